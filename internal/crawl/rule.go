@@ -1,0 +1,122 @@
+package crawl
+
+import "regexp"
+
+// PageType is the type of the record that a crawl without rules yields.
+const PageType = "page"
+
+// PresetProduct finds a product's fields without selectors.
+const PresetProduct = "product"
+
+// Rule turns matching pages into records of one type.
+type Rule struct {
+	Type string
+	// Match is tried on path and query; nil matches every page.
+	Match *regexp.Regexp
+	// Each yields a record per match; nil yields one for the page.
+	Each *Source
+	// ID names the fields that identify a record; empty means the URL, or the preset's own ID.
+	ID []string
+	// Fields are in the file's order. A preset's fields are listed too, first and
+	// without Sources, unless the file gives them sources of its own.
+	Fields []Field
+	Preset string
+	// Expect maps a field to its lowest acceptable fill rate, from 0 to 1.
+	Expect   map[string]float64
+	GoneWhen *Condition
+}
+
+// Field is one named value of a record.
+type Field struct {
+	Name string
+	// Sources are fallbacks: the first that yields a value wins.
+	Sources []Source
+	// Type is the type that its sources declare, or empty when none does.
+	Type           Type
+	Many, Required bool
+}
+
+// Type is the kind of a field's value.
+type Type string
+
+// The types that a field may declare.
+const (
+	Text     Type = "text"
+	Integer  Type = "integer"
+	Decimal  Type = "decimal"
+	Boolean  Type = "boolean"
+	URL      Type = "url"
+	Date     Type = "date"
+	Markdown Type = "markdown"
+)
+
+// Source says where on a page a value, an item or a link is. CSS or XPath may be
+// combined with JSON, which then reads the JSON inside the selected element.
+// With none of the six set, it is the current item itself.
+type Source struct {
+	CSS, XPath, JSONLD, JSON string
+	FromURL                  *regexp.Regexp
+	// Seed names a column of the seeds file, or a value that a follow rule carried.
+	Seed string
+
+	Attr  string
+	Regex *regexp.Regexp
+}
+
+// Condition holds on a page where its source yields anything.
+type Condition = Source
+
+// Follow selects links.
+type Follow struct {
+	Source
+	// Each narrows the link and its carried values to one item of a listing at a time.
+	Each *Source
+	// Param sets this parameter of the current request to the value, instead of
+	// reading the value as a URL: in the body of a POST, else in the query.
+	Param    string
+	Priority int
+	// Paginate adds no depth.
+	Paginate bool
+	// Carry holds values that the linked page reads as seed fields.
+	Carry []Field
+}
+
+// Types returns the crawl's record types, in the file's order.
+func (c *Crawl) Types() []string {
+	if len(c.Rules) == 0 {
+		return []string{PageType}
+	}
+	var types []string
+	seen := map[string]bool{}
+	for _, r := range c.Rules {
+		if !seen[r.Type] {
+			seen[r.Type] = true
+			types = append(types, r.Type)
+		}
+	}
+	return types
+}
+
+// Fields returns the fields that the rules declare for a type, in the file's
+// order. Where two rules declare one, the later describes it.
+func (c *Crawl) Fields(recordType string) []Field {
+	if len(c.Rules) == 0 && recordType == PageType {
+		return []Field{{Name: "title", Type: Text}}
+	}
+	var fields []Field
+	place := map[string]int{}
+	for _, r := range c.Rules {
+		if r.Type != recordType {
+			continue
+		}
+		for _, f := range r.Fields {
+			if i, ok := place[f.Name]; ok {
+				fields[i] = f
+				continue
+			}
+			place[f.Name] = len(fields)
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}

@@ -1,0 +1,96 @@
+// Package extract turns a downloaded page into records and links.
+package extract
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"trawl/internal/weburl"
+)
+
+// Page is a successful response, and what is known about its request.
+type Page struct {
+	// URL is where the body came from, after redirects.
+	URL    weburl.URL
+	Header http.Header
+	// Body is decompressed, and still in its own charset. No result refers to its bytes.
+	Body   []byte
+	Locale string
+	// Seed holds the seed's columns and the values that follow rules carried here.
+	Seed map[string]string
+	// Post is nil for a GET.
+	Post *Post
+	// Explain fills in Record.Origins.
+	Explain bool
+}
+
+// Post is the body of a POST request.
+type Post struct {
+	Body, ContentType string
+}
+
+// Result is everything that one page yields.
+type Result struct {
+	// Records are in rule order, then page order. One rule yields an ID once.
+	Records []Record
+	// Links are in page order and not yet checked against the scope. They may repeat.
+	Links []Link
+	// Refresh is the target of a meta refresh or a Refresh header that leads elsewhere.
+	Refresh *weburl.URL
+	// Rules has an entry for each rule that matches the page's URL.
+	Rules []RuleResult
+}
+
+// Record is what one rule saw of one thing.
+type Record struct {
+	// Rule is an index into the crawl's rules; zero for the default page record.
+	Rule     int
+	Type, ID string
+	// Fields holds compact JSON, with sorted keys in objects. A field without a value is absent.
+	Fields map[string]json.RawMessage
+	// Gone is set when the rule's gone_when holds; only the ID is required then.
+	Gone bool
+	// Origins says where each value came from.
+	Origins map[string]string
+}
+
+// RuleResult says how well a rule fitted the page.
+type RuleResult struct {
+	Rule int
+	// Items counts the candidates: matches of each, or one for the page.
+	Items int
+	// Unidentified counts the items that had no ID.
+	Unidentified int
+	// Missing counts, by field, the items that had no value for it.
+	Missing map[string]int
+	// Problems counts items that were dropped and values that were refused, by a
+	// short reason that holds no page text: "missing id", "price: ambiguous number".
+	Problems map[string]int
+	// Details spells out the first few problems with their values, for `trawl try` and `trawl why`.
+	Details []string
+	// Gone is set when gone_when holds for the page as a whole.
+	Gone bool
+}
+
+// Link is a request that the page leads to.
+type Link struct {
+	URL      weburl.URL
+	Post     *Post
+	Priority int
+	Paginate bool
+	// Cursor is set when a follow rule's param made the request.
+	Cursor bool
+	// Carry holds the values of the follow rule's carry.
+	Carry map[string]string
+	// Logout is set when the link's URL, text or attributes suggest that it ends a login.
+	Logout bool
+}
+
+// LimitError is a page that exceeds a stated limit. Trying again will not help.
+type LimitError struct {
+	// Limit is short and constant, such as "nesting limit".
+	Limit  string
+	Detail string
+}
+
+func (e *LimitError) Error() string { return e.Limit + ": " + e.Detail }
