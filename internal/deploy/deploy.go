@@ -1,0 +1,72 @@
+// Package deploy holds what the stack and the functions must agree on.
+package deploy
+
+import "time"
+
+// The functions' environment.
+const (
+	// EnvHomeRegion is the region of the shards that name none.
+	EnvHomeRegion = "TRAWL_HOME_REGION"
+	// EnvReplicas is the number of regions that hold the global tables.
+	EnvReplicas = "TRAWL_REPLICAS"
+	// EnvBucket is the region's bucket.
+	EnvBucket = "TRAWL_BUCKET"
+	// EnvFetchQueue (for claim) and EnvStoreQueue (for fetch) are queue URLs.
+	EnvFetchQueue = "TRAWL_FETCH_QUEUE"
+	EnvStoreQueue = "TRAWL_STORE_QUEUE"
+	// EnvIntakeQueue and EnvIntakeDeadQueue (both for store) are queue URLs.
+	EnvIntakeQueue     = "TRAWL_INTAKE_QUEUE"
+	EnvIntakeDeadQueue = "TRAWL_INTAKE_DEAD_QUEUE"
+	// EnvFetchSlots (for claim) is how many fetch invocations may run at once.
+	EnvFetchSlots = "TRAWL_FETCH_SLOTS"
+	// EnvPoll (for claim, optional) replaces Poll, as a Go duration.
+	EnvPoll = "TRAWL_POLL"
+)
+
+// CrawlsDir is the folder of the function's zip that holds the crawls: for each,
+// a folder with one crawl file named CrawlFile and the files that it reads.
+const (
+	CrawlsDir = "crawls"
+	CrawlFile = "crawl.yaml"
+)
+
+// The key prefixes in the bucket.
+const (
+	SpillPrefix   = "spill/"
+	ArchivePrefix = "archive/"
+)
+
+// Poll is how long claim keeps looking while there is work. It outlasts the
+// minute between ticks, so that no lane waits for the next one.
+const Poll = 62 * time.Second
+
+// The functions' timeouts. The protocol's lease and handover times assume them.
+const (
+	ClaimTimeout = 120 * time.Second
+	FetchTimeout = 150 * time.Second
+	StoreTimeout = 150 * time.Second
+)
+
+// Namespace and Dimension place the metrics in CloudWatch.
+const (
+	Namespace = "trawl"
+	Dimension = "Crawl"
+)
+
+// The metrics. Claim reports the first five on each tick, and store the rest.
+const (
+	// MetricHeartbeat is 1 for each tick that reached the tables. It alone has no dimension.
+	MetricHeartbeat = "Heartbeat"
+	// MetricBudgetUsed is the percentage spent of the region's share of today's budget.
+	MetricBudgetUsed = "BudgetUsed"
+	// MetricBudgetSpent is 1 while the crawl waits for its budget.
+	MetricBudgetSpent = "BudgetSpent"
+	// MetricOverdue is how many seconds the longest-waiting lane has been due.
+	MetricOverdue = "Overdue"
+	// MetricExpectMissed counts the fields under their expected fill rate. It is
+	// reported every five minutes, for crawls that have an expect.
+	MetricExpectMissed = "ExpectMissed"
+	// MetricPages and MetricFailures count stored observations.
+	MetricPages    = "Pages"
+	MetricFailures = "Failures"
+)
