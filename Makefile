@@ -1,0 +1,40 @@
+# `make demo` needs Go alone. The other targets fetch what they need into .tools/.
+
+BIN := $(CURDIR)/.tools/bin
+MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
+
+# $(call sources,PATTERN) lists the project's own files, in a clone or in an unpacked archive.
+sources = $(shell find . \( -name .git -o -name .tools -o -name cdk.out -o -name node_modules \) -prune -o -type f -name '$(1)' -print)
+PYTHON_FILES = $(call sources,*.py)
+
+.PHONY: demo test lint tools bench test-localstack dist
+
+demo:
+	@go run ./cmd/trawl demo
+
+test: tools
+	@for module in $(MODULES); do (set -x; cd $$module && go vet ./... && go test -timeout 40m ./...) || exit 1; done
+
+lint:
+	@tools/install.sh golangci-lint shellcheck ruff mypy moto
+	@for module in $(MODULES); do (set -x; cd $$module && go vet ./... && "$(BIN)/golangci-lint" run --allow-parallel-runners ./...) || exit 1; done
+	"$(BIN)/shellcheck" .ci/run $(call sources,*.sh)
+ifneq ($(PYTHON_FILES),)
+	"$(BIN)/ruff" check --no-cache $(PYTHON_FILES)
+	"$(BIN)/ruff" format --no-cache --check $(PYTHON_FILES)
+	"$(BIN)/mypy" --cache-dir .tools/mypy-cache --python-executable "$(BIN)/moto-python" $(PYTHON_FILES)
+endif
+
+tools:
+	@tools/system.sh
+	@tools/install.sh node-tools aws-lambda-rie moto cfn-lint
+
+bench:
+	cd bench && go run .
+
+test-localstack:
+	@tools/install.sh node-tools
+	localstack/run.sh
+
+dist:
+	tools/dist.sh
