@@ -1,0 +1,118 @@
+package weburl
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	whatwgerrors "github.com/nlnwa/whatwg-url/errors"
+	whatwg "github.com/nlnwa/whatwg-url/url"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+// The standard has added "^" to the path's set since the library's release.
+var parser = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')))
+
+// resolveStandard takes any link, through the library.
+func (u URL) resolveStandard(ref string, enc encoding.Encoding) (URL, error) {
+	ref, _, _ = strings.Cut(ref, "#")
+	if len(ref) > 2*MaxLength {
+		// Parsing can shorten a link, but no real one by this much.
+		return URL{}, ErrTooLong
+	}
+	// The empty fragment keeps a space that stood before the real one from being trimmed.
+	parsed, err := parser.ParseRef(u.href, encodeQuery(escapeInvalid(ref), enc)+"#")
+	if err != nil {
+		return URL{}, invalid(err)
+	}
+	if scheme := parsed.Scheme(); scheme != "http" && scheme != "https" {
+		return URL{}, ErrScheme
+	}
+	credentials := parsed.Username() != "" || parsed.Password() != ""
+	parsed.SetUsername("")
+	parsed.SetPassword("")
+	link, err := split(parsed.Href(true))
+	link.credentials = credentials && err == nil
+	return link, err
+}
+
+func invalid(err error) error {
+	switch whatwgerrors.Type(err) {
+	case whatwgerrors.MissingSchemeNonRelativeURL:
+		return fmt.Errorf("%w: it must begin with http:// or https://", ErrInvalid)
+	case whatwgerrors.HostMissing, whatwgerrors.InvalidCredentials:
+		return fmt.Errorf("%w: it has no host", ErrInvalid)
+	case whatwgerrors.PortInvalid, whatwgerrors.PortOutOfRange:
+		return fmt.Errorf("%w: the port must be a number up to 65535", ErrInvalid)
+	default:
+		return fmt.Errorf("%w: the host is neither a domain name nor an IP address", ErrInvalid)
+	}
+}
+
+// escapeInvalid keeps bytes that are not UTF-8, as in a Latin-1 Location
+// header. The library would replace them.
+func escapeInvalid(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	var out []byte
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		if r == utf8.RuneError && size == 1 {
+			out = appendEscaped(out, s[0])
+		} else {
+			out = append(out, s[:size]...)
+		}
+		s = s[size:]
+	}
+	return string(out)
+}
+
+// encodeQuery escapes a link's query in the page's encoding. The library's own
+// option would apply to the path too, and knows single-byte encodings only.
+func encodeQuery(ref string, enc encoding.Encoding) string {
+	before, query, _ := strings.Cut(ref, "?")
+	if enc == nil || !strings.ContainsFunc(query, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return ref
+	}
+	if name, _ := htmlindex.Name(enc); name == "replacement" || strings.HasPrefix(name, "utf-") {
+		return ref
+	}
+	var text strings.Builder
+	for _, r := range query {
+		switch {
+		case r == '\t' || r == '\n' || r == '\r':
+		case r < utf8.RuneSelf || canEncode(enc, r):
+			text.WriteRune(r)
+		default:
+			text.WriteString("%26%23" + strconv.Itoa(int(r)) + "%3B")
+		}
+	}
+	raw, err := enc.NewEncoder().String(text.String())
+	if err != nil || strings.Contains(raw, "\x00") {
+		// Zero bytes mean UTF-16 under another name. Its pages link in UTF-8.
+		return ref
+	}
+	out := []byte(before + "?")
+	for i := range len(raw) {
+		if c := raw[i]; c <= ' ' || c > '~' || c == '#' {
+			out = appendEscaped(out, c)
+		} else {
+			out = append(out, c)
+		}
+	}
+	return string(out)
+}
+
+// canEncode also sees through encoders that substitute a character reference, as those of x/net/html/charset do.
+func canEncode(enc encoding.Encoding, r rune) bool {
+	raw, err := enc.NewEncoder().String(string(r))
+	return err == nil && !strings.HasPrefix(raw, "&#")
+}
+
+func appendEscaped(out []byte, c byte) []byte {
+	const digits = "0123456789ABCDEF"
+	return append(out, '%', digits[c>>4], digits[c&15])
+}
