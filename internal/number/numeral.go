@@ -1,0 +1,103 @@
+package number
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// numeral is groups of digits with one mark between each two, and the text around them.
+type numeral struct {
+	groups        []string
+	marks         []byte
+	before, after string
+}
+
+// nearby is how many bytes around a numeral can change its meaning.
+const nearby = 24
+
+var (
+	// A hyphen after a word or between spaces is punctuation: "A-12", "Mug - 12 €".
+	minus = regexp.MustCompile(`(?:^ *- ?|[ (:=\p{Sc}]-|\b(?:CHF|EUR|USD|GBP)-)(?:[A-Z]{0,3}\p{Sc} ?|[A-Z]{3} ?)?$`)
+	// A scale or a vulgar fraction would make the digits alone a wrong answer.
+	scale = regexp.MustCompile(`^(?:(?:[kKMB]|bn| ?(?i:thousand|[mb]illions?|millionen|mio|mrd|mln|lakhs?|crores?|тыс|млн))(?:$|\PL)| ?[万萬億亿千만¼-¾⅐-⅞])`)
+	// Where prices are written like this, a comma never marks decimals.
+	pointCurrency = regexp.MustCompile(`(?:(?:^|[^R])\$|[£¥￥₹₩]) ?$`)
+)
+
+func (n numeral) literal(c convention) (string, error) {
+	if n.after != "" && scale.MatchString(n.after[:min(len(n.after), nearby)]) {
+		return "", ErrAbbreviated
+	}
+	whole, marks, fraction := n.groups, n.marks, ""
+	switch last, err := n.lastMark(c); {
+	case err != nil:
+		return "", err
+	case last == decimals:
+		whole, marks, fraction = whole[:len(marks)], marks[:len(marks)-1], whole[len(marks)]
+	}
+	if !wellGrouped(whole, marks) {
+		return "", ErrMalformed
+	}
+	lead := n.lead()
+	negative := strings.Contains(lead, "-") && minus.MatchString(lead)
+	return format(negative, strings.Join(whole, ""), fraction), nil
+}
+
+func (n numeral) lead() string { return n.before[max(0, len(n.before)-nearby):] }
+
+// lastMark decides what the last separator means; only that one can mark decimals.
+func (n numeral) lastMark(c convention) (meaning, error) {
+	count := len(n.marks)
+	if count == 0 {
+		return thousands, nil
+	}
+	mark := n.marks[count-1]
+	switch {
+	case mark == ' ' || mark == '\'', count > 1 && n.marks[count-2] == mark:
+		return thousands, nil
+	case mark == arabicDecimal, count > 1, len(n.groups[1]) != 3, !isLeadingGroup(n.groups[0]):
+		return decimals, nil
+	case mark == '.' && strings.HasPrefix(n.after, ",-"), mark == ',' && strings.HasPrefix(n.after, ".-"):
+		return thousands, nil
+	case mark == '.' && c.point != unknown:
+		return c.point, nil
+	case mark == ',' && c.comma != unknown:
+		return c.comma, nil
+	case mark == ',' && pointCurrency.MatchString(n.lead()):
+		return thousands, nil
+	}
+	return unknown, ErrAmbiguous
+}
+
+// wellGrouped accepts groups of three, and India's pairs before the last three.
+func wellGrouped(groups []string, marks []byte) bool {
+	if len(marks) == 0 {
+		return true
+	}
+	if !isLeadingGroup(groups[0]) || len(groups[len(marks)]) != 3 || marks[0] == arabicDecimal {
+		return false
+	}
+	for i, group := range groups[1:len(marks)] {
+		isPair := len(group) == 2 && marks[0] == ','
+		if marks[i+1] != marks[0] || len(group) != len(groups[1]) || len(group) != 3 && !isPair {
+			return false
+		}
+	}
+	return true
+}
+
+func isLeadingGroup(digits string) bool {
+	return digits != "" && len(digits) <= 3 && digits[0] != '0'
+}
+
+func (n numeral) isPercentage() bool {
+	return strings.HasPrefix(strings.TrimPrefix(n.after, " "), "%")
+}
+
+func (n numeral) isMoney() bool {
+	before, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(n.before, " "))
+	after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(n.after, " "))
+	return unicode.Is(unicode.Sc, before) || unicode.Is(unicode.Sc, after)
+}
