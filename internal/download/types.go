@@ -9,16 +9,23 @@ import (
 	"trawl/internal/weburl"
 )
 
+// The limits of a Request that names none.
+const (
+	DefaultTimeout  = 30 * time.Second
+	DefaultMaxBytes = 32 << 20
+)
+
 // Request is one hop.
 type Request struct {
 	// Method is empty for GET.
 	Method string
 	URL    weburl.URL
 	// Header is sent as it is, with an Accept and an Accept-Encoding if it has none. It is not changed.
-	Header  http.Header
-	Body    string
+	Header http.Header
+	Body   string
+	// Timeout runs from the dial to the body's last byte. Zero is DefaultTimeout.
 	Timeout time.Duration
-	// MaxBytes bounds the body after decompression.
+	// MaxBytes bounds the body after decompression. Zero is DefaultMaxBytes.
 	MaxBytes int64
 	// Truncate keeps the first MaxBytes of a longer body instead of failing.
 	Truncate bool
@@ -34,6 +41,17 @@ type Response struct {
 	Body   []byte
 	// Skipped is set when Request.Skip left the body unread.
 	Skipped bool
+
+	buffer *buffer
+}
+
+// Release hands Body's memory to a later response. It is optional. Afterwards
+// nothing may use Body, or a slice of it.
+func (r *Response) Release() {
+	if r != nil && r.buffer != nil {
+		r.buffer.release()
+		r.buffer, r.Body = nil, nil
+	}
 }
 
 // Kind sorts failures by what the crawl should do about them.

@@ -100,10 +100,10 @@ func absolutePlain(ref string, host int, defaultPort string) (URL, bool) {
 	return URL{href: ref, path: uint16(path), query: uint16(path + query)}, true
 }
 
-// plainHostname declines Punycode, which needs checking, and unusual spellings of an IPv4 address.
+// plainHostname declines unusual spellings of an IPv4 address.
 func plainHostname(name string) bool {
 	last := name[strings.LastIndexByte(name, '.')+1:]
-	if last == "" || strings.Contains(name, "xn--") {
+	if last == "" {
 		return false
 	}
 	if last[0] >= 'a' {

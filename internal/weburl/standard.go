@@ -1,6 +1,7 @@
 package weburl
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,8 +13,27 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 )
 
-// The standard has added "^" to the path's set since the library's release.
-var parser = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')))
+// newParser follows two changes to the standard since the library's release:
+// "^" is escaped in a path, and an ASCII host is not checked as Punycode.
+func newParser() whatwg.Parser {
+	var ascii string
+	return whatwg.NewParser(
+		whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')),
+		whatwg.WithPreParseHostFunc(func(_ *whatwg.Url, host string) string {
+			ascii = ""
+			if strings.Contains(host, "%") || !isASCII(host) {
+				return host
+			}
+			ascii = strings.ToLower(host)
+			return strings.ReplaceAll(ascii, "xn--", "n")
+		}),
+		whatwg.WithPostParseHostFunc(func(_ *whatwg.Url, host string) string { return cmp.Or(ascii, host) }),
+	)
+}
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+}
 
 // resolveStandard takes any link, through the library.
 func (u URL) resolveStandard(ref string, enc encoding.Encoding) (URL, error) {
@@ -23,7 +43,7 @@ func (u URL) resolveStandard(ref string, enc encoding.Encoding) (URL, error) {
 		return URL{}, ErrTooLong
 	}
 	// The empty fragment keeps a space that stood before the real one from being trimmed.
-	parsed, err := parser.ParseRef(u.href, encodeQuery(escapeInvalid(ref), enc)+"#")
+	parsed, err := newParser().ParseRef(u.href, encodeQuery(escapeInvalid(ref), enc)+"#")
 	if err != nil {
 		return URL{}, invalid(err)
 	}
@@ -74,7 +94,7 @@ func escapeInvalid(s string) string {
 // option would apply to the path too, and knows single-byte encodings only.
 func encodeQuery(ref string, enc encoding.Encoding) string {
 	before, query, _ := strings.Cut(ref, "?")
-	if enc == nil || !strings.ContainsFunc(query, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if enc == nil || isASCII(query) {
 		return ref
 	}
 	if name, _ := htmlindex.Name(enc); name == "replacement" || strings.HasPrefix(name, "utf-") {

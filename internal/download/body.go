@@ -1,0 +1,115 @@
+package download
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+)
+
+const (
+	// A buffer starts large enough for most pages, and a rare huge one is not kept.
+	minBuffer    = 64 << 10
+	pooledBuffer = 2 << 20
+	// maxDrain bounds what is read after the compressed data to keep the connection.
+	maxDrain = 4 << 10
+)
+
+// buffer is a body's memory, and the pool that it returns to.
+type buffer struct {
+	bytes []byte
+	pool  *sync.Pool
+}
+
+func (b *buffer) release() {
+	if cap(b.bytes) <= pooledBuffer {
+		b.bytes = b.bytes[:0]
+		b.pool.Put(b)
+	}
+}
+
+// fill reads to the end, or to one byte past the limit.
+func (b *buffer) fill(r io.Reader, expected, limit int64) error {
+	for int64(len(b.bytes)) <= limit {
+		if len(b.bytes) == cap(b.bytes) {
+			next := min(max(minBuffer, 2*int64(len(b.bytes)), min(expected, pooledBuffer)), limit) + 1
+			b.bytes = append(make([]byte, 0, next), b.bytes...)
+		}
+		n, err := r.Read(b.bytes[len(b.bytes):cap(b.bytes)])
+		b.bytes = b.bytes[:len(b.bytes)+n]
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) readBody(ctx context.Context, raw *http.Response, codings []string, req Request) (*buffer, error) {
+	if len(codings) == 0 && raw.ContentLength > req.MaxBytes && !req.Truncate {
+		return nil, tooLarge(req.MaxBytes)
+	}
+	wire := &wireReader{body: raw.Body}
+	body, closeDecoders, err := c.decode(ctx, wire, codings)
+	defer closeDecoders()
+	if err != nil {
+		return nil, explainBody(err, wire)
+	}
+	buf, ok := c.buffers.Get().(*buffer)
+	if !ok {
+		buf = &buffer{pool: &c.buffers}
+	}
+	err = buf.fill(body, raw.ContentLength, req.MaxBytes)
+	switch over := int64(len(buf.bytes)) > req.MaxBytes; {
+	case over && req.Truncate:
+		buf.bytes = buf.bytes[:req.MaxBytes]
+		return buf, nil
+	case over:
+		buf.release()
+		return nil, tooLarge(req.MaxBytes)
+	case err != nil:
+		buf.release()
+		return nil, explainBody(err, wire)
+	}
+	if wire.err == nil {
+		_, _ = io.CopyN(io.Discard, wire, maxDrain)
+	}
+	return buf, nil
+}
+
+// wireReader remembers how the connection ended, to tell a cut body from a corrupt one.
+type wireReader struct {
+	body io.Reader
+	err  error
+}
+
+func (w *wireReader) Read(p []byte) (n int, err error) {
+	if w.err != nil {
+		return 0, w.err
+	}
+	n, w.err = w.body.Read(p)
+	return n, w.err
+}
+
+func tooLarge(limit int64) *Error {
+	return &Error{Permanent, "body limit", "the body is larger than the limit of " + size(limit) + " after decompression"}
+}
+
+func explainBody(err error, wire *wireReader) *Error {
+	known, isKnown := errors.AsType[*Error](err)
+	switch {
+	case isKnown:
+		return known
+	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return &Error{Permanent, "body limit", "the body's zstd window is larger than the limit of " + size(maxZstdWindow)}
+	case errors.Is(err, io.ErrUnexpectedEOF) || (wire.err != nil && !errors.Is(wire.err, io.EOF)):
+		return &Error{Transient, "truncated body", "the connection ended before the body did"}
+	default:
+		return &Error{Transient, "corrupt body", "the body does not match its Content-Encoding: " + err.Error()}
+	}
+}
