@@ -1,0 +1,103 @@
+package crawlfile
+
+import (
+	"slices"
+
+	"trawl/internal/crawl"
+)
+
+func productFields() []crawl.Field {
+	return []crawl.Field{
+		{Name: "sku", Type: crawl.Text},
+		{Name: "name", Type: crawl.Text},
+		{Name: "price", Type: crawl.Decimal},
+		{Name: "currency", Type: crawl.Text},
+		{Name: "availability", Type: crawl.Text},
+		{Name: "brand", Type: crawl.Text},
+		{Name: "gtin", Type: crawl.Text},
+	}
+}
+
+func (r *reader) rule(n *node) crawl.Rule {
+	if n = r.section(n, ruleKeys); n == nil {
+		return crawl.Rule{}
+	}
+	rule := crawl.Rule{
+		Preset:   r.oneOf(n.get("preset"), crawl.PresetProduct),
+		Match:    r.pathPattern(n.get("match")),
+		Each:     r.selection(n.get("each"), eachKeys),
+		GoneWhen: r.condition(n.get("gone_when")),
+	}
+	if rule.Type = r.name(n.get("type"), rule.Preset); rule.Type == "" {
+		r.fail(n, "a rule under records needs a type to name its records, such as type: product")
+	}
+	rule.Fields = r.fields(n.get("fields"), rule.Preset)
+	if len(rule.Fields) == 0 && rule.GoneWhen == nil {
+		r.fail(n, "the rule for %q extracts nothing; add fields or a preset", rule.Type)
+	}
+	rule.ID = r.id(n.get("id"), rule.Fields)
+	if rule.Each != nil && rule.ID == nil && rule.Preset == "" {
+		r.warn(n.get("each"), "without an id, every match of each has the page's URL as its ID, and those that differ are dropped; add id")
+	}
+	for _, entry := range r.named(n.get("expect"), "{name: 95%}") {
+		r.fieldNamed(entry.keyLine, "expect", entry.key, rule.Fields)
+		if rule.Expect == nil {
+			rule.Expect = map[string]float64{}
+		}
+		rule.Expect[entry.key] = r.fraction(entry)
+	}
+	return rule
+}
+
+func (r *reader) fields(n *node, preset string) []crawl.Field {
+	var fields []crawl.Field
+	if preset == crawl.PresetProduct {
+		fields = productFields()
+	}
+	presets := len(fields)
+	for _, entry := range r.named(n, "{name: {css: h1}}") {
+		if i := slices.IndexFunc(fields[:presets], func(f crawl.Field) bool { return f.Name == entry.key }); i >= 0 {
+			fields[i] = r.field(entry, fields[i], true)
+		} else {
+			fields = append(fields, r.field(entry, crawl.Field{}, false))
+		}
+	}
+	return fields
+}
+
+func (r *reader) id(n *node, fields []crawl.Field) []string {
+	var names []string
+	for _, entry := range r.list(n) {
+		if entry.is(mapping) {
+			r.fail(entry, "id names a field; put the source under fields, and that field's name here")
+		}
+		name := r.text(entry)
+		switch field := r.fieldNamed(entry.line, "id", name, fields); {
+		case field.Many:
+			r.fail(entry, "field %q has many values, so it cannot be an id", name)
+		case slices.Contains(names, name):
+			r.fail(entry, "id names %q twice", name)
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// fieldNamed finds the field that a key refers to.
+func (r *reader) fieldNamed(line int, key, name string, fields []crawl.Field) crawl.Field {
+	var names []string
+	for _, f := range fields {
+		if f.Name == name {
+			return f
+		}
+		names = append(names, f.Name)
+	}
+	hint := "add it under fields"
+	if key == "id" && name == "url" {
+		hint = "leave id out to use the page's URL"
+	} else if len(names) > 0 {
+		hint = suggest(name, names)
+	}
+	r.failAt(line, "%s names unknown field %q; %s", key, name, hint)
+	return crawl.Field{}
+}

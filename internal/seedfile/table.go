@@ -1,0 +1,78 @@
+package seedfile
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxSharedColumns bounds the sets of values remembered for sharing between rows.
+const maxSharedColumns = 10_000
+
+// readTable adds a seed for each row below the header.
+func (f *file) readTable(text string, t *table) {
+	names := f.columnNames(t)
+	shared := map[string]map[string]string{}
+	for r := range rows(text, t.separator) {
+		address := r.cell(t.url)
+		switch {
+		case isComment(r), strings.HasPrefix(r.cells[0], "#") && !looksLikeURL(address):
+		case slices.Equal(r.cells, t.header.cells): // Joined files repeat the header.
+		case r.line < t.header.line:
+			if hasWebScheme(address) {
+				f.warn(r.line, "skipped: it stands above the header on line %d", t.header.line)
+			}
+		default:
+			if len(names) > 0 && len(r.cells) > len(names) && strings.Join(r.cells[len(names):], "") != "" {
+				f.warn(r.line, "the row has %d cells and the header %d, so the last are ignored; quote a value that holds %q",
+					len(r.cells), len(names), string(t.separator))
+			}
+			f.add(r.line, address, columnValues(names, r, shared))
+		}
+	}
+}
+
+// columnNames returns a name for each column, empty for those that are not kept.
+func (f *file) columnNames(t *table) []string {
+	names := make([]string, len(t.header.cells))
+	seen := map[string]bool{}
+	for i, name := range t.header.cells {
+		name = strings.Join(strings.Fields(name), " ")
+		switch {
+		case i == t.url || name == "":
+		case seen[name]:
+			f.warn(t.header.line, "two columns are named %s; the first is used", shown(name))
+		default:
+			seen[name] = true
+			names[i] = strings.Clone(name)
+			f.list.Columns = append(f.list.Columns, names[i])
+		}
+	}
+	return names
+}
+
+// columnValues returns nil for a row with no other values. Rows with equal
+// values share one map, since a map for each of a million rows is large.
+func columnValues(names []string, r row, shared map[string]map[string]string) map[string]string {
+	var joined strings.Builder
+	for i, name := range names[:min(len(names), len(r.cells))] {
+		if name != "" {
+			joined.WriteString(r.cells[i])
+		}
+		joined.WriteByte(0)
+	}
+	key := strings.TrimRight(joined.String(), "\x00")
+	if values, ok := shared[key]; ok || key == "" {
+		return values
+	}
+	// The values are cut from the key, so that they do not keep the file's text alive.
+	values := map[string]string{}
+	for i, value := range strings.Split(key, "\x00") {
+		if value != "" {
+			values[names[i]] = value
+		}
+	}
+	if len(shared) < maxSharedColumns {
+		shared[key] = values
+	}
+	return values
+}
