@@ -1,0 +1,122 @@
+package product
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// lexicon finds phrases as whole words, whatever their case and punctuation.
+// Its keys are phrases (true) and their beginnings (false).
+type lexicon map[string]bool
+
+// newLexicon reads phrases separated by commas.
+func newLexicon(list string) lexicon {
+	l := lexicon{}
+	for phrase := range strings.SplitSeq(list, ",") {
+		key := ""
+		parts := words(phrase)
+		for i, w := range parts {
+			key += w.text + " "
+			l[key] = l[key] || i == len(parts)-1
+		}
+	}
+	return l
+}
+
+// prefix returns the number of words in the longest phrase that starts the text.
+func (l lexicon) prefix(text []word) int {
+	key, longest := "", 0
+	for i, w := range text {
+		key += w.text + " "
+		whole, ok := l[key]
+		if !ok {
+			break
+		}
+		if whole {
+			longest = i + 1
+		}
+	}
+	return longest
+}
+
+func (l lexicon) in(text string) bool {
+	all := words(text)
+	for i := range all {
+		if l.prefix(all[i:]) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (l lexicon) starts(text string) bool { return l.prefix(words(text)) > 0 }
+
+func (l lexicon) ends(text string) bool {
+	all := words(text)
+	for i := range all {
+		if l.prefix(all[i:]) == len(all)-i {
+			return true
+		}
+	}
+	return false
+}
+
+func (l lexicon) is(text string) bool {
+	all := words(text)
+	return len(all) > 0 && l.prefix(all) == len(all)
+}
+
+// word is in lower case, with its place in the text.
+type word struct {
+	text       string
+	start, end int
+}
+
+// words splits text. In scripts that need no spaces, each character is a word.
+func words(text string) []word {
+	var all []word
+	start := none
+	flush := func(end int) {
+		if start != none {
+			all = append(all, word{strings.ToLower(text[start:end]), start, end})
+			start = none
+		}
+	}
+	for i, c := range text {
+		switch {
+		case unspaced(c):
+			flush(i)
+			start = i
+			flush(i + utf8.RuneLen(c))
+		case c == 'º' || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !unicode.IsMark(c):
+			flush(i)
+		case start == none:
+			start = i
+		}
+	}
+	flush(len(text))
+	return all
+}
+
+func unspaced(c rune) bool {
+	return c >= 0xe00 && unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
+}
+
+// overlap returns the share of a's words that b has too.
+func overlap(a, b string) float64 {
+	inB := map[string]bool{}
+	for _, w := range words(clip(b, maxName)) {
+		inB[w.text] = true
+	}
+	inA, shared := words(clip(a, maxName)), 0
+	for _, w := range inA {
+		if inB[w.text] {
+			shared++
+		}
+	}
+	return float64(shared) / float64(max(len(inA), 1))
+}
+
+// likeness is 1 for names of the same words, and 0 for names that share none.
+func likeness(a, b string) float64 { return (overlap(a, b) + overlap(b, a)) / 2 }

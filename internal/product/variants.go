@@ -1,0 +1,239 @@
+package product
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// variant is one of the forms in which a product is sold.
+type variant struct {
+	Product
+	// link is its own address, and number the shop's ID for it. Either may be empty.
+	link, number string
+	// label tells it from its siblings when nothing else does: "Blue / M".
+	label string
+}
+
+// family is a product's variants, of which there are none or several.
+type family struct {
+	variants []variant
+	// group is set when the variants' parent is declared as not for sale itself.
+	group bool
+}
+
+func (r *reading) findVariants(declared []item, objects []*object) family {
+	for _, from := range []source{fromJSONLD, fromMicrodata} {
+		items := slices.DeleteFunc(slices.Clone(declared), func(it item) bool { return it.source != from })
+		if f := r.declaredVariants(items); len(f.variants) > 0 {
+			return f
+		}
+	}
+	return family{variants: r.embeddedVariants(objects)}
+}
+
+func (r *reading) declaredVariants(items []item) family {
+	var members, siblings, offers []variant
+	for _, it := range items {
+		for _, n := range it.nodes("hasVariant") {
+			members = append(members, r.productVariant(n, it.origin()+".hasVariant"))
+		}
+		if !it.is("productgroup") {
+			siblings = append(siblings, r.productVariant(it.node, it.origin()))
+		}
+		for _, offer := range it.offers() {
+			offers = append(offers, r.offerVariant(offer, it.origin()+".offers"))
+		}
+	}
+	// A group may list the variants of other pages by their address alone.
+	members = slices.DeleteFunc(members, func(v variant) bool { return len(v.Values) == 0 })
+	if len(members) > 0 {
+		return family{variants: distinct(members), group: true}
+	}
+	// Several sellers' offers, or a reviews widget's copy of the product, are no variants.
+	offers = slices.DeleteFunc(offers, func(v variant) bool {
+		return v.code() == "" && (!strings.Contains(v.link, "?") || !r.address.isHere(v.link))
+	})
+	siblings = slices.DeleteFunc(siblings, func(v variant) bool { return v.code() == "" || v.Values[Price] == "" })
+	for _, variants := range [][]variant{offers, siblings} {
+		if variants = distinct(variants); len(variants) > 1 {
+			return family{variants: variants, group: slices.ContainsFunc(items, func(it item) bool { return it.is("productgroup") })}
+		}
+	}
+	return family{}
+}
+
+func (r *reading) productVariant(n node, origin string) variant {
+	label := strings.TrimSpace(n.text("color") + " " + n.text("size"))
+	return variant{Product: r.describeItem(n, origin), link: n.link(), label: label}
+}
+
+func (r *reading) offerVariant(offer node, origin string) variant {
+	v := variant{Product: newProduct(), link: offer.text("url")}
+	for _, offered := range offer.nodes("itemOffered") {
+		r.describeProduct(v.Product, offered, origin+".itemOffered")
+		v.link = cmp.Or(v.link, offered.text("url"))
+	}
+	r.describeProduct(v.Product, offer, origin)
+	r.describeOffer(v.Product, offer, origin)
+	if !strings.Contains(v.link, "?") {
+		v.link = ""
+	}
+	return v
+}
+
+// embeddedVariants reads the first list of variants that belongs to the page's product.
+func (r *reading) embeddedVariants(objects []*object) []variant {
+	var variants []variant
+	var owner *object
+	for _, o := range objects {
+		if !o.inList || len(variants) >= maxItems || owner != nil && o.parent != owner {
+			continue
+		}
+		woo := o.get("variationid").value != ""
+		if !woo && (o.key != "variants" && o.key != "variations" || o.get("sku", "option1").key == "" || owner == nil && r.trust(o.parent, nil) < 0.9) {
+			continue
+		}
+		v := variant{Product: newProduct(), number: o.get("variationid", "id").value, label: o.get("publictitle", "title", "name").value}
+		for field, keys := range map[string][]string{
+			SKU: {"sku"}, Price: {"saleprice", "displayprice", "price"}, GTIN: {"gtin", "ean", "barcode"}, Name: {"name", "title"},
+		} {
+			m := o.get(keys...)
+			value := r.clean(field, m.value)
+			if field == Price && !woo {
+				value = r.inUnits(o, value)
+			}
+			v.fill(field, value, o.origin(m))
+		}
+		stock := o.get("available", "isinstock", "instock")
+		v.fill(Availability, stockFlag(stock.value), o.origin(stock))
+		if v.Values[Price] != "" {
+			owner, variants = o.parent, append(variants, v)
+		}
+	}
+	if variants = distinct(variants); len(variants) == 1 {
+		// The one variant of a simple product is the product.
+		r.claims.add(SKU, claim{source: fromScript, value: variants[0].Values[SKU], weight: 5, origin: variants[0].Origins[SKU]})
+		return nil
+	}
+	return variants
+}
+
+func (v variant) code() string { return cmp.Or(v.Values[SKU], v.Values[GTIN]) }
+
+// distinct drops the repeats of a variant.
+func distinct(variants []variant) []variant {
+	seen := map[[4]string]bool{}
+	return slices.DeleteFunc(variants, func(v variant) bool {
+		key := [4]string{v.code(), v.link, v.number, v.label}
+		if v.code() == "" {
+			key[0] = v.Values[Name]
+		}
+		repeat := seen[key]
+		seen[key] = true
+		return repeat
+	})
+}
+
+// records turns the main product and its variants into records, the main or selected one first.
+func (r *reading) records(main Product, f family) []Product {
+	main.ID = cmp.Or(main.Values[SKU], main.Values[GTIN], r.address.id())
+	if len(f.variants) == 0 {
+		return []Product{main}
+	}
+	r.identify(f.variants)
+	first, isMain := r.selected(main, f)
+	var all []Product
+	for i, v := range f.variants {
+		r.complete(v, main, i == first && isMain)
+		all = append(all, v.Product)
+	}
+	if !isMain {
+		// The parent's offer may have been one variant's.
+		if slices.ContainsFunc(all, func(v Product) bool { return v.Values[GTIN] == main.Values[GTIN] }) {
+			delete(main.Values, GTIN)
+			delete(main.Origins, GTIN)
+		}
+		main.inherit(all[first], Price, Currency, Availability)
+		return append([]Product{main}, all...)
+	}
+	chosen := all[first]
+	return slices.Insert(slices.Delete(all, first, first+1), 0, chosen)
+}
+
+// identify gives each variant an ID that does not depend on which of them the page shows.
+func (r *reading) identify(variants []variant) {
+	uses := map[string]int{}
+	for _, v := range variants {
+		uses[v.Values[SKU]]++
+		uses["gtin "+v.Values[GTIN]]++
+		uses["link "+v.link]++
+	}
+	taken := map[string]bool{}
+	for i := range variants {
+		v := &variants[i]
+		link, linked := r.address.resolve(v.link)
+		switch sku, gtin := v.Values[SKU], v.Values[GTIN]; {
+		case sku != "" && uses[sku] == 1:
+			v.ID = sku
+		case gtin != "" && uses["gtin "+gtin] == 1:
+			v.ID = gtin
+		case linked && uses["link "+v.link] == 1:
+			v.ID = link.Key()
+		default:
+			v.ID = cmp.Or(sku, r.address.id()) + "#" + clip(cmp.Or(v.number, v.label, v.Values[Name], strconv.Itoa(i+1)), 100)
+		}
+		for taken[v.ID] {
+			v.ID += "#" + strconv.Itoa(i+1)
+		}
+		taken[v.ID] = true
+	}
+}
+
+// selected finds the variant that the URL or the page shows. The second result
+// is false when the main product is a record of its own, with its own SKU.
+func (r *reading) selected(main Product, f family) (int, bool) {
+	only := func(is func(variant) bool) int {
+		if i := slices.IndexFunc(f.variants, is); i >= 0 && !slices.ContainsFunc(f.variants[i+1:], is) {
+			return i
+		}
+		return none
+	}
+	shown := map[string]bool{}
+	for _, c := range r.claims[SKU] {
+		shown[c.value] = shown[c.value] || c.source == fromText
+	}
+	for _, is := range []func(variant) bool{
+		func(v variant) bool { return r.address.selects(v.number) || r.address.selects(v.code()) },
+		func(v variant) bool {
+			link, ok := r.address.resolve(v.link)
+			return ok && r.address.isHere(v.link) && hasParams(r.address.page.Query(), link.Query())
+		},
+		func(v variant) bool { return r.address.mentions(v.Values[SKU]) },
+		func(v variant) bool { return shown[v.Values[SKU]] },
+		func(v variant) bool { return v.ID == main.ID || v.code() == main.ID },
+	} {
+		if i := only(is); i != none {
+			return i, true
+		}
+	}
+	priced := slices.IndexFunc(f.variants, func(v variant) bool { return amountOf(v.Values[Price]) == amountOf(main.Values[Price]) })
+	shared := slices.ContainsFunc(f.variants, func(v variant) bool { return v.Values[SKU] == main.Values[SKU] })
+	// A number that only a script or a form knows does not outrank the variants' SKUs.
+	sku := r.winner(SKU)
+	weak := sku == nil || sku.best.source != fromText && sku.best.weight < 5 && f.variants[0].Values[SKU] != ""
+	return max(priced, 0), f.group || shared || weak
+}
+
+// complete gives a variant what it shares with the product. The page's price
+// and stock are those of the variant that it shows.
+func (r *reading) complete(v variant, main Product, shown bool) {
+	if name, parent := v.Values[Name], main.Values[Name]; name != "" && parent != "" && overlap(parent, name) < 0.5 && len(name) < 40 {
+		v.Values[Name] = parent + " - " + name
+	}
+	v.inherit(main, Name, Brand, Currency)
+	if shown {
+		v.inherit(main, Price, Availability)
+	}
+}
