@@ -1,0 +1,6 @@
+//go:build cgo && !race
+
+package static
+
+// #cgo LDFLAGS: -static
+import "C"
