@@ -1,0 +1,86 @@
+package emulator
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// PostgresPassword is the password in the URL that Postgres returns.
+	PostgresPassword = "pg-test-password"
+	nobody           = 65534
+)
+
+// Postgres starts an empty PostgreSQL server that asks for a password, and returns its URL.
+func Postgres(t T) string {
+	t.Helper()
+	bin, dir := postgresBin(t), unprivilegedDir(t)
+	command := func(name string, args ...string) *exec.Cmd {
+		cmd := exec.Command(filepath.Join(bin, name), args...)
+		cmd.Dir = dir
+		return Unprivileged(cmd)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "password"), []byte(PostgresPassword), 0o644); err != nil {
+		t.Fatalf("prepare PostgreSQL: %v", err)
+	}
+	initdb := command("initdb", "--pgdata=data", "--username=trawl", "--pwfile=password",
+		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync")
+	if out, err := initdb.CombinedOutput(); err != nil {
+		t.Fatalf("initdb: %v\n%s", err, out)
+	}
+	// SIGQUIT is the quickest stop that still frees the server's shared memory.
+	address := serve(t, func(port string) *exec.Cmd {
+		return command("postgres", "-D", "data", "-h", loopback, "-p", port, "-k", "", "-F")
+	}, syscall.SIGQUIT)
+	awaitReady(t, filepath.Join(dir, "data", "postmaster.pid"))
+	return "postgres://trawl:" + PostgresPassword + "@" + address + "/postgres?sslmode=disable"
+}
+
+// Unprivileged makes the command run as nobody when the tests run as root.
+func Unprivileged(cmd *exec.Cmd) *exec.Cmd {
+	if os.Geteuid() == 0 {
+		runAs(cmd, nobody)
+	}
+	return cmd
+}
+
+// unprivilegedDir is not under TempDir, which no other user may enter.
+func unprivilegedDir(t T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "trawl-postgres-")
+	if err == nil && os.Geteuid() == 0 {
+		err = os.Chown(dir, nobody, nobody)
+	}
+	if err != nil {
+		t.Fatalf("prepare PostgreSQL: %v", err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+func postgresBin(t T) string {
+	t.Helper()
+	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
+		return filepath.Dir(debian[len(debian)-1])
+	}
+	initdb, err := exec.LookPath("initdb")
+	if err != nil {
+		t.Fatalf("PostgreSQL's server is not installed: run `make tools`")
+	}
+	return filepath.Dir(initdb)
+}
+
+// awaitReady reads the status as pg_ctl does: the server listens before it takes logins.
+func awaitReady(t T, pidFile string) {
+	t.Helper()
+	for deadline := time.Now().Add(startLimit); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if status, _ := os.ReadFile(pidFile); strings.Contains(string(status), "\nready") {
+			return
+		}
+	}
+	t.Fatalf("PostgreSQL did not become ready in %v", startLimit)
+}
