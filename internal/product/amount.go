@@ -51,23 +51,27 @@ func (r *reading) readAmount(digits, code string) string {
 		return positive(number.ParsePoint(digits))
 	case r.locale != "":
 		return positive(number.Parse(digits, r.locale))
-	case r.style != 0 && r.style != numberStyle(mark):
+	case r.style != 0 && r.style != numberStyle(mark), groups(digits, r.pageLanguage()):
 	case r.style != 0:
 		return positive(number.ParsePoint(strings.Replace(digits, ",", ".", 1)))
 	case mark == ',' && (code != "" && code != "EUR" || r.pageLanguage() == ""):
 	default:
 		// Templates often keep a wrong lang, so it may only confirm the usual case: a group.
-		if value, _ := number.Parse(digits, r.pageLanguage()); value != onlyDigits(digits) {
-			return ""
-		}
+		return ""
 	}
 	return positive(number.ParsePoint(onlyDigits(digits)))
+}
+
+// groups reports whether a language reads a number's mark as one between thousands.
+func groups(digits, language string) bool {
+	value, err := number.Parse(digits, language)
+	return err == nil && value == onlyDigits(digits)
 }
 
 // readDeclaredAmount reads a price meant for machines. It should have a decimal
 // point and nothing else, but is often the text that people see.
 func (r *reading) readDeclaredAmount(text, code string) string {
-	grouped := len(text) > 4 && text[len(text)-4] == '.' && hasNoCents(code) && !strings.HasSuffix(text, "000") && len(text) <= len("999.999")
+	grouped := len(text) > 4 && text[len(text)-4] == '.' && hasNoCents(code) && len(text) <= len("999.999") && !r.shows(text)
 	if strings.Trim(text, "0123456789.") == "" && strings.Count(text, ".") <= 1 && !grouped {
 		return positive(number.ParsePoint(text))
 	}

@@ -6,7 +6,7 @@ import "strings"
 var attributeFields = func() map[string]memberField {
 	table := map[string]memberField{}
 	for meaning, keys := range map[memberField]string{
-		{SKU, 3}:   "sku productsku itemsku articlenumber itemnumber productcode productnumber itemcode artnr",
+		{SKU, 3}:   "sku productsku itemsku articlenumber itemnumber productcode productnumber itemcode artnr asin",
 		{SKU, 1.6}: "productid prodid pid itemid skuid articleid goodsid goodsno product productsid idproduct listingid adid masterid",
 		{Price, 2}: "price productprice priceamount saleprice finalprice",
 		{Brand, 2}: "brand productbrand",

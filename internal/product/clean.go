@@ -17,7 +17,7 @@ func (r *reading) clean(field, text string) string {
 		return ""
 	}
 	text = squeeze(text)
-	if text == "" || placeholders.is(text) || strings.Contains(text, "{{") || strings.Contains(text, "${") {
+	if text == "" || placeholders.is(text) || strings.Contains(text, "{{") || strings.Contains(text, "${") || len(text) > 1 && text[0] == '$' && isLower(text[1]) {
 		return ""
 	}
 	if field == Price {

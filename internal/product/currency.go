@@ -16,7 +16,7 @@ var signs = readSigns(`€ euro euros eur евро=EUR; £=GBP; $=USD CAD AUD NZ
 	c$ ca$ cad$ cdn$=CAD; a$ au$ aud$=AUD; nz$=NZD; s$ sg$=SGD; hk$=HKD; nt$=TWD; mx$=MXN; r$=BRL; ¥ ￥=JPY CNY; 円=JPY; 元=CNY TWD HKD; rmb=CNY;
 	₩ ￦ 원=KRW; ₹=INR; rs rs. ₨=INR PKR LKR NPR; ₽ руб руб. рублей рубля р. р=RUB BYN; ₴ грн грн.=UAH; ₸ тг тг. тенге=KZT; ₺ tl=TRY; zł zl=PLN; kč=CZK; ft=HUF;
 	lei=RON MDL; лв лв.=BGN; kn=HRK; din din. дин=RSD; kr kr. :-=SEK NOK DKK ISK; fr. sfr.=CHF; ₪ ש"ח=ILS; ฿ บาท=THB; ₫ đ vnđ=VND; rp rp.=IDR; rm=MYR;
-	₱=PHP; ₦=NGN; ksh=KES; ৳ tk=BDT; ₾=GEL; ₼=AZN; ֏=AMD; сум=UZS; s/ s/.=PEN; r=ZAR; dh dhs=MAD AED; ر.س ريال=SAR QAR OMR; د.إ درهم=AED MAD; ج.م جنيه=EGP;
+	₱=PHP; ₦=NGN; ksh=KES; ৳=BDT; ₾=GEL; ₼=AZN; ֏=AMD; сум=UZS; s/ s/.=PEN; r=ZAR; dh dhs=MAD AED; ر.س ريال=SAR QAR OMR; د.إ درهم=AED MAD; ج.م جنيه=EGP;
 	د.ك kd=KWD; تومان=`)
 
 // codes are the ISO codes that are read in running text. Others are also words, as ALL and TOP are.
@@ -103,7 +103,7 @@ func (r *reading) currencyOf(sign string) string {
 	for _, t := range r.claims.tallies(Currency) {
 		local = append(local, t.best.value)
 	}
-	for _, code := range append(local, r.localCurrencies()...) {
+	for _, code := range append(local, r.currencies...) {
 		if slices.Contains(meanings, code) {
 			return code
 		}

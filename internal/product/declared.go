@@ -47,7 +47,7 @@ func (r *reading) fit(it item) float64 {
 	switch link := it.link(); {
 	case r.address.isHere(link):
 		score++
-	case r.address.isElsewhere(link) && score < 0.3 && r.title != none && overlap(it.name(), r.textOf(r.title)) < 0.6:
+	case r.address.isElsewhere(link) && score < 0.3 && r.title != none && wordsOf(it.name()).overlap(wordsOf(r.textOf(r.title))) < 0.6:
 		score--
 	}
 	if it.element != none && r.contains(it.element, r.title) {
@@ -82,10 +82,10 @@ func (r *reading) isSibling(a, b item) bool {
 	if group := a.group(); group != "" && (group == b.group() || group == b.text("@id")) || b.group() != "" && b.group() == a.text("@id") {
 		return true
 	}
-	if r.address.isElsewhere(a.link()) && a.link() != b.link() {
+	if r.address.isElsewhere(a.link()) && !r.address.isElsewhere(b.link()) {
 		return false
 	}
-	return a.name() == "" || strings.EqualFold(a.name(), b.name()) || r.address.isHere(a.link()) && likeness(a.name(), b.name()) >= 0.5
+	return a.name() == "" || strings.EqualFold(a.name(), b.name()) || r.address.isHere(a.link()) && wordsOf(a.name()).likeness(wordsOf(b.name())) >= 0.5
 }
 
 func (n node) group() string {

@@ -16,8 +16,8 @@ var memberFields = func() map[string]memberField {
 	for meaning, keys := range map[memberField]string{
 		{Price, 3}: "saleprice salesprice finalprice currentprice specialprice sellingprice sellprice offerprice discountedprice " +
 			"pricenow nowprice unitsaleprice productsaleprice actualprice bestprice",
-		{Price, 2.5}:  "price productprice unitprice itemprice pricevalue priceamount displayprice formattedprice productunitprice ecommtotalvalue ecommpvalue",
-		{Price, 2.4}:  "amount value",
+		{Price, 2.5}: "price productprice unitprice itemprice pricevalue priceamount displayprice formattedprice productunitprice " +
+			"ecommtotalvalue ecommpvalue amount value",
 		{Currency, 2}: "currency currencycode pricecurrency currencyiso productcurrency",
 		{SKU, 3}: "sku productsku itemsku skucode articlenumber articleno itemnumber itemno productcode productnumber itemcode " +
 			"productreference stylenumber stylecode",
@@ -109,7 +109,7 @@ func (r *reading) trust(o *object, known map[string]bool) float64 {
 
 func (r *reading) claimMember(o *object, m member, trust float64) {
 	meaning := memberFields[m.key]
-	if meaning.field == Currency {
+	if meaning.field == Currency && !o.inList {
 		// The currency is usually the whole page's.
 		trust = max(trust, 0.5)
 	}

@@ -52,7 +52,7 @@ var hintWords = byWord(map[hint]string{
 	hintHidden: "hidden hide invisible",
 	hintForeign: "related upsell upsells crosssell crosssells xsell recommend recommended recommendation recommendations reco recos recs " +
 		"similar recently viewed suggested suggestions suggestion accessories alsobought together bestsellers minicart minibasket " +
-		"minibag footer navbar megamenu menu cookie cookies consent newsletter sponsored autocomplete",
+		"minibag footer navbar megamenu menu cookie cookies consent newsletter sponsored autocomplete filter filters facet facets",
 	hintProduct:  "product prod pdp item goods article produit produkt producto produto prodotto artikel",
 	hintName:     "name title heading headline nom titre nombre titulo",
 	hintCard:     "card tile teaser thumb thumbnail miniature slide",
@@ -83,7 +83,7 @@ func (b *outliner) hintsOf(n *html.Node) hint {
 		h = hintOld
 	case "ins":
 		h = hintCurrent
-	case "nav", "footer":
+	case "nav", "footer", "pre":
 		h = hintForeign
 	case "html", "body":
 		return 0
@@ -127,6 +127,9 @@ func classHints(classes string) hint {
 		// "hidden-xs" and "overflow-hidden" hide nothing on a desktop.
 		if name != "hidden" && name != "hide" && name != "is-hidden" {
 			h &^= hintHidden
+		}
+		if strings.Contains(name, "print") && (strings.Contains(name, "only") || strings.Contains(name, "visible") || strings.Contains(name, "display")) {
+			h |= hintHidden
 		}
 		// "list-item" is no list price, and "has-old-price" is the box around both prices.
 		if strings.Contains(name, "list") && name != "price-list-price" && !strings.Contains(strings.ReplaceAll(name, "-", ""), "listprice") && !strings.HasSuffix(name, "-price-list") {

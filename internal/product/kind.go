@@ -20,11 +20,11 @@ func (r *reading) isProductPage(main Product, declared []item, blocks []any) boo
 	if r.meta.saysProduct() {
 		return price != nil || sku != nil || r.cards < minListing && main.Values[Name] != "" && len(r.buttons) > 0
 	}
-	if price == nil && (sku == nil || len(r.buttons) == 0) || main.Values[Name] == "" {
+	if price == nil && (sku == nil || len(r.buttons) == 0 && sku.by[fromText].weight < 4.5) || main.Values[Name] == "" {
 		return false
 	}
 	evidence := r.evidence(price, sku)
-	if r.cards >= minListing {
+	if r.cards >= minListing && (price == nil || price.by[fromText].weight < 5) {
 		evidence--
 	}
 	if r.address.page.Target() == "/" && r.address.canonical.Target() == "/" && len(r.buttons) == 0 {
@@ -44,11 +44,15 @@ func (r *reading) evidence(price, sku *tally) int {
 	}
 	if sku != nil {
 		count++
-		if sku.by[fromText].value != "" || sku.weight >= 4.5 {
+		if sku.weight >= 4.4 {
 			count++
 		}
 	}
 	if price == nil {
+		// A product that is sold out may show its number and no price.
+		if r.claims.has(Availability, fromText) {
+			count++
+		}
 		return count - 1
 	}
 	if price.weight > price.by[fromText].weight+2 {

@@ -11,6 +11,8 @@ const maxLabelled = 2000
 
 var idPattern = regexp.MustCompile(`^[\p{L}\p{N}](?:[\p{L}\p{N}_./+-]*[\p{L}\p{N}])?`)
 
+var capitalsPattern = regexp.MustCompile(`^[A-Z]+$`)
+
 // claimLabels reads "Item no: 123" and its like, and elements whose class says what they hold.
 func (r *reading) claimLabels() {
 	for _, text := range r.runs {
@@ -76,8 +78,13 @@ func (r *reading) claimLabel(text run, all []word, at int) int {
 		weight -= 0.8
 	}
 	end := text.start + all[at+length-1].end
+	value := r.labelledValue(field, end, text)
+	if next := at + length; value == "" && weight > 3 && next < len(all) && strings.HasPrefix(r.text[text.start+all[next].end:], ":") {
+		// The shop's name may end the label: "Item number Acme: 123".
+		value, weight = r.labelledValue(field, text.start+all[next].end, text), weight-1.2
+	}
 	r.claims.add(field, claim{
-		source: fromText, value: r.labelledValue(field, end, text), weight: weight + 1.5*r.labelNearness(text.element),
+		source: fromText, value: value, weight: weight + 1.5*r.labelNearness(text.element),
 		origin: `visible: after "` + r.text[text.start+all[at].start:end] + `"`,
 	})
 	return length
@@ -113,6 +120,9 @@ func (r *reading) labelledValue(field string, labelEnd int, label run) string {
 		}
 		return digits
 	}
+	if label := r.text[label.start:labelEnd]; apart && skuLabels.is(label) && len(text) > 3 && capitalsPattern.MatchString(text) {
+		return cleanSKU(text)
+	}
 	return labelledID(text, apart)
 }
 
@@ -135,7 +145,7 @@ func looksLikeID(text string) bool {
 	if strings.ContainsFunc(text, unicode.IsDigit) {
 		return len(text) >= 3 || len(text) == 2 && isUpper(text[0])
 	}
-	return len(text) >= 4 && strings.ToUpper(text) == text && strings.ContainsAny(text, "-_")
+	return len(text) >= 3 && strings.ToUpper(text) == text && strings.ContainsAny(text, "-_")
 }
 
 // claimShownAvailability reads the stock notice nearest the product, else the state of its buy button.

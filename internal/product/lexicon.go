@@ -103,20 +103,27 @@ func unspaced(c rune) bool {
 	return c >= 0xe00 && unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
-// overlap returns the share of a's words that b has too.
-func overlap(a, b string) float64 {
-	inB := map[string]bool{}
-	for _, w := range words(clip(b, maxName)) {
-		inB[w.text] = true
+// wordSet holds the words of a name.
+type wordSet map[string]bool
+
+func wordsOf(name string) wordSet {
+	set := wordSet{}
+	for _, w := range words(clip(name, maxName)) {
+		set[w.text] = true
 	}
-	inA, shared := words(clip(a, maxName)), 0
-	for _, w := range inA {
-		if inB[w.text] {
+	return set
+}
+
+// overlap returns the share of a's words that b has too.
+func (a wordSet) overlap(b wordSet) float64 {
+	shared := 0
+	for w := range a {
+		if b[w] {
 			shared++
 		}
 	}
-	return float64(shared) / float64(max(len(inA), 1))
+	return float64(shared) / float64(max(len(a), 1))
 }
 
 // likeness is 1 for names of the same words, and 0 for names that share none.
-func likeness(a, b string) float64 { return (overlap(a, b) + overlap(b, a)) / 2 }
+func (a wordSet) likeness(b wordSet) float64 { return (a.overlap(b) + b.overlap(a)) / 2 }

@@ -27,7 +27,8 @@ func (r *reading) microdataItems() []item {
 		if r.attr(i, "typeof") != "" {
 			it.syntax = "RDFa"
 		}
-		if !r.elements[i].foreign && it.isProduct() {
+		// Plug-ins append the product's markup to the footer.
+		if it.isProduct() && (!r.elements[i].foreign || r.namesPage(it.name()) >= 0.9) {
 			items = append(items, it)
 		}
 		i = r.elements[i].last
@@ -75,7 +76,7 @@ func (r *reading) scope(at int) node {
 		if names == "" && opens && (node{"@type": r.types(i)}).is("offer", "aggregateoffer") || names == "" && opens && r.attr(r.elements[i].parent, "rel") == "schema:offers" {
 			names = "offers"
 		}
-		if names != "" && !r.elements[i].foreign && !r.isStruckPrice(i, names) {
+		if names != "" && r.elements[i].foreign == r.elements[at].foreign && !r.isStruckPrice(i, names) {
 			var value any
 			if opens {
 				value = map[string]any(r.scopeOrText(i))
@@ -126,18 +127,10 @@ func (o *outline) propertyValue(i int) any {
 // claimLooseProperties reads the properties that a broken template left outside any product.
 func (r *reading) claimLooseProperties() {
 	fields := map[string]string{"price": Price, "priceCurrency": Currency, "sku": SKU, "productID": SKU, "availability": Availability, "gtin13": GTIN}
-	seen := map[string]bool{}
-	for _, claims := range r.claims {
-		for _, c := range claims {
-			if c.source == fromMicrodata {
-				seen[c.origin[strings.LastIndex(c.origin, ".")+1:]] = true
-			}
-		}
-	}
 	for i, e := range r.elements {
 		name := r.attr(i, "itemprop")
 		field := fields[name]
-		if field == "" || seen[name] || e.foreign || r.isStruckPrice(i, name) {
+		if field == "" || e.foreign || r.claims.has(field, fromMicrodata) || r.isStruckPrice(i, name) {
 			continue
 		}
 		n := node{name: r.propertyValue(i)}
@@ -145,7 +138,6 @@ func (r *reading) claimLooseProperties() {
 		if field == Price {
 			value = r.amountAt(n, name, "")
 		}
-		seen[name] = value != ""
 		r.claims.add(field, claim{source: fromMicrodata, value: value, weight: 3, origin: "microdata " + name})
 	}
 }

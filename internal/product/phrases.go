@@ -45,14 +45,16 @@ var (
 	oldLabels = newLexicon(`was, rrp, msrp, srp, mrp, m r p, list price, old price, original price, originally, orig, retail price, retail, compare at,
 		compare at price, previous price, previously, before, suggested price, recommended price, market price, instead of, value, estimate, est,
 		uvp, statt, vorher, bisher, ehemaliger preis, alter preis, au lieu de, prix conseillé, ancien prix, prix public, prix initial, avant,
-		antes, precio anterior, precio de lista, pvpr, preço anterior, anziché, invece di, prezzo di listino, listino, adviesprijs, van,
+		antes, precio anterior, precio de lista, pvpr, preço anterior, anziché, invece di, prezzo di listino, listino, adviesprijs,
 		ord pris, ordinarie pris, tidigare pris, førpris, før, vejl pris, veil pris, ovh, tavahind, cena katalogowa, poprzednia cena, stara cena,
 		původní cena, běžná cena, pôvodná cena, bežná cena, eredeti ár, preț vechi, pret vechi, prp, piyasa fiyatı, старая цена, стара ціна, стара цена,
 		giá gốc, giá thị trường, giá niêm yết, 定価, 希望小売価格, 参考価格, 原价, 原價, 市场价, 市價, 定價, 建議售價, 정가, 소비자가, 정상가`)
-	regularLabels = newLexicon(`regular price, regular, reg, reg price, normal price, normalpreis, normaler preis, regulärer preis, prix normal, prix régulier,
+	// fromLabels mark an old price only when they stand alone: "De: R$ 20 Por: R$ 15".
+	fromLabels    = newLexicon(`de, van`)
+	regularLabels = newLexicon(`starting price, regular price, regular, reg, reg price, normal price, normalpreis, normaler preis, regulärer preis, prix normal, prix régulier,
 		prix habituel, precio normal, precio habitual, precio regular, preço normal, prezzo normale, normale prijs, normalpris, cena regularna, 通常価格`)
 	extraLabels = newLexicon(`shipping, delivery, postage, p&p, orders, order over, over, above, spend, save, saving, savings, you save, discount, payments of,
-		installments, instalments, as low as, deposit, fee, coupon, voucher, cashback, subtotal, under, up to, approximately, approx, worth,
+		installments, instalments, as low as, deposit, fee, coupon, voucher, cashback, subtotal, under, up to, approximately, approx, circa, environ, worth,
 		versand, versandkosten, versandkostenfrei, lieferung, sparen, ersparnis, gespart, pfand, rabatt, grundpreis, bestellwert, gutschein,
 		livraison, frais de port, économisez, économie, dont, remise, éco participation, envío, envíos, ahorra, ahorras, ahorro, cuotas, descuento, meses,
 		frete, portes, economize, parcelas, desconto, spedizione, risparmi, risparmio, sconto, verzending, verzendkosten, bespaar, korting,
@@ -68,7 +70,7 @@ var (
 )
 
 var buyPhrases = newLexicon(`add to cart, add to basket, add to bag, add to trolley, add to shopping, add to my, add to order, add item, buy, pre order, preorder,
-	order now, place bid, bid now, purchase, in den warenkorb, in den einkaufswagen, zum warenkorb hinzufügen, in die tasche, kaufen, jetzt kaufen, jetzt bestellen,
+	order now, place bid, submit bid, bid now, purchase, in den warenkorb, in den einkaufswagen, zum warenkorb hinzufügen, in die tasche, kaufen, jetzt kaufen, jetzt bestellen,
 	ajouter au panier, j'achète, acheter, añadir al carrito, añadir a la cesta, añadir a la bolsa, agregar al carrito, agregar al carro, añadir al carro,
 	agregar a la bolsa, comprar, adicionar ao carrinho, adicionar ao cesto, adicionar à sacola, aggiungi al carrello, acquista, compra,
 	in winkelwagen, in winkelmand, in winkelmandje, in mijn winkelwagen, toevoegen aan winkelwagen, bestellen, köp, lägg i varukorg, lägg i varukorgen, lägg i kundvagn,

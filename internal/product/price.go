@@ -1,8 +1,6 @@
 package product
 
-import (
-	"strings"
-)
+import "strings"
 
 // maxPrices bounds the amounts that are read from the visible text.
 const maxPrices = 3000
@@ -53,6 +51,13 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 	leading, trailing := currencyBefore(before), currencyAt(after)
 	leadStart := max(taken, start-2*maxSign) + len(before) - len(leading)
 
+	if !r.inOneBox(leadStart, start) {
+		leading = ""
+	}
+	if !r.inOneBox(start, len(r.text)-len(after)) {
+		trailing = ""
+	}
+
 	switch {
 	case strings.HasPrefix(after, "%"):
 		return p, false
@@ -60,7 +65,7 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 		p.sign, p.start = leading, leadStart
 	case trailing != "":
 		end := len(r.text) - len(after) + len(trailing)
-		if rest := r.text[end:]; len(rest) > 0 && isDigit(rest[0]) && strings.HasPrefix(r.text[p.end:], " ") {
+		if rest := r.text[end:]; len(rest) > 0 && isDigit(rest[0]) && strings.HasPrefix(r.text[p.end:], " ") && r.tag(r.runAt(end).element) != "sup" {
 			// In "2 $15" the sign is the next number's.
 			return p, false
 		}
@@ -71,6 +76,11 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 		return p, dashed || marked && alone
 	}
 	return p, start == 0 || p.start < start || !isLower(r.text[start-1]) && !isUpper(r.text[start-1])
+}
+
+// inOneBox reports whether two offsets are on one line, or in a box that holds little else.
+func (r *reading) inOneBox(a, b int) bool {
+	return !strings.Contains(r.text[a:b], "\n") || r.size(r.common(r.runAt(a).element, r.runAt(b).element)) < 32
 }
 
 // addTrailingCents reads the French way: 19€99.
@@ -97,110 +107,6 @@ func (r *reading) markedAsPrice(i int) bool {
 	for up := 0; i != none && up < 4 && (up == 0 || r.size(i) < 200); i, up = r.elements[i].parent, up+1 {
 		if r.elements[i].hints.has(hintPrice) {
 			return true
-		}
-	}
-	return false
-}
-
-// role is what an amount is to the product.
-type role int
-
-const (
-	plain role = iota
-	current
-	// secondary is a price of the product that another may undercut: regular, net, or per kilo.
-	secondary
-	old
-	extra
-)
-
-// roleOf reads the markup and the words around the nth price.
-func (r *reading) roleOf(n int) role {
-	p := r.prices[n]
-	own := r.ownHints(n)
-	before, after := r.wordsAround(n)
-	switch {
-	case own.has(hintOld), oldLabels.ends(before):
-		return old
-	case extraLabels.in(before) && !priceLabels.ends(before), extraSuffixes.starts(after) && !strings.ContainsAny(after[:min(len(after), 2)], "+,|"),
-		own.has(hintExtra) && !own.has(hintCurrent), isAdjustment(r.text[:p.start], before):
-		return extra
-	case own.has(hintRegular) && !own.has(hintCurrent), regularLabels.ends(before), netSuffixes.starts(after), netSuffixes.ends(before), isUnitPrice(after):
-		return secondary
-	case own.has(hintCurrent), priceLabels.ends(before):
-		return current
-	}
-	return plain
-}
-
-// ownHints gathers the hints of the small boxes that hold this amount and no other.
-func (r *reading) ownHints(n int) hint {
-	p := r.prices[n]
-	own := r.elements[p.element].hints
-	for i, up := r.elements[p.element].parent, 0; i != none && up < 4 && r.size(i) < 120; i, up = r.elements[i].parent, up+1 {
-		e := r.elements[i]
-		differs := func(m int) bool {
-			return m >= 0 && m < len(r.prices) && r.prices[m].end > e.start && r.prices[m].start < e.end && r.prices[m].digits != p.digits
-		}
-		if differs(n-1) || differs(n+1) || r.contains(i, r.title) {
-			break
-		}
-		// Far from the amount, "old" and "shipping" count only in the name of a price.
-		if e.hints.has(hintPrice) || r.size(i) < p.end-p.start+25 || !e.hints.has(hintOld) {
-			own |= e.hints
-		}
-	}
-	return own
-}
-
-// wordsAround returns the text on either side of a price, as far as its line and the next price.
-// A price alone on its line takes a short line above as its label.
-func (r *reading) wordsAround(n int) (before, after string) {
-	p := r.prices[n]
-	from, to := max(0, p.start-48), min(len(r.text), p.end+24)
-	if r.title != none && r.elements[r.title].end <= p.start {
-		from = max(from, r.elements[r.title].end)
-	}
-	if n > 0 && r.prices[n-1].end > from {
-		// The rest of a line that has its own price is that price's.
-		from = min(r.prices[n-1].end, p.start)
-		if line := strings.IndexByte(r.text[from:p.start], '\n'); line >= 0 {
-			from += line
-		}
-	}
-	if n+1 < len(r.prices) {
-		to = max(p.end, min(to, r.prices[n+1].start))
-	}
-	lines := strings.Split(r.text[from:p.start], "\n")
-	before = lines[len(lines)-1]
-	if len(lines) > 2 && before == "" {
-		if above := lines[len(lines)-2]; strings.HasSuffix(above, ":") || oldLabels.is(above) || priceLabels.is(above) || regularLabels.is(above) {
-			before = above
-		}
-	}
-	after, _, _ = strings.Cut(r.text[p.end:to], "\n")
-	if n+1 < len(r.prices) && p.end+len(after) == r.prices[n+1].start && !strings.Contains(after, "/") && !netSuffixes.starts(after) {
-		// In "$20 Shipping: $5" the word is the next price's.
-		after = ""
-	}
-	return before, after
-}
-
-// isAdjustment recognises "+ $5", "-$5" and "12x $5".
-func isAdjustment(text, before string) bool {
-	if strings.HasSuffix(text, "-") || strings.HasSuffix(text, "−") {
-		return len(text) == 1 || !isDigit(text[len(text)-2])
-	}
-	before = strings.TrimSuffix(strings.TrimSpace(strings.ToLower(before)), " de")
-	count := strings.TrimSpace(strings.TrimRight(before, "x×"))
-	return strings.HasSuffix(before, "+") || count != before && count != "" && isDigit(count[len(count)-1])
-}
-
-func isUnitPrice(after string) bool {
-	after = strings.TrimLeft(after, " *")
-	for _, per := range [...]string{"/", "per ", "pro ", "je ", "le "} {
-		if unit, ok := strings.CutPrefix(after, per); ok {
-			return unitSuffixes.starts(unit)
 		}
 	}
 	return false

@@ -50,16 +50,18 @@ type reading struct {
 	// title is the element that names the product, or none.
 	title int
 	// titles are the names that the page gives itself.
-	titles []string
+	titles []wordSet
 	// buttons are the buy buttons outside cards and other foreign regions.
 	buttons []int
 	prices  []shownPrice
 	// shown holds the values of prices, once they are asked for.
 	shown map[string]bool
 	// cards counts the teasers of other products.
-	cards  int
-	style  numberStyle
-	claims ballot
+	cards int
+	style numberStyle
+	// currencies are those of the countries that the page points to.
+	currencies []string
+	claims     ballot
 }
 
 // Find returns the page's main product and then its variants. A page that is
@@ -68,7 +70,7 @@ func Find(p Page) []Product {
 	if p.Doc == nil {
 		return nil
 	}
-	r := &reading{outline: newOutline(p.Doc), locale: p.Locale, claims: ballot{}}
+	r := &reading{outline: newOutline(p.Doc), locale: p.Locale, claims: newBallot()}
 	r.meta = r.readMeta()
 	r.address = newAddress(p.URL, r.meta)
 	blocks := r.jsonLDBlocks()
@@ -78,7 +80,7 @@ func Find(p Page) []Product {
 	r.findPrices()
 	r.markForeign()
 	r.findButtons()
-	r.style = r.numberStyle()
+	r.style, r.currencies = r.numberStyle(), r.localCurrencies()
 
 	declared := r.mainItems(append(listed, r.microdataItems()...))
 	r.claimDeclared(declared)

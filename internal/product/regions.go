@@ -63,7 +63,8 @@ func (r *reading) markCards() {
 			targets[links[i].href] = true
 		}
 		for _, i := range members {
-			if len(targets) >= 3 || links[i].named && (len(targets) == 2 || r.looksLikeCard(i)) {
+			pair := len(targets) == 2 && (links[i].named || r.tag(i) == "tr" || r.tag(i) == "article")
+			if len(targets) >= 3 || pair || links[i].named && r.looksLikeCard(i) {
 				r.elements[i].foreign = true
 			}
 		}

@@ -12,35 +12,68 @@ const maxTitles = 300
 // like the names that the page gives itself.
 func (r *reading) findTitle(items []item) {
 	for _, key := range []string{"og:title", "title"} {
-		if r.meta[key] != "" {
-			r.titles = append(r.titles, r.meta[key])
-		}
+		r.titles = append(r.titles, wordsOf(r.meta[key]))
 	}
-	names := r.titles
+	var declared wordSet
 	if len(items) == 1 {
-		names = append([]string{items[0].name()}, names...)
+		declared = wordsOf(items[0].name())
 	}
+	candidates, alike := r.titleCandidates()
 	r.title = none
-	best, tried := 1.2, 0
-	for i := range r.elements {
-		score := r.titleMarkup(i)
-		if score == 0 || r.size(i) < 2 || r.size(i) > maxName {
-			continue
+	best := 1.2
+	for _, i := range candidates {
+		like := max(r.namesPage(r.textOf(i)), declared.likeness(wordsOf(r.textOf(i))))
+		score := r.titleMarkup(i) + 3*like - r.titleDoubt(i)
+		if len(alike[r.shape(i)]) > 3 {
+			// It is one of a list.
+			score -= 1.5
 		}
-		if tried++; tried > maxTitles && r.tag(i) != "h1" || tried > 2*maxTitles {
-			continue
-		}
-		like := 0.0
-		for _, name := range names {
-			like = max(like, likeness(r.textOf(i), name))
-		}
-		if score += 3*like - r.titleDoubt(i); score > best {
+		if score > best {
 			r.title, best = i, score
 		}
 	}
-	if r.title != none {
-		r.titles = append(r.titles, r.textOf(r.title))
+	if r.title == none {
+		r.title = r.unmarkedTitle()
 	}
+	if r.title != none {
+		r.titles = append(r.titles, wordsOf(r.textOf(r.title)))
+	}
+}
+
+// unmarkedTitle finds the name on a page that has no heading for it.
+func (r *reading) unmarkedTitle() int {
+	title, best := none, 0.6
+	for _, text := range r.runs[:min(len(r.runs), 10*maxTitles)] {
+		if i := text.element; r.size(i) <= maxName && r.tag(i) != "a" {
+			if like := r.namesPage(r.textOf(i)); like > best && r.titleDoubt(i) == 0 {
+				title, best = i, like
+			}
+		}
+	}
+	return title
+}
+
+// titleCandidates also returns the texts that occur in each shape of markup.
+func (r *reading) titleCandidates() (candidates []int, alike map[string]wordSet) {
+	alike = map[string]wordSet{}
+	for i := range r.elements {
+		if r.titleMarkup(i) == 0 || r.size(i) < 2 || r.size(i) > maxName {
+			continue
+		}
+		if n := len(candidates); n < maxTitles || r.tag(i) == "h1" && n < 2*maxTitles {
+			candidates = append(candidates, i)
+			shape := r.shape(i)
+			if alike[shape] == nil {
+				alike[shape] = wordSet{}
+			}
+			alike[shape][r.textOf(i)] = true
+		}
+	}
+	return candidates, alike
+}
+
+func (o *outline) shape(i int) string {
+	return o.tag(i) + "." + o.attr(i, "class") + "<" + o.attr(o.elements[i].parent, "class")
 }
 
 func (r *reading) titleMarkup(i int) float64 {
@@ -83,17 +116,27 @@ func (r *reading) titleDoubt(i int) float64 {
 
 // namesPage says how much a name is like the page's own, from 0 to 1.
 func (r *reading) namesPage(name string) float64 {
-	best := 0.0
+	best, set := 0.0, wordsOf(name)
 	for _, title := range r.titles {
-		best = max(best, likeness(name, title))
+		best = max(best, set.likeness(title))
 	}
 	return best
 }
 
 func (r *reading) claimTitle() {
-	if r.title != none {
-		r.claims.add(Name, claim{source: fromText, value: r.clean(Name, r.textOf(r.title)), weight: 3, origin: "visible: " + r.describe(r.title)})
+	if r.title == none {
+		return
 	}
+	// A heading may end with the product's number or price, in an element of its own.
+	title := r.elements[r.title]
+	end := title.end
+	for i := title.last; i > r.title; i-- {
+		e := r.elements[i]
+		if text := r.textOf(i); e.start > title.start && e.end == end && (e.hints.has(hintSKU|hintPrice|hintHidden) || skuLabels.starts(text) || vagueLabels.starts(text)) {
+			end = e.start
+		}
+	}
+	r.claims.add(Name, claim{source: fromText, value: r.clean(Name, r.text[title.start:end]), weight: 3, origin: "visible: " + r.describe(r.title)})
 }
 
 // nearness says how close an element is to another, from 0 to 1, by the text

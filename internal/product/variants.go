@@ -201,8 +201,8 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 		return none
 	}
 	shown := map[string]bool{}
-	for _, c := range r.claims[SKU] {
-		shown[c.value] = shown[c.value] || c.source == fromText
+	for _, t := range r.claims.tallies(SKU) {
+		shown[t.by[fromText].value] = t.by[fromText].value != ""
 	}
 	for _, is := range []func(variant) bool{
 		func(v variant) bool { return r.address.selects(v.number) || r.address.selects(v.code()) },
@@ -218,7 +218,9 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 			return i, true
 		}
 	}
-	priced := slices.IndexFunc(f.variants, func(v variant) bool { return amountOf(v.Values[Price]) == amountOf(main.Values[Price]) })
+	priced := slices.IndexFunc(f.variants, func(v variant) bool {
+		return main.Values[Price] != "" && amountOf(v.Values[Price]) == amountOf(main.Values[Price])
+	})
 	shared := slices.ContainsFunc(f.variants, func(v variant) bool { return v.Values[SKU] == main.Values[SKU] })
 	// A number that only a script or a form knows does not outrank the variants' SKUs.
 	sku := r.winner(SKU)
@@ -229,7 +231,7 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 // complete gives a variant what it shares with the product. The page's price
 // and stock are those of the variant that it shows.
 func (r *reading) complete(v variant, main Product, shown bool) {
-	if name, parent := v.Values[Name], main.Values[Name]; name != "" && parent != "" && overlap(parent, name) < 0.5 && len(name) < 40 {
+	if name, parent := v.Values[Name], main.Values[Name]; name != "" && parent != "" && wordsOf(parent).overlap(wordsOf(name)) < 0.5 && len(name) < 40 {
 		v.Values[Name] = parent + " - " + name
 	}
 	v.inherit(main, Name, Brand, Currency)

@@ -30,48 +30,57 @@ type claim struct {
 	sign string
 }
 
-// ballot holds the claims for each field.
-type ballot map[string][]claim
-
-func (b ballot) add(field string, c claim) {
-	if c.value != "" {
-		b[field] = append(b[field], c)
-	}
+// ballot holds the support for the values of each field.
+type ballot struct {
+	byField map[string][]*tally
+	byValue map[[2]string]*tally
 }
 
 // tally is the support for one value.
 type tally struct {
 	// by holds each source's strongest claim.
-	by     [sources]claim
+	by [sources]claim
+	// best gives the spelling and the origin: the most formal source that is sure.
 	best   claim
 	weight float64
 }
 
-// tallies groups a field's claims by value, the best supported first.
+func newBallot() ballot {
+	return ballot{byField: map[string][]*tally{}, byValue: map[[2]string]*tally{}}
+}
+
+func (b ballot) add(field string, c claim) {
+	if c.value == "" {
+		return
+	}
+	key := [2]string{field, sameness(field, c.value)}
+	t := b.byValue[key]
+	if t == nil {
+		t = &tally{}
+		b.byValue[key], b.byField[field] = t, append(b.byField[field], t)
+	}
+	if held := &t.by[c.source]; held.value == "" || c.weight > held.weight {
+		*held = c
+	}
+	t.best, t.weight = claim{}, 0
+	for _, c := range t.by {
+		t.weight += c.weight
+		if c.value != "" && (t.best.value == "" || t.best.weight < 3 && c.weight > t.best.weight) {
+			t.best = c
+		}
+	}
+}
+
+// tallies returns a field's values, the best supported first.
 func (b ballot) tallies(field string) []*tally {
-	var all []*tally
-	byKey := map[string]*tally{}
-	for _, c := range b[field] {
-		key := sameness(field, c.value)
-		if byKey[key] == nil {
-			byKey[key] = &tally{}
-			all = append(all, byKey[key])
-		}
-		if held := &byKey[key].by[c.source]; held.value == "" || c.weight > held.weight {
-			*held = c
-		}
-	}
-	for _, t := range all {
-		for _, c := range t.by {
-			t.weight += c.weight
-			// The most formal source gives the spelling and the origin.
-			if c.value != "" && (t.best.value == "" || t.best.weight < 3 && c.weight > t.best.weight) {
-				t.best = c
-			}
-		}
-	}
+	all := slices.Clone(b.byField[field])
 	slices.SortStableFunc(all, func(a, b *tally) int { return cmp.Compare(b.weight, a.weight) })
 	return all
+}
+
+// has reports whether a source has made a claim about a field.
+func (b ballot) has(field string, from source) bool {
+	return slices.ContainsFunc(b.byField[field], func(t *tally) bool { return t.by[from].value != "" })
 }
 
 // sameness is equal for two spellings of one value.
@@ -107,6 +116,9 @@ func (r *reading) elect() Product {
 		p.fill(Price, c.value, c.origin)
 		r.claimShownCurrency(price)
 	}
+	if sku := r.shownSKU(); sku != nil {
+		p.fill(SKU, sku.best.value, sku.best.origin)
+	}
 	for _, field := range []string{SKU, Name, Currency, Availability, Brand, GTIN} {
 		if t := r.winner(field); t != nil {
 			p.fill(field, t.best.value, t.best.origin)
@@ -128,4 +140,19 @@ func (r *reading) claimShownCurrency(price *tally) {
 		}
 		r.claims.add(Currency, claim{source: fromText, value: r.currencyOf(c.sign), weight: weight, origin: c.origin})
 	}
+}
+
+// shownSKU returns the number that the page labels as the product's, when
+// another source knows it too and the winner is an internal one that nobody sees.
+func (r *reading) shownSKU() *tally {
+	all := r.claims.tallies(SKU)
+	if len(all) == 0 || hasToken(r.text, all[0].best.value) {
+		return nil
+	}
+	for _, t := range all {
+		if label := t.by[fromText].weight; label >= 4.2 && t.weight > label {
+			return t
+		}
+	}
+	return nil
 }
