@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"trawl/internal/cookies"
 	"trawl/internal/crawl"
 	"trawl/internal/textfile"
 )
@@ -66,6 +67,9 @@ func (r *reader) cookiesFile(n *node) string {
 	if err != nil {
 		r.fail(n, "%s is %v; export the cookies in Netscape's cookies.txt format", name, err)
 		return ""
+	}
+	if _, err := cookies.ParseFile(text); err != nil {
+		r.fail(n, "%s: %v", name, err)
 	}
 	return text
 }

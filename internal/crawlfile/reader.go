@@ -57,7 +57,7 @@ func (n *node) label() string {
 // need returns the value of a key that the mapping must have.
 func (r *reader) need(n *node, key, what string) *node {
 	if n != nil && !n.has(key) {
-		r.fail(n, "%s needs %s", what, key)
+		r.fail(n, "%s needs a value for %q", what, key)
 		return nil
 	}
 	return n.get(key)

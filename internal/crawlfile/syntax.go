@@ -39,7 +39,7 @@ func (r *reader) document(data []byte) *node {
 	if r.checkTokens(tokens); r.err != nil {
 		return nil
 	}
-	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
+	file, err := parser.Parse(fillBlankEntries(tokens), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
 		r.syntaxError(err, lines)
 		return nil
@@ -63,6 +63,8 @@ func tidyLines(text string) []string {
 		// The parser refuses a tab even on a line that holds nothing.
 		if rest := strings.TrimSpace(line); rest == "" || rest[0] == '#' && line[0] == '\t' {
 			lines[i] = rest
+		} else if strings.HasPrefix(line, "```") {
+			lines[i] = "" // The fence came along from a README.
 		} else if strings.Contains(line, "\u00a0") {
 			lead := pastedSpace.FindString(line)
 			lines[i] = strings.TrimRight(strings.ReplaceAll(lead, "\u00a0", " ")+line[len(lead):], "\u00a0")
@@ -94,11 +96,33 @@ func (r *reader) checkTokens(tokens token.Tokens) {
 			r.failAt(t.Position.Line, `a second YAML document starts here; remove the "---" above, or give each crawl its own file`)
 		case depth > maxNesting:
 			r.failAt(t.Position.Line, "brackets are nested more than %d deep", maxNesting)
+		case strings.Contains(t.Value, "\ufffd"):
+			r.failAt(t.Position.Line, "the line holds a damaged character; retype it, and save the file as UTF-8")
 		case t.Type == token.StringType && startsCurly(t):
 			r.failAt(t.Position.Line, `YAML does not read curly quotes (“ ” ‘ ’) as quotes; retype them as ' or "`)
 		}
 		begun = begun || !inDirective(t)
 	}
+}
+
+// fillBlankEntries spells out the null of a bare "-". The parser would take a
+// key on the next line, in the dash's own column, for the entry's value.
+func fillBlankEntries(tokens token.Tokens) token.Tokens {
+	filled := make(token.Tokens, 0, len(tokens))
+	for _, t := range tokens {
+		filled = append(filled, t)
+		if t.Type != token.SequenceEntryType {
+			continue
+		}
+		next := t.Next
+		for next != nil && next.Type == token.CommentType {
+			next = next.Next
+		}
+		if next != nil && next.Position.Line > t.Position.Line && next.Position.Column <= t.Position.Column {
+			filled = append(filled, token.New("null", "null", &token.Position{Line: t.Position.Line, Column: t.Position.Column + 2}))
+		}
+	}
+	return filled
 }
 
 func startsCurly(t *token.Token) bool {

@@ -36,6 +36,8 @@ func ParseURL(text string) (weburl.URL, error) {
 		return weburl.URL{}, errors.New("the URL is empty")
 	case strings.Contains(host, "@") && (hasWebScheme(text) || strings.Contains(full[strings.Index(full, "@"):], "/")):
 		return weburl.URL{}, errCredentials
+	case strings.ContainsRune(text, unicode.ReplacementChar):
+		return weburl.URL{}, fmt.Errorf("%s holds a damaged character", shown(text))
 	case !ok || strings.ContainsAny(host, ",;|\"' \t") || strings.Contains(text, "\n"):
 		return weburl.URL{}, fmt.Errorf("%s is not an http or https URL", shown(text))
 	}

@@ -29,9 +29,11 @@ func Decode(data []byte) (string, error) {
 	}
 	// DOS tools end a file with Ctrl-Z, and some pad it with zeros.
 	text := strings.TrimRight(string(data), "\x00\x1a")
-	if strings.Contains(text, "\x00") {
+	if zeros := strings.Count(text, "\x00"); zeros > 0 && (zeros > 1+len(text)/100 || !utf8.ValidString(text)) {
 		return "", errors.New("binary data, not text")
 	}
+	// A stray zero damages its own line only.
+	text = strings.ReplaceAll(text, "\x00", "\ufffd")
 	text = strings.ReplaceAll(text, "\r\r\n", "\n")
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	text = strings.ReplaceAll(text, "\r", "\n")
