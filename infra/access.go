@@ -1,0 +1,136 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/jsii-runtime-go"
+
+	"trawl/internal/crawlfile"
+	"trawl/internal/deploy"
+	"trawl/internal/table"
+)
+
+// grant allows actions on one resource. The CDK's own grants are not used: each
+// allows far more than these functions call.
+type grant struct {
+	resource *string
+	actions  []string
+}
+
+const (
+	getItems   = "dynamodb:BatchGetItem"
+	query      = "dynamodb:Query"
+	scan       = "dynamodb:Scan"
+	putItem    = "dynamodb:PutItem"
+	deleteItem = "dynamodb:DeleteItem"
+	getObject  = "s3:GetObject"
+	putObject  = "s3:PutObject"
+)
+
+func claimGrants(r *regionStack) []grant {
+	return []grant{
+		r.onTable(table.Frontier, getItems, query, scan, putItem, deleteItem),
+		{r.arn("dynamodb", "table/"+table.Frontier.Physical()+"/index/"+table.DueIndex), []string{query}},
+		r.onTable(table.Control, getItems, query, putItem),
+		r.onBlobs(deploy.SpillPrefix, putObject),
+		send(r.fetchQueue.live),
+	}
+}
+
+func fetchGrants(r *regionStack) []grant {
+	return append([]grant{
+		r.onTable(table.Frontier, getItems, putItem),
+		r.onTable(table.Records, getItems),
+		r.onTable(table.Control, getItems, query, putItem),
+		r.onTable(table.Sessions, getItems, putItem),
+		r.onBlobs(deploy.SpillPrefix, getObject, putObject),
+		r.onBlobs(deploy.ArchivePrefix, putObject),
+		consume(r.fetchQueue.live),
+		send(r.storeQueue.live),
+	}, r.readSecrets()...)
+}
+
+func storeGrants(r *regionStack) []grant {
+	return []grant{
+		r.onTable(table.Frontier, getItems, query, putItem, deleteItem),
+		r.onTable(table.Records, getItems, putItem),
+		r.onTable(table.History, putItem),
+		r.onTable(table.Control, getItems, query, putItem),
+		r.onBlobs(deploy.SpillPrefix, getObject),
+		consume(r.storeQueue.live),
+		consume(r.intakeQueue.live, "sqs:ChangeMessageVisibility"),
+		send(r.intakeQueue.dead),
+	}
+}
+
+// onTable grants on this region's replica alone.
+func (r *regionStack) onTable(name table.Name, actions ...string) grant {
+	return grant{r.arn("dynamodb", "table/"+name.Physical()), actions}
+}
+
+func (r *regionStack) onBlobs(prefix string, actions ...string) grant {
+	return grant{r.bucket.ArnForObjects(jsii.String(prefix + "*")), actions}
+}
+
+func send(q awssqs.Queue) grant {
+	return grant{q.QueueArn(), []string{"sqs:SendMessage"}}
+}
+
+// consume is what Lambda's event source does in the function's name.
+func consume(q awssqs.Queue, more ...string) grant {
+	return grant{q.QueueArn(), append([]string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"}, more...)}
+}
+
+func writeLogs(group awslogs.LogGroup) grant {
+	return grant{group.LogGroupArn(), []string{"logs:CreateLogStream", "logs:PutLogEvents"}}
+}
+
+const managedSecret = "secretsmanager:"
+
+// secretID is a secret's name or ARN. It admits no wildcard, as it goes into a policy.
+var secretID = regexp.MustCompile(`^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]+$`)
+
+// readSecrets covers the secrets of the crawls that this region may run.
+func (r *regionStack) readSecrets() []grant {
+	var ids []string
+	for _, c := range r.plan.crawlsIn(r.region) {
+		ids = append(ids, crawlfile.Secrets(c)...)
+	}
+	// Secrets Manager ends each ARN with six characters of its own choosing.
+	const suffix = "-??????"
+	read := []string{"secretsmanager:GetSecretValue"}
+	var grants []grant
+	for _, id := range distinct(ids) {
+		id = strings.TrimPrefix(id, managedSecret)
+		if strings.HasPrefix(id, "arn:") {
+			grants = append(grants, grant{&id, read}, grant{jsii.String(id + suffix), read})
+		} else {
+			grants = append(grants, grant{r.arn("secretsmanager", "secret:"+id+suffix), read})
+		}
+	}
+	return grants
+}
+
+func (r *regionStack) arn(service, resource string) *string {
+	return r.FormatArn(&awscdk.ArnComponents{Service: &service, Resource: &resource})
+}
+
+// newRole holds its policy inline, so that the function never exists without it.
+func (r *regionStack) newRole(function string, grants []grant) awsiam.Role {
+	policy := awsiam.NewPolicyDocument(nil)
+	for _, g := range grants {
+		policy.AddStatements(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+			Actions:   jsii.Strings(g.actions...),
+			Resources: &[]*string{g.resource},
+		}))
+	}
+	return awsiam.NewRole(r.Stack, jsii.String(function+"-role"), &awsiam.RoleProps{
+		AssumedBy:      awsiam.NewServicePrincipal(jsii.String("lambda.amazonaws.com"), nil),
+		InlinePolicies: &map[string]awsiam.PolicyDocument{function: policy},
+	})
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"slices"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatchactions"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/jsii-runtime-go"
+
+	"trawl/internal/crawl"
+	"trawl/internal/deploy"
+)
+
+// alarm goes off when its metric is at the threshold or over it for some periods in a row.
+type alarm struct {
+	name, meaning string
+	metric        awscloudwatch.IMetric
+	threshold     float64
+	periods       int
+	// wanted turns it round: the alarm is for a metric that is under the threshold, or missing.
+	wanted bool
+}
+
+const (
+	period = 5 * time.Minute
+	// budgetNear is in percent.
+	budgetNear   = 80
+	stalledAfter = 30 * time.Minute
+)
+
+// alarms are kept few, as each is billed by the month.
+func (r *regionStack) alarms() []alarm {
+	alarms := []alarm{{
+		name:    "silent",
+		meaning: "No tick in this region has reached the tables for ten minutes.",
+		metric:  metric(deploy.MetricHeartbeat, "", "Sum", r.region), threshold: 1, periods: 2, wanted: true,
+	}}
+	for _, q := range []queue{r.fetchQueue, r.storeQueue, r.intakeQueue} {
+		alarms = append(alarms, alarm{
+			name:    q.name + "-dead-letters",
+			meaning: "Messages wait in " + *physical(q.name + "-dead") + ".",
+			metric:  q.dead.MetricApproximateNumberOfMessagesVisible(nil), threshold: 1, periods: 1,
+		})
+	}
+	for _, c := range r.plan.crawlsIn(r.region) {
+		alarms = append(alarms, crawlAlarms(c, r.region)...)
+	}
+	return alarms
+}
+
+func crawlAlarms(c *crawl.Crawl, region string) []alarm {
+	highest := func(name string) awscloudwatch.IMetric { return metric(name, c.Name, "Maximum", region) }
+	alarms := []alarm{{
+		name:    c.Name + "-budget-near",
+		meaning: "Most of this region's share of today's write budget is spent.",
+		metric:  highest(deploy.MetricBudgetUsed), threshold: budgetNear, periods: 1,
+	}, {
+		name:    c.Name + "-budget-spent",
+		meaning: "The crawl waits for its write budget, which renews at 00:00 UTC.",
+		metric:  highest(deploy.MetricBudgetSpent), threshold: 1, periods: 1,
+	}, {
+		name:    c.Name + "-stalled",
+		meaning: "A lane has been due for half an hour and has not been served.",
+		metric:  highest(deploy.MetricOverdue), threshold: stalledAfter.Seconds(), periods: 2,
+	}}
+	if slices.ContainsFunc(c.Rules, func(rule crawl.Rule) bool { return len(rule.Expect) > 0 }) {
+		alarms = append(alarms, alarm{
+			name:    c.Name + "-expect-missed",
+			meaning: "A field is filled less often than the crawl file expects: a selector may be broken.",
+			metric:  highest(deploy.MetricExpectMissed), threshold: 1, periods: 1,
+		})
+	}
+	return alarms
+}
+
+// metric is one that the functions report. crawlName is empty for those without a dimension.
+func metric(name, crawlName, statistic, region string) awscloudwatch.Metric {
+	props := &awscloudwatch.MetricProps{
+		Namespace:  jsii.String(deploy.Namespace),
+		MetricName: &name,
+		Statistic:  &statistic,
+		Period:     duration(period),
+		Region:     &region,
+	}
+	if crawlName != "" {
+		props.DimensionsMap = &map[string]*string{deploy.Dimension: &crawlName}
+	}
+	return awscloudwatch.NewMetric(props)
+}
+
+func (r *regionStack) addAlarms() {
+	notify := awscloudwatchactions.NewSnsAction(r.newTopic())
+	for _, a := range r.alarms() {
+		props := &awscloudwatch.AlarmProps{
+			AlarmName:          physical(a.name),
+			AlarmDescription:   jsii.String(a.meaning + " See docs/operations.md."),
+			Metric:             a.metric,
+			Threshold:          &a.threshold,
+			EvaluationPeriods:  jsii.Number(a.periods),
+			ComparisonOperator: awscloudwatch.ComparisonOperator_GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
+			TreatMissingData:   awscloudwatch.TreatMissingData_NOT_BREACHING,
+		}
+		if a.wanted {
+			props.ComparisonOperator = awscloudwatch.ComparisonOperator_LESS_THAN_THRESHOLD
+			props.TreatMissingData = awscloudwatch.TreatMissingData_BREACHING
+		}
+		awscloudwatch.NewAlarm(r.Stack, jsii.String("alarm-"+a.name), props).AddAlarmAction(notify)
+	}
+}
+
+// newTopic makes one for each region: an alarm can notify no other.
+func (r *regionStack) newTopic() awssns.Topic {
+	topic := awssns.NewTopic(r.Stack, jsii.String("alarms"), &awssns.TopicProps{
+		TopicName:  physical("alarms"),
+		EnforceSSL: jsii.Bool(true),
+	})
+	// The policy that enforces TLS replaces the default one, which let alarms publish.
+	topic.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(jsii.String("cloudwatch.amazonaws.com"), nil)},
+		Actions:    jsii.Strings("sns:Publish"),
+		Resources:  &[]*string{topic.TopicArn()},
+		Conditions: &map[string]any{"StringEquals": map[string]any{"aws:SourceAccount": r.Account()}},
+	}))
+	if r.plan.alarmEmail != "" {
+		awssns.NewSubscription(r.Stack, jsii.String("alarm-email"), &awssns.SubscriptionProps{
+			Topic:    topic,
+			Protocol: awssns.SubscriptionProtocol_EMAIL,
+			Endpoint: &r.plan.alarmEmail,
+		})
+	}
+	output(r.Stack, "AlarmTopic", topic.TopicArn())
+	return topic
+}

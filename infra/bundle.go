@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"trawl/internal/crawlfile"
+	"trawl/internal/deploy"
+)
+
+// compiler writes a function's binary to a file.
+type compiler func(ctx context.Context, function, arch, file string) error
+
+// compile needs no Docker. Its flags make the binary depend on the source
+// alone, so that a function is uploaded again only when it has changed.
+func compile(ctx context.Context, function, arch, file string) error {
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc",
+		"-ldflags", "-s -w -buildid=", "-o", file, "trawl/functions/"+function)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("compile functions/%s: %w\n%s", function, err, output)
+	}
+	return nil
+}
+
+// bundle fills dir with a folder for each function: its zip, before zipping.
+func bundle(ctx context.Context, p plan, build compiler, dir string) error {
+	for _, f := range functions() {
+		root := filepath.Join(dir, f.name)
+		for _, c := range p.crawls {
+			if err := crawlfile.Bundle(c, filepath.Join(root, deploy.CrawlsDir, c.Name)); err != nil {
+				return err
+			}
+		}
+		if err := build(ctx, f.name, p.arch, filepath.Join(root, "bootstrap")); err != nil {
+			return err
+		}
+		if err := finishFolder(root); err != nil {
+			return fmt.Errorf("pack functions/%s: %w", f.name, err)
+		}
+	}
+	return nil
+}
+
+// maxUnzipped is Lambda's limit on a function's files.
+const maxUnzipped = 250 << 20
+
+// finishFolder checks the folder's size and lets everyone read it: the zip keeps
+// file modes, and Lambda runs as a user who owns none of them.
+func finishFolder(root string) error {
+	var size int64
+	err := filepath.Walk(root, func(path string, info os.FileInfo, err error) error {
+		if err != nil {
+			return err
+		}
+		size += info.Size()
+		if info.IsDir() || path == filepath.Join(root, "bootstrap") {
+			return os.Chmod(path, 0o755)
+		}
+		return os.Chmod(path, 0o644)
+	})
+	if err == nil && size > maxUnzipped {
+		return fmt.Errorf("with the seed lists it is %d MB, and Lambda takes %d; send the longest list with `trawl add --aws` instead",
+			size>>20, maxUnzipped>>20)
+	}
+	return err
+}

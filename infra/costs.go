@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"trawl/internal/price"
+)
+
+// What a page with one record costs in write units, in each replica.
+const (
+	newPageUnits = 3.5
+	revisitUnits = 2.4
+)
+
+// printCosts says what each crawl's budget costs and buys, before anything is deployed.
+func printCosts(w io.Writer, p plan) {
+	grouped := message.NewPrinter(language.English)
+	replicas := float64(len(p.replicas()))
+	for _, c := range p.crawls {
+		budget, regions := budgetOf(c), p.regionsOf(c)
+		fmt.Fprint(w, grouped.Sprintf("%s: at most %d write units a day, which cost %s\n",
+			c.Name, budget, dollars(float64(budget)*price.WriteUnit)))
+		share := float64(budget) / float64(len(regions)) / replicas
+		for _, region := range regions {
+			fmt.Fprint(w, grouped.Sprintf("  %s: about %d new pages or %d unchanged revisits a day\n",
+				region, roughly(share/newPageUnits), roughly(share/revisitUnits)))
+		}
+	}
+	fmt.Fprintf(w, "Each write is billed in every replica: %s. Prices are those of %s in %s.\n",
+		list(p.replicas()), price.Region, price.AsOf)
+	if !slices.Contains(p.regions(), p.home) {
+		fmt.Fprintf(w, "warning: no shard runs in %s, the home region, yet it holds a replica; "+
+			"before the first deploy, set home in cdk.json to a region that crawls\n", p.home)
+	}
+}
+
+func dollars(amount float64) string {
+	if amount < 0.01 {
+		return "under $0.01"
+	}
+	return fmt.Sprintf("$%.2f", amount)
+}
+
+// roughly keeps two digits, rounding down: the units a page are an estimate.
+func roughly(pages float64) int64 {
+	n, scale := int64(pages), int64(1)
+	for n >= 100 {
+		n, scale = n/10, scale*10
+	}
+	return n * scale
+}

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"trawl/internal/crawl"
+	"trawl/internal/crawlfile"
+)
+
+// loadCrawls reads a crawl file or a folder of them, and reports the faults of all.
+func loadCrawls(path string, notes io.Writer) ([]*crawl.Crawl, error) {
+	files, err := crawlFiles(path)
+	if err != nil {
+		return nil, err
+	}
+	var crawls []*crawl.Crawl
+	var faults []error
+	named := map[string]string{}
+	for _, file := range files {
+		c, err := crawlfile.Load(file)
+		if err != nil {
+			faults = append(faults, err)
+			continue
+		}
+		for _, warning := range c.Warnings {
+			fmt.Fprintln(notes, "warning:", warning)
+		}
+		if first, taken := named[c.Name]; taken {
+			faults = append(faults, fmt.Errorf("%s: %s is named %q too, and the two would share their state; rename one", file, first, c.Name))
+		}
+		named[c.Name] = file
+		faults = append(faults, unfitForLambda(c)...)
+		crawls = append(crawls, c)
+	}
+	return crawls, errors.Join(faults...)
+}
+
+func crawlFiles(path string) ([]string, error) {
+	const wayOut = "put one in crawls/ (`trawl init URL` writes one), or name a file or a folder with -c crawls=PATH"
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("no crawl file: %w; %s", err, wayOut)
+	}
+	if !info.IsDir() {
+		return []string{path}, nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, fmt.Errorf("list the crawl files: %w", err)
+	}
+	var files []string
+	for _, entry := range entries {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		// Editors leave hidden copies beside the files that they have open.
+		hidden := strings.HasPrefix(entry.Name(), ".")
+		if (extension == ".yaml" || extension == ".yml") && !hidden && !entry.IsDir() {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no crawl file (*.yaml or *.yml); %s", path, wayOut)
+	}
+	return files, nil
+}
+
+// unfitForLambda lists what works on a laptop and cannot work in a function.
+func unfitForLambda(c *crawl.Crawl) []error {
+	var faults []error
+	for _, secret := range crawlfile.Secrets(c) {
+		switch id, managed := strings.CutPrefix(secret, managedSecret); {
+		case !managed:
+			faults = append(faults, fmt.Errorf("%s: secret %q cannot be deployed, as its value would be in the template; "+
+				"store it in Secrets Manager and write %sNAME", c.Path, secret, managedSecret))
+		case !secretID.MatchString(id):
+			faults = append(faults, fmt.Errorf("%s: secret %q is neither the name nor the ARN of a secret; "+
+				"a name holds letters, digits and /_+=.@-", c.Path, secret))
+		}
+	}
+	if len(c.Render) > 0 && c.Browser == "" {
+		faults = append(faults, fmt.Errorf("%s: render needs a browser, and Lambda has none; "+
+			"set browser to a secret that holds a remote Chromium's endpoint", c.Path))
+	}
+	return faults
+}

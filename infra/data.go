@@ -1,0 +1,75 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/jsii-runtime-go"
+
+	"trawl/internal/table"
+)
+
+const dataStackName = "trawl-data"
+
+// newDataStack owns the global tables. The other stacks know them by their fixed
+// names, so no reference crosses a region.
+func newDataStack(app awscdk.App, p plan) awscdk.Stack {
+	stack := newStack(app, p, dataStackName, p.home, "trawl: the global tables and the dashboard")
+	var replicas []*awsdynamodb.ReplicaTableProps
+	for _, region := range without(p.replicas(), p.home) {
+		replicas = append(replicas, &awsdynamodb.ReplicaTableProps{Region: &region})
+	}
+	for _, name := range table.Names() {
+		if name.Global() {
+			newGlobalTable(stack, name, replicas, p.writeCeiling())
+		}
+	}
+	newDashboard(stack, p)
+	output(stack, outputReplicas, jsii.String(strings.Join(p.replicas(), ",")))
+	return stack
+}
+
+func newGlobalTable(stack awscdk.Stack, name table.Name, replicas []*awsdynamodb.ReplicaTableProps, ceiling int) {
+	global := awsdynamodb.NewTableV2(stack, jsii.String(string(name)), &awsdynamodb.TablePropsV2{
+		TableName:           jsii.String(name.Physical()),
+		PartitionKey:        key(table.AttrPK),
+		SortKey:             key(table.AttrSK),
+		TimeToLiveAttribute: jsii.String(table.AttrExpires),
+		Billing:             awsdynamodb.Billing_OnDemand(&awsdynamodb.MaxThroughputProps{MaxWriteRequestUnits: jsii.Number(ceiling)}),
+		Replicas:            &replicas,
+		// Replication needs the stream, which cannot be added along with a first replica.
+		DynamoStream:       awsdynamodb.StreamViewType_NEW_AND_OLD_IMAGES,
+		DeletionProtection: jsii.Bool(true),
+		RemovalPolicy:      awscdk.RemovalPolicy_RETAIN,
+		PointInTimeRecoverySpecification: &awsdynamodb.PointInTimeRecoverySpecification{
+			PointInTimeRecoveryEnabled: jsii.Bool(true),
+		},
+	})
+	if name.Indexed() {
+		global.AddGlobalSecondaryIndex(&awsdynamodb.GlobalSecondaryIndexPropsV2{
+			IndexName:            jsii.String(table.DueIndex),
+			PartitionKey:         key(table.AttrStripe),
+			SortKey:              key(table.AttrSlot),
+			ProjectionType:       awsdynamodb.ProjectionType_KEYS_ONLY,
+			MaxWriteRequestUnits: jsii.Number(ceiling),
+		})
+	}
+}
+
+// newRegionalTable holds only what can be had again, so it goes with its stack.
+func newRegionalTable(stack awscdk.Stack, name table.Name, ceiling int) awsdynamodb.Table {
+	return awsdynamodb.NewTable(stack, jsii.String(string(name)), &awsdynamodb.TableProps{
+		TableName:            jsii.String(name.Physical()),
+		PartitionKey:         key(table.AttrPK),
+		SortKey:              key(table.AttrSK),
+		TimeToLiveAttribute:  jsii.String(table.AttrExpires),
+		BillingMode:          awsdynamodb.BillingMode_PAY_PER_REQUEST,
+		MaxWriteRequestUnits: jsii.Number(ceiling),
+		RemovalPolicy:        awscdk.RemovalPolicy_DESTROY,
+	})
+}
+
+func key(attribute string) *awsdynamodb.Attribute {
+	return &awsdynamodb.Attribute{Name: &attribute, Type: awsdynamodb.AttributeType_STRING}
+}

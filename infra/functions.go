@@ -1,0 +1,119 @@
+package main
+
+import (
+	"maps"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/jsii-runtime-go"
+
+	"trawl/internal/deploy"
+)
+
+// function is one of the folders of functions/.
+type function struct {
+	name     string
+	memoryMB int
+	timeout  time.Duration
+	// What it has in a region's stack.
+	environment func(*regionStack) map[string]*string
+	grants      func(*regionStack) []grant
+	trigger     func(*regionStack, awslambda.Function)
+}
+
+func functions() []function {
+	return []function{
+		{"claim", 512, deploy.ClaimTimeout, claimEnvironment, claimGrants, triggerClaim},
+		{"fetch", 1024, deploy.FetchTimeout, fetchEnvironment, fetchGrants, triggerFetch},
+		{"store", 512, deploy.StoreTimeout, storeEnvironment, storeGrants, triggerStore},
+	}
+}
+
+func claimEnvironment(r *regionStack) map[string]*string {
+	return map[string]*string{
+		deploy.EnvFetchQueue: r.fetchQueue.live.QueueUrl(),
+		deploy.EnvFetchSlots: jsii.String(strconv.Itoa(r.plan.fetchConcurrency)),
+	}
+}
+
+func fetchEnvironment(r *regionStack) map[string]*string {
+	return map[string]*string{deploy.EnvStoreQueue: r.storeQueue.live.QueueUrl()}
+}
+
+func storeEnvironment(r *regionStack) map[string]*string {
+	return map[string]*string{
+		deploy.EnvIntakeQueue:     r.intakeQueue.live.QueueUrl(),
+		deploy.EnvIntakeDeadQueue: r.intakeQueue.dead.QueueUrl(),
+	}
+}
+
+// triggerClaim retries nothing and drops a late tick: the next one does the same work.
+func triggerClaim(r *regionStack, claim awslambda.Function) {
+	minute, never := duration(time.Minute), jsii.Number(0)
+	claim.ConfigureAsyncInvoke(&awslambda.EventInvokeConfigOptions{MaxEventAge: minute, RetryAttempts: never})
+	awsevents.NewRule(r.Stack, jsii.String("tick"), &awsevents.RuleProps{
+		RuleName: physical("tick"),
+		Schedule: awsevents.Schedule_Rate(awscdk.Duration_Minutes(jsii.Number(1))),
+		Targets: &[]awsevents.IRuleTarget{
+			awseventstargets.NewLambdaFunction(claim, &awseventstargets.LambdaFunctionProps{MaxEventAge: minute, RetryAttempts: never}),
+		},
+	})
+}
+
+// triggerFetch takes one message at a time, as claim packs each to fill an invocation.
+func triggerFetch(r *regionStack, fetch awslambda.Function) {
+	feed(fetch, r.fetchQueue, 1, r.plan.fetchConcurrency)
+}
+
+func triggerStore(r *regionStack, store awslambda.Function) {
+	feed(store, r.storeQueue, 10, r.plan.storeConcurrency)
+	feed(store, r.intakeQueue, 10, intakeConcurrency)
+}
+
+// feed bounds the concurrency at the event source, because a new account can reserve none.
+func feed(fn awslambda.Function, from queue, batchSize, concurrency int) {
+	fn.AddEventSourceMapping(&from.name, &awslambda.EventSourceMappingOptions{
+		EventSourceArn:          from.live.QueueArn(),
+		BatchSize:               jsii.Number(batchSize),
+		MaxConcurrency:          jsii.Number(concurrency),
+		ReportBatchItemFailures: jsii.Bool(true),
+	})
+}
+
+func (r *regionStack) addFunctions(dir string) {
+	architecture := awslambda.Architecture_ARM_64()
+	if r.plan.arch == "amd64" {
+		architecture = awslambda.Architecture_X86_64()
+	}
+	for _, f := range functions() {
+		logs := awslogs.NewLogGroup(r.Stack, jsii.String(f.name+"-logs"), &awslogs.LogGroupProps{
+			LogGroupName:  jsii.String("/aws/lambda/" + *physical(f.name)),
+			Retention:     awslogs.RetentionDays_ONE_MONTH,
+			RemovalPolicy: awscdk.RemovalPolicy_DESTROY,
+		})
+		environment := map[string]*string{
+			deploy.EnvHomeRegion: &r.plan.home,
+			deploy.EnvReplicas:   jsii.String(strconv.Itoa(len(r.plan.replicas()))),
+			deploy.EnvBucket:     r.bucket.BucketName(),
+		}
+		maps.Copy(environment, f.environment(r))
+		f.trigger(r, awslambda.NewFunction(r.Stack, &f.name, &awslambda.FunctionProps{
+			FunctionName: physical(f.name),
+			Code:         awslambda.Code_FromAsset(jsii.String(filepath.Join(dir, f.name)), nil),
+			Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
+			Handler:      jsii.String("bootstrap"),
+			Architecture: architecture,
+			MemorySize:   jsii.Number(f.memoryMB),
+			Timeout:      duration(f.timeout),
+			Environment:  &environment,
+			LogGroup:     logs,
+			Role:         r.newRole(f.name, append(f.grants(r), writeLogs(logs))),
+		}))
+	}
+}

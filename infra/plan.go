@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"trawl/internal/crawl"
+)
+
+// plan is what the settings and the crawl files ask for together.
+type plan struct {
+	settings
+	crawls []*crawl.Crawl
+}
+
+// regionsOf lists the regions that may own one of the crawl's shards.
+func (p plan) regionsOf(c *crawl.Crawl) []string {
+	var regions []string
+	for _, shard := range c.Shards {
+		regions = append(regions, cmp.Or(shard.Region, p.home))
+		regions = append(regions, shard.Failover...)
+	}
+	return distinct(regions)
+}
+
+// regions lists the regions that run the functions.
+func (p plan) regions() []string {
+	var regions []string
+	for _, c := range p.crawls {
+		regions = append(regions, p.regionsOf(c)...)
+	}
+	return distinct(regions)
+}
+
+// replicas lists the regions that hold the global tables. Home does, even if it crawls nothing.
+func (p plan) replicas() []string {
+	return distinct(append(p.regions(), p.home))
+}
+
+// crawlsIn lists the crawls that have a shard which the region may own.
+func (p plan) crawlsIn(region string) []*crawl.Crawl {
+	return slices.DeleteFunc(slices.Clone(p.crawls), func(c *crawl.Crawl) bool {
+		return !slices.Contains(p.regionsOf(c), region)
+	})
+}
+
+// writeCeiling is the most write units a second that any one table accepts. It
+// lets the day's budgets be spent in an hour, and is never under what one
+// partition takes, because a large sitemap lands on one within one invocation.
+func (p plan) writeCeiling() int {
+	if p.maxWriteUnits > 0 {
+		return p.maxWriteUnits
+	}
+	const partitionLimit, hour = 1000, 3600
+	var perDay int64
+	for _, c := range p.crawls {
+		perDay += budgetOf(c)
+	}
+	return int(max(partitionLimit, perDay/int64(len(p.replicas()))/hour))
+}
+
+func budgetOf(c *crawl.Crawl) int64 {
+	return cmp.Or(c.WritesPerDay, crawl.DefaultAWSBudget)
+}
+
+func distinct(names []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+// without returns the names that are not among others.
+func without(names []string, others ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/mail"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// settings are the context values: those of cdk.json, and of -c NAME=VALUE.
+type settings struct {
+	crawls           string
+	home             string
+	arch             string
+	alarmEmail       string
+	fetchConcurrency int
+	storeConcurrency int
+	archiveDays      int
+	// maxWriteUnits is zero to derive the backstop from the budgets.
+	maxWriteUnits int
+	// dropRegion is the one replica that this deploy may remove.
+	dropRegion string
+	// deployed stands in for asking AWS what is deployed. It is nil to ask.
+	deployed *deployment
+}
+
+// Two overlapping claims, the intake, fetch and store add up to the ten
+// invocations at once that a new account is allowed.
+const (
+	overlappingClaims       = 2
+	intakeConcurrency       = 2
+	defaultFetchConcurrency = 4
+	defaultStoreConcurrency = 2
+)
+
+// The range that Lambda accepts for an event source's maximum concurrency.
+const (
+	minConcurrency = 2
+	maxConcurrency = 1000
+)
+
+var regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
+
+func readSettings(given map[string]any, notes io.Writer) (settings, error) {
+	r := contextReader{given: given}
+	s := settings{
+		crawls:           r.text("crawls", "crawls"),
+		home:             r.region("home"),
+		arch:             r.text("arch", "arm64"),
+		alarmEmail:       r.email("alarmEmail"),
+		fetchConcurrency: r.number("fetchConcurrency", defaultFetchConcurrency, minConcurrency, maxConcurrency),
+		storeConcurrency: r.number("storeConcurrency", defaultStoreConcurrency, minConcurrency, maxConcurrency),
+		archiveDays:      r.number("archiveDays", 30, 1, 36_500),
+		maxWriteUnits:    r.number("maxWriteUnits", 0, 1, 10_000_000),
+		dropRegion:       r.region("dropRegion"),
+		deployed:         r.deployment("deployed"),
+	}
+	if r.text("home", "") == "" {
+		r.refuse("home", "the region that owns the tables, such as us-east-1")
+	}
+	if s.arch != "arm64" && s.arch != "amd64" {
+		r.refuse("arch", "arm64 or amd64")
+	}
+	for _, key := range r.unread() {
+		fmt.Fprintf(notes, "warning: context %q is not a setting of trawl; they are %s\n", key, strings.Join(r.read, ", "))
+	}
+	return s, errors.Join(r.faults...)
+}
+
+// contextReader collects every fault, so that one synth reports them all.
+type contextReader struct {
+	given  map[string]any
+	read   []string
+	faults []error
+}
+
+func (r *contextReader) refuse(key, want string) {
+	r.faults = append(r.faults, fmt.Errorf("context %s is %q, but must be %s; set it in cdk.json or with -c %s=VALUE",
+		key, r.text(key, ""), want, key))
+}
+
+// text spells a value as the command line would: cdk.json may hold numbers.
+func (r *contextReader) text(key, fallback string) string {
+	if !slices.Contains(r.read, key) {
+		r.read = append(r.read, key)
+	}
+	switch value := r.given[key].(type) {
+	case nil:
+		return fallback
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	default:
+		return fmt.Sprint(value)
+	}
+}
+
+func (r *contextReader) number(key string, fallback, least, most int) int {
+	text := r.text(key, "")
+	if text == "" {
+		return fallback
+	}
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > most {
+		r.refuse(key, fmt.Sprintf("a whole number from %d to %d", least, most))
+	}
+	return n
+}
+
+func (r *contextReader) region(key string) string {
+	text := r.text(key, "")
+	if text != "" && !regionName.MatchString(text) {
+		r.refuse(key, "a region, such as us-east-1")
+	}
+	return text
+}
+
+func (r *contextReader) email(key string) string {
+	text := r.text(key, "")
+	if parsed, err := mail.ParseAddress(text); text != "" && (err != nil || parsed.Address != text) {
+		r.refuse(key, "one plain address, such as ops@example.com")
+	}
+	return text
+}
+
+func (r *contextReader) deployment(key string) *deployment {
+	text := r.text(key, "")
+	switch text {
+	case "":
+		return nil
+	case "none":
+		return &deployment{}
+	}
+	replicas := strings.Split(strings.ReplaceAll(text, " ", ""), ",")
+	if slices.ContainsFunc(replicas, func(name string) bool { return !regionName.MatchString(name) }) {
+		r.refuse(key, "none, or the regions that hold the tables with the home first, such as us-east-1,eu-central-1")
+	}
+	return &deployment{home: replicas[0], replicas: replicas}
+}
+
+// unread lists the keys that look like misspelt settings. Those of the CDK itself
+// all hold punctuation.
+func (r *contextReader) unread() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.given)), func(key string) bool {
+		return slices.Contains(r.read, key) || strings.ContainsAny(key, ":@-")
+	})
+}
