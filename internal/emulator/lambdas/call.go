@@ -21,6 +21,8 @@ type Call struct {
 	Resources []string
 	Body      []byte
 	Status    int
+	// Refusal is the type of the error in a JSON reply, such as ValidationException.
+	Refusal string
 }
 
 // Caller is who made a call. The zero value is the test itself.
@@ -65,4 +67,14 @@ func namedResources(body []byte) []string {
 		return []string{named.SecretID}
 	}
 	return slices.Sorted(maps.Keys(named.RequestItems))
+}
+
+func refusal(reply []byte) string {
+	var refused struct {
+		Type string `json:"__type"`
+	}
+	if json.Unmarshal(reply, &refused) != nil {
+		return ""
+	}
+	return refused.Type[strings.LastIndex(refused.Type, "#")+1:]
 }

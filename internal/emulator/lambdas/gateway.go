@@ -95,7 +95,9 @@ func (g *Gateway) serve(caller Caller, w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		status, reply = http.StatusBadGateway, []byte(err.Error())
 	}
-	call.Status = status
+	if call.Status = status; status != http.StatusOK {
+		call.Refusal = refusal(reply)
+	}
 	g.record(call)
 	w.WriteHeader(status)
 	_, _ = w.Write(reply) // A caller that has gone needs no answer.

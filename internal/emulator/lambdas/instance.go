@@ -23,12 +23,12 @@ type instance struct {
 	address string
 }
 
-func startInstance(ctx context.Context, emulator string, f Function, env []string, logs io.Writer) (*instance, error) {
+func startInstance(ctx context.Context, rie string, f Function, env []string, logs io.Writer) (*instance, error) {
 	addresses, err := freeAddresses(2)
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(emulator, "--log-level", "error", "--runtime-interface-emulator-address", addresses[0],
+	cmd := exec.Command(rie, "--log-level", "error", "--runtime-interface-emulator-address", addresses[0],
 		"--runtime-api-address", addresses[1], filepath.Join(f.Dir, "bootstrap"))
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = f.Dir, logs, logs, time.Second
 	cmd.Env = append([]string{
@@ -40,6 +40,7 @@ func startInstance(ctx context.Context, emulator string, f Function, env []strin
 	for name, value := range f.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
+	endWithParent(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start the runtime emulator: %w", err)
 	}

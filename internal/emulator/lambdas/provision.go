@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
@@ -20,6 +19,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawlfile"
 	"trawl/internal/deploy"
+	"trawl/internal/emulator"
 )
 
 // The names that Provision gives, which are the stack's.
@@ -38,16 +38,6 @@ const (
 	// Home is the one region that Provision sets up.
 	Home = "us-east-1"
 )
-
-const dummyKey = "test"
-
-// Config is for clients of an emulator. It reads nothing from the environment.
-func Config(endpoint, region string) aws.Config {
-	return aws.Config{
-		Region: region, BaseEndpoint: &endpoint,
-		Credentials: credentials.NewStaticCredentialsProvider(dummyKey, dummyKey, ""),
-	}
-}
 
 // Build compiles the three functions into dir, for this machine.
 func Build(ctx context.Context, dir string) error {
@@ -75,7 +65,7 @@ type Setup struct {
 
 // Provision creates the queues and the bucket. The tables are for `trawl tables create`.
 func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, error) {
-	cfg := Config(gateway.Endpoint(Caller{}), Home)
+	cfg := emulator.Config(gateway.Endpoint(Caller{}), Home)
 	d := Deployment{Region: Home, Scheduled: Claim, Functions: map[string]Function{}}
 	if _, err := s3.NewFromConfig(cfg).CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)}); err != nil {
 		return d, fmt.Errorf("create the bucket: %w", err)
@@ -114,11 +104,7 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 
 func pack(dir, binary string, crawls []*crawl.Crawl) error {
 	for _, c := range crawls {
-		folder := filepath.Join(dir, deploy.CrawlsDir, c.Name)
-		if err := os.MkdirAll(folder, 0o755); err != nil {
-			return err
-		}
-		if err := crawlfile.Bundle(c, folder); err != nil {
+		if err := crawlfile.Bundle(c, filepath.Join(dir, deploy.CrawlsDir, c.Name)); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
+
+	"trawl/internal/emulator"
 )
 
 // Deployment is one region's functions and what triggers them.
@@ -46,7 +48,7 @@ type Invocation struct {
 // Region runs a Deployment. Nothing is invoked until Tick, Schedule, Pump or Invoke.
 type Region struct {
 	deployment Deployment
-	emulator   string
+	rie        string
 	gateway    *Gateway
 	// ctx ends the background work.
 	ctx        context.Context
@@ -61,9 +63,9 @@ type Region struct {
 }
 
 // NewRegion takes the path of aws-lambda-rie. The region must be closed.
-func NewRegion(d Deployment, emulator string, gateway *Gateway) *Region {
+func NewRegion(d Deployment, rie string, gateway *Gateway) *Region {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Region{deployment: d, emulator: emulator, gateway: gateway, ctx: ctx, cancel: cancel, idle: map[string][]*instance{}}
+	return &Region{deployment: d, rie: rie, gateway: gateway, ctx: ctx, cancel: cancel, idle: map[string][]*instance{}}
 }
 
 // Invoke sends an event to a warm instance of the function, or to a new one if all are busy.
@@ -108,15 +110,11 @@ func (r *Region) acquire(ctx context.Context, function string) (*instance, error
 	if !deployed {
 		return nil, errors.New("no such function")
 	}
-	env := []string{
-		"AWS_REGION=" + r.deployment.Region,
-		"AWS_ENDPOINT_URL=" + r.gateway.Endpoint(Caller{Function: function, Region: r.deployment.Region}),
-		"AWS_ACCESS_KEY_ID=" + dummyKey, "AWS_SECRET_ACCESS_KEY=" + dummyKey, "AWS_EC2_METADATA_DISABLED=true",
-	}
-	in, err := startInstance(ctx, r.emulator, f, env, logWriter{r})
+	env := emulator.Env(r.gateway.Endpoint(Caller{Function: function, Region: r.deployment.Region}), r.deployment.Region)
+	in, err := startInstance(ctx, r.rie, f, env, logWriter{r})
 	if errors.Is(err, errExited) {
 		// Another process may have taken one of its ports first.
-		return startInstance(ctx, r.emulator, f, env, logWriter{r})
+		return startInstance(ctx, r.rie, f, env, logWriter{r})
 	}
 	return in, err
 }

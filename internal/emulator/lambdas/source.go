@@ -13,6 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"trawl/internal/emulator"
 )
 
 // Source is an event source mapping that reports partial batch failures.
@@ -33,7 +35,7 @@ const maxEventBytes = 6 << 20
 func (r *Region) Pump() {
 	for _, source := range r.deployment.Sources {
 		caller := Caller{Function: source.Function, Region: r.deployment.Region, EventSource: true}
-		p := pump{r, source, sqs.NewFromConfig(Config(r.gateway.Endpoint(caller), r.deployment.Region))}
+		p := pump{r, source, sqs.NewFromConfig(emulator.Config(r.gateway.Endpoint(caller), r.deployment.Region))}
 		r.background.Go(p.run)
 	}
 }
