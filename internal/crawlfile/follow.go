@@ -6,6 +6,7 @@ const maxPriority = 999
 
 // follow returns nil to follow every link, and an empty list to follow none.
 func (r *reader) follow(n *node) []crawl.Follow {
+	r.refuseLostSelector(n)
 	if n.absent() {
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 const maxAliased = 1_000_000
 
 // hashValue matches a line whose value, such as the selector #main, YAML took for a comment.
-var hashValue = regexp.MustCompile(`^\s*(-|(- +)?[\w-]+:)\s+#[\pL_][^\s]*(\s+[^\pL\s].*|\s+\w+)?\s*$`)
+var hashValue = regexp.MustCompile(`^\s*(-|(- +)?[^\s#:]+:)\s+#[\pL_]`)
 
 type kind int
 
@@ -34,7 +34,7 @@ type node struct {
 	text string
 	// quoted is set for a scalar that can only be text.
 	quoted bool
-	// cut is set for a scalar that a "#word" follows, which YAML took for a comment.
+	// cut is set for a scalar or a null that a "#word" follows, which YAML took for a comment.
 	cut bool
 	// items are a list's entries or a mapping's values.
 	items []*node
@@ -95,9 +95,7 @@ func (b *builder) build(source ast.Node) *node {
 	case *ast.LiteralNode:
 		n.kind, n.text, n.quoted = scalar, source.Value.Value, true
 	case *ast.NullNode:
-		if hashValue.MatchString(b.line(n.line)) {
-			b.fail(n, "YAML reads everything after # as a comment; put the value in quotes, as in '#main'")
-		}
+		n.cut = hashValue.MatchString(b.line(n.line))
 	default:
 		b.scalar(n, source.GetToken())
 	}

@@ -211,6 +211,9 @@ func regexpHint(pattern string) string {
 
 // pathPattern reads a regular expression that is tried on path and query.
 func (r *reader) pathPattern(n *node) *regexp.Regexp {
+	if !n.absent() && !n.quoted && (n.says("true") || n.says("false")) {
+		r.fail(n, "%s takes regular expressions, not %s; '^/' matches every page", n.key, n.text)
+	}
 	re := r.regexp(n)
 	if re != nil && strings.HasPrefix(strings.TrimPrefix(re.String(), "^"), "http") && strings.Contains(re.String(), "://") {
 		r.warn(n, "%s is tried on a URL's path and query only, such as /p/1?size=9; leave out the scheme and host", n.key)

@@ -31,12 +31,15 @@ func (r *reader) rule(n *node) crawl.Rule {
 	if rule.Type = r.name(n.get("type"), rule.Preset); rule.Type == "" {
 		r.fail(n, "a rule under records needs a type to name its records, such as type: product")
 	}
+	if rule.Each != nil && rule.Preset != "" {
+		r.fail(n.get("each"), "the preset finds a page's products by itself; remove each, or replace preset with fields")
+	}
 	rule.Fields = r.fields(n.get("fields"), rule.Preset)
 	if len(rule.Fields) == 0 && rule.GoneWhen == nil {
 		r.fail(n, "the rule for %q extracts nothing; add fields or a preset", rule.Type)
 	}
 	rule.ID = r.id(n.get("id"), rule.Fields)
-	if rule.Each != nil && rule.ID == nil && rule.Preset == "" {
+	if rule.Each != nil && rule.ID == nil {
 		r.warn(n.get("each"), "without an id, every match of each has the page's URL as its ID, and those that differ are dropped; add id")
 	}
 	for _, entry := range r.named(n.get("expect"), "{name: 95%}") {

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract"
 )
 
 // origins are the keys that say where a source reads. Only json goes with another.
@@ -18,6 +19,12 @@ func (r *reader) source(n *node, keys section) crawl.Source {
 		s.CSS = r.selector(n)
 	} else {
 		s = r.sourceKeys(r.section(n, keys))
+	}
+	if r.err != nil {
+		return s
+	}
+	if err := extract.Check(s); err != nil {
+		r.fail(faultyKey(n, s), "%v%s", err, selectorHint(s.CSS))
 	}
 	return s
 }
@@ -33,6 +40,7 @@ func (r *reader) sourceKeys(n *node) crawl.Source {
 	}
 	for _, key := range append(given, "attr", "regex") {
 		if value := n.get(key); value.is(null) {
+			r.refuseLostSelector(value)
 			r.fail(value, "%s has no value; give it one or remove it", key)
 		}
 	}
@@ -53,6 +61,41 @@ func (r *reader) selector(n *node) string {
 		r.warn(n, "the selector is %q, because YAML reads the # after it as a comment; if that belongs to the selector, put it all in quotes", n.text)
 	}
 	return r.text(n)
+}
+
+// refuseLostSelector finds an unquoted #main, in n or its entries, of which YAML left nothing.
+func (r *reader) refuseLostSelector(n *node) {
+	if n.is(null) && n.cut {
+		r.fail(n, "YAML reads everything after # as a comment; put the selector in quotes, as in '#main'")
+	}
+	if n.is(list) {
+		for _, item := range n.items {
+			r.refuseLostSelector(item)
+		}
+	}
+}
+
+// faultyKey finds the line to blame in a source that spans several.
+func faultyKey(n *node, s crawl.Source) *node {
+	if s.JSON != "" && extract.Check(crawl.Source{JSON: s.JSON}) != nil {
+		return n.get("json")
+	}
+	for _, key := range origins {
+		if n.has(key) {
+			return n.get(key)
+		}
+	}
+	return n
+}
+
+func selectorHint(css string) string {
+	switch {
+	case strings.HasPrefix(css, "/"), strings.HasPrefix(css, "./"):
+		return "; for XPath, write {xpath: ...}"
+	case strings.HasPrefix(css, "$"):
+		return "; for JSONPath, write {json: ...}"
+	}
+	return ""
 }
 
 // column returns a seed column's name as its file spells it.
@@ -76,6 +119,7 @@ func (r *reader) column(n *node) string {
 
 // selection reads an each or a condition, which must select something.
 func (r *reader) selection(n *node, keys section) *crawl.Source {
+	r.refuseLostSelector(n)
 	if n.absent() {
 		return nil
 	}
@@ -96,6 +140,7 @@ func (r *reader) field(n *node, f crawl.Field, preset bool) crawl.Field {
 	if strings.TrimSpace(f.Name) == "" || len(f.Name) > 63 || strings.ContainsFunc(f.Name, unicode.IsControl) {
 		r.failAt(n.keyLine, "a field's name must be one line of 1 to 63 bytes")
 	}
+	r.refuseLostSelector(n)
 	entries := r.list(n)
 	if len(entries) == 0 {
 		r.fail(n, "field %q needs a source, such as {css: h1}%s", f.Name, commaHint(n.key, n))

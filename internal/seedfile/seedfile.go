@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"trawl/internal/crawl"
@@ -65,6 +66,8 @@ func (l *List) Read(name string, data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s is %w; save it as CSV, or as text with one URL a line", name, err)
 	}
+	// Growing step by step would leave several copies of a long list for the collector.
+	l.Seeds = slices.Grow(l.Seeds, min(strings.Count(text, "\n")+1, len(text)/len("a.io\n")))
 	f := file{list: l, name: name}
 	if err := f.read(text); err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -34,7 +34,7 @@ func ParseURL(text string) (weburl.URL, error) {
 	switch {
 	case text == "":
 		return weburl.URL{}, errors.New("the URL is empty")
-	case strings.Contains(host, "@") && (hasWebScheme(text) || strings.Contains(full[strings.Index(full, "@"):], "/")):
+	case strings.Contains(host, "@") && (hasWebScheme(text) || strings.Contains(text, "/")):
 		return weburl.URL{}, errCredentials
 	case strings.ContainsRune(text, unicode.ReplacementChar):
 		return weburl.URL{}, fmt.Errorf("%s holds a damaged character", shown(text))
