@@ -1,0 +1,109 @@
+package export
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+const maxLinks = 40
+
+// ToFile gives path what write produces, whole or not at all. A file that it replaces
+// keeps its mode and the symbolic links to it. A pipe or a device, "-" and
+// /dev/stdout among them, cannot be replaced and gets the bytes as they come.
+func ToFile(path string, write func(io.Writer) error) error {
+	if path == "-" || path == "/dev/stdout" {
+		return write(os.Stdout)
+	}
+	info, err := os.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fileError(path, err)
+	}
+	target, descriptor := follow(path)
+	if info == nil {
+		return replace(path, target, nil, write)
+	}
+	// Renaming over a file would pay no heed to its being read-only.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return fileError(path, err)
+	}
+	if descriptor || !info.Mode().IsRegular() {
+		return cmp.Or(write(named{file, path}), fileError(path, file.Close()))
+	}
+	_ = file.Close()
+	return replace(path, target, info, write)
+}
+
+// follow finds where a chain of links ends, whether or not a file is there, or
+// that it names a descriptor that the shell has opened.
+func follow(path string) (target string, descriptor bool) {
+	for range maxLinks {
+		if strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
+			return path, true
+		}
+		next, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(next) {
+			// Cleaning this would misread a ".." that follows a linked folder.
+			dir, _ := filepath.Split(path)
+			next = dir + next
+		}
+		path = next
+	}
+	return path, false
+}
+
+func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) error {
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	dir, _ := filepath.Split(target)
+	file, err := os.OpenFile(dir+".trawl-"+rand.Text()+".partial", os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
+	if err != nil {
+		return fileError(path, err)
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if old != nil {
+		// The umask may have narrowed it. Some file systems have no modes.
+		_ = file.Chmod(mode)
+	}
+	if err := write(named{file, path}); err != nil {
+		return err
+	}
+	if err := cmp.Or(file.Sync(), file.Close()); err != nil {
+		return fileError(path, err)
+	}
+	return fileError(path, os.Rename(file.Name(), target))
+}
+
+// named reports errors under the user's path, not the temporary file's.
+type named struct {
+	file *os.File
+	path string
+}
+
+func (n named) Write(data []byte) (int, error) {
+	written, err := n.file.Write(data)
+	return written, fileError(n.path, err)
+}
+
+func fileError(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: its folder does not exist: create it, or choose another path", path)
+	}
+	return fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+}

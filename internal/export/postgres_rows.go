@@ -1,0 +1,161 @@
+package export
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"trawl/shared"
+)
+
+const (
+	// maxID keeps the primary key within the 2,704 bytes that an index entry may have.
+	maxID = 2000
+	// fullID is the member of the extra column that holds an ID that was shortened.
+	fullID = "$id"
+)
+
+func (t *pgTable) columns() []column {
+	return slices.Concat(ownColumns(), t.fields, []column{{name: extraColumn, kind: jsonKind}})
+}
+
+// upsert takes one array of text for each column. A row as new as the stored one
+// replaces it if anything differs: a record goes stale without being seen.
+func (t *pgTable) upsert() string {
+	var names, values, stored, offered []string
+	for i, c := range t.columns() {
+		names = append(names, quote(c.name))
+		values = append(values, fmt.Sprintf("unnest($%d::text[])::%s", i+1, pgTypes[c.kind]))
+		stored = append(stored, "stored."+quote(c.name))
+		offered = append(offered, "excluded."+quote(c.name))
+	}
+	join := func(list []string) string { return strings.Join(list, ", ") }
+	return fmt.Sprintf(`
+		INSERT INTO %[1]s AS stored (%[2]s) SELECT %[3]s
+		ON CONFLICT (%[4]s) DO UPDATE SET (%[2]s) = (%[6]s)
+		WHERE (excluded.last_seen, excluded.version) >= (stored.last_seen, stored.version)
+			AND (%[5]s) IS DISTINCT FROM (%[6]s)`,
+		t.quoted, join(names), join(values), primaryKey, join(stored), join(offered))
+}
+
+func (t *pgTable) arguments(crawlName string, records []shared.Record) ([]any, error) {
+	columns := t.columns()
+	arrays := make([][]*string, len(columns))
+	for _, record := range records {
+		cells, err := pgCells(columns, crawlName, record)
+		if err != nil {
+			return nil, err
+		}
+		for i, cell := range cells {
+			arrays[i] = append(arrays[i], cell)
+		}
+	}
+	arguments := make([]any, len(arrays))
+	for i, array := range arrays {
+		arguments[i] = array
+	}
+	return arguments, nil
+}
+
+// pgCells spells a record's value for each column; nil is NULL.
+func pgCells(columns []column, crawlName string, record shared.Record) ([]*string, error) {
+	extra := map[string]json.RawMessage{}
+	if len(record.ID) > maxID || pgText(record.ID) != record.ID {
+		extra[fullID], record.ID = marshal(record.ID), withDigest(record.ID, maxID)
+	}
+	r, err := recordRow(record)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(extra, r.fields)
+	own := append([]string{crawlName}, r.own...)
+	cells := make([]*string, len(columns))
+	for i, c := range columns {
+		switch raw, present := r.fields[c.field]; {
+		case i < len(own):
+			if cells[i] = pgValue(c.kind, own[i]); cells[i] == nil && own[i] != "" {
+				return nil, fmt.Errorf("%s %q: cannot write %q in column %s", record.Type, record.ID, own[i], c.name)
+			}
+		case c.name == extraColumn:
+			if len(extra) > 0 {
+				cells[i] = new(pgJSON(marshal(extra)))
+			}
+		case present && c.kind == jsonKind:
+			cells[i] = new(pgJSON(raw))
+		case present:
+			cells[i] = pgValue(c.kind, asText(raw))
+		}
+		if cells[i] != nil && c.field != "" {
+			delete(extra, c.field)
+		}
+	}
+	return cells, nil
+}
+
+// pgValue is nil for what the column cannot hold exactly.
+func pgValue(k kind, text string) *string {
+	ok := true
+	switch k {
+	case integerKind:
+		var n int64
+		n, ok = parseInteger(text)
+		text = strconv.FormatInt(n, 10)
+	case decimalKind:
+		_, ok = parseDecimal(text)
+	case booleanKind:
+		_, ok = parseBoolean(text)
+	case timeKind:
+		var t time.Time
+		t, ok = parseTime(text)
+		text = t.Format(time.RFC3339Nano)
+	default:
+		text = pgText(text)
+	}
+	if !ok {
+		return nil
+	}
+	return &text
+}
+
+// pgText puts the symbol for NUL in its place, since neither text nor jsonb can hold one.
+func pgText(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "␀")
+}
+
+// pgJSON respells valid JSON so that jsonb accepts it.
+func pgJSON(raw json.RawMessage) string {
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil {
+		value = string(raw)
+	}
+	return string(marshal(acceptable(value)))
+}
+
+func acceptable(value any) any {
+	switch value := value.(type) {
+	case string:
+		return pgText(value)
+	case json.Number:
+		if _, ok := parseDecimal(string(value)); !ok {
+			return string(value)
+		}
+	case []any:
+		for i, element := range value {
+			value[i] = acceptable(element)
+		}
+	case map[string]any:
+		members := make(map[string]any, len(value))
+		for name, member := range value {
+			members[pgText(name)] = acceptable(member)
+		}
+		return members
+	}
+	return value
+}
