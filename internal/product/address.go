@@ -96,11 +96,15 @@ func (a address) mentions(id string) bool {
 	if len(id) < 4 || !strings.ContainsFunc(id, unicode.IsDigit) {
 		return false
 	}
-	return hasToken(a.text, strings.ToLower(id))
+	id = strings.ToLower(id)
+	return hasToken(a.text, id) || len(id) > 6 && hasToken(a.text, unpunctuated(id))
 }
 
 // hasToken finds a token that is not part of a longer number or word.
 func hasToken(text, token string) bool {
+	if token == "" {
+		return false
+	}
 	joins := func(a, b byte) bool { return isDigit(a) && isDigit(b) || isLower(a) && isLower(b) }
 	for from := 0; ; {
 		i := strings.Index(text[from:], token)
@@ -148,14 +152,15 @@ func (r *reading) claimAddress() {
 	}
 	last := numbers[len(numbers)-1]
 	for _, id := range []string{last, strings.TrimLeftFunc(last, unicode.IsLetter)} {
-		if r.usesAsValue(id) {
+		if r.dataHolds(id) || hasToken(r.text, id) && (r.title == none || !strings.Contains(r.textOf(r.title), id)) {
 			r.claims.add(SKU, claim{source: fromURL, value: id, weight: quorum[SKU], origin: "URL, repeated in the page"})
 			return
 		}
 	}
 }
 
-func (r *reading) usesAsValue(id string) bool {
+// dataHolds reports whether a script or an attribute has an identifier as a whole value.
+func (r *reading) dataHolds(id string) bool {
 	for _, script := range r.scripts {
 		for _, around := range [...]string{`"#"`, `'#'`, `:#,`, `: #,`, `:#}`, `= #;`} {
 			if strings.Contains(rawText(script), strings.Replace(around, "#", id, 1)) {
@@ -168,5 +173,5 @@ func (r *reading) usesAsValue(id string) bool {
 			return true
 		}
 	}
-	return hasToken(r.text, id) && (r.title == none || !strings.Contains(r.textOf(r.title), id))
+	return false
 }

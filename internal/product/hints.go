@@ -1,6 +1,7 @@
 package product
 
 import (
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -43,13 +44,12 @@ var hintWords = byWord(map[hint]string{
 		"deal best primary pay por",
 	hintRegular: "regular normal standard base full",
 	hintOld: "old was before rrp msrp srp uvp pvpr compare compared strike striked strikethrough strikeout struck stroke crossed " +
-		"through linethrough original orig origin previous prev former list retail barre ancien tachado anterior antes " +
+		"through linethrough original orig origin previous prev former retail barre ancien tachado anterior antes " +
 		"streich statt market mrp slashed del",
 	hintExtra: "shipping ship delivery postage freight versand frete envio livraison save saving savings saved economy economia " +
 		"installment installments instalment instalments parcela parcelas parcelado parcelamento cuota cuotas monthly month finance " +
 		"financing credit leasing klarna afterpay affirm points bonus cashback reward rewards coupon voucher deposit fee " +
 		"excl excluding ex eco ecotax warranty insurance tier grundpreis ppu subtotal diff difference approx converted conv",
-	hintHidden: "hidden hide invisible",
 	hintForeign: "related upsell upsells crosssell crosssells xsell recommend recommended recommendation recommendations reco recos recs " +
 		"similar recently viewed suggested suggestions suggestion accessories alsobought together bestsellers minicart minibasket " +
 		"minibag footer navbar megamenu menu cookie cookies consent newsletter sponsored autocomplete filter filters facet facets",
@@ -89,23 +89,33 @@ func (b *outliner) hintsOf(n *html.Node) hint {
 		return 0
 	}
 	for _, a := range n.Attr {
-		switch a.Key {
-		case "class", "id", "itemprop", "data-testid", "data-test", "data-test-id", "data-qa", "data-price-type", "data-hook", "data-automation-id":
+		switch key := a.Key; {
+		case isNaming(key):
 			known, ok := b.known[a.Val]
 			if !ok {
 				known = classHints(a.Val)
 				b.known[a.Val] = known
 			}
 			h |= known
-		case "style":
+		case key == "style":
 			h |= styleHints(a.Val)
-		case "hidden":
+		case key == "hidden":
 			h |= hintHidden
-		case "disabled":
+		case key == "disabled":
 			h |= hintDisabled
 		}
 	}
 	return h
+}
+
+// isNaming reports whether an attribute names its element. Where class names are
+// generated, the hooks for a shop's own tests still say what things are.
+func isNaming(attribute string) bool {
+	switch attribute {
+	case "class", "id", "itemprop", "data-price-type", "data-hook", "data-cy", "data-e2e", "data-at", "data-ui-id", "data-selenium", "data-locator":
+		return true
+	}
+	return strings.HasPrefix(attribute, "data-test") || strings.HasPrefix(attribute, "data-qa") || strings.HasPrefix(attribute, "data-automation")
 }
 
 func styleHints(style string) hint {
@@ -122,37 +132,39 @@ func styleHints(style string) hint {
 func classHints(classes string) hint {
 	var all hint
 	for class := range strings.FieldsSeq(classes) {
-		name := strings.Join(nameParts(class), "-")
-		h := nameHints(class)
-		// "hidden-xs" and "overflow-hidden" hide nothing on a desktop.
-		if name != "hidden" && name != "hide" && name != "is-hidden" {
-			h &^= hintHidden
-		}
-		if strings.Contains(name, "print") && (strings.Contains(name, "only") || strings.Contains(name, "visible") || strings.Contains(name, "display")) {
-			h |= hintHidden
-		}
-		// "list-item" is no list price, and "has-old-price" is the box around both prices.
-		if strings.Contains(name, "list") && name != "price-list-price" && !strings.Contains(strings.ReplaceAll(name, "-", ""), "listprice") && !strings.HasSuffix(name, "-price-list") {
-			h &^= hintOld
-		}
-		if strings.HasPrefix(name, "has-") || strings.HasPrefix(name, "no-") || strings.Contains(name, "with-") || strings.Contains(name, "without-") {
-			h &^= hintOld | hintExtra | hintForeign
-		}
-		switch {
-		case strings.Contains(name, "cross-sell"), strings.Contains(name, "up-sell"), strings.Contains(name, "also-"),
-			h.has(hintCart) && (strings.Contains(name, "mini") || strings.Contains(name, "drawer") || strings.Contains(name, "header")):
-			h |= hintForeign
-		case strings.Contains(name, "unit-price"), strings.Contains(name, "price-per"), strings.Contains(name, "per-unit"), strings.Contains(name, "without-tax"):
-			h |= hintRegular
-			h &^= hintCurrent
-		case h.all(hintAdd | hintCart):
-			h |= hintBuy
-		case h.all(hintProduct|hintNumber) && !h.has(hintPrice):
-			h |= hintSKU
-		}
-		all |= h
+		all |= readClass(class)
 	}
 	return all
+}
+
+// readClass corrects the hints of a class's words by how they combine.
+func readClass(class string) hint {
+	name := strings.Join(nameParts(class), "-")
+	holds := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, part) })
+	}
+	h := nameHints(class)
+	if name == "hidden" || name == "hide" || name == "is-hidden" || holds("print") && holds("only", "visible", "display") {
+		h |= hintHidden
+	}
+	if holds("list-price", "listprice", "-price-list") {
+		h |= hintOld
+	}
+	// "has-old-price" is the box around both prices.
+	if strings.HasPrefix(name, "has-") || strings.HasPrefix(name, "no-") || holds("with-", "without-") {
+		h &^= hintOld | hintExtra | hintForeign
+	}
+	switch {
+	case holds("cross-sell", "up-sell", "also-"), h.has(hintCart) && holds("mini", "drawer", "header"):
+		h |= hintForeign
+	case holds("unit-price", "price-per", "per-unit", "without-tax", "without-vat"):
+		h = h&^hintCurrent | hintRegular
+	case h.all(hintAdd | hintCart):
+		h |= hintBuy
+	case h.all(hintProduct|hintNumber) && !h.has(hintPrice):
+		h |= hintSKU
+	}
+	return h
 }
 
 // nameHints reads a name such as "product-price__old", "oldPrice" or "oldprice".

@@ -65,7 +65,8 @@ var (
 		de descuento, mês, sem juros, de desconto, mese, al mese, di sconto, per maand, korting, mnd, mån, md, kk, mies, měs, мес, в месяц, міс,
 		以上, 이상, 引き`)
 	netSuffixes = newLexicon(`ex vat, excl, exc, excluding, ex tax, ex gst, ht, netto, net, zzgl mwst, exkl, ohne mwst, sin iva, sem iva, iva esclusa,
-		ex btw, ex moms, ekskl, bez dph, bez vat, bez pvn, без ндс, 税抜, 税別`)
+		ex btw, ex moms, ekskl, bez dph, bez vat, bez pvn, brez ddv, bez pdv, be pvm, fără tva, fara tva, áfa nélkül, nettó,
+		kdv hariç, χωρίς φπα, alv 0, uden moms, utan moms, без ддс, без пдв, without vat, without tax, без ндс, 税抜, 税別`)
 	unitSuffixes = newLexicon(`kg, g, l, ml, lb, oz, litre, liter, kilo, kilogramm, 100 g, 100g, 100 ml, 100ml, 1 kg, 1kg, 1 l, 1l, кг, л`)
 )
 

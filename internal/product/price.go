@@ -72,10 +72,20 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 		p.sign, p.end = trailing, end
 		r.addTrailingCents(&p)
 	default:
-		alone := len(r.textOf(p.element)) <= len(digits)+2 || priceLabels.ends(r.text[max(taken, start-30):start]) && r.runAt(start).end <= p.end+2
-		return p, dashed || marked && alone
+		return p, dashed || marked && r.standsAsPrice(p, taken)
 	}
 	return p, start == 0 || p.start < start || !isLower(r.text[start-1]) && !isUpper(r.text[start-1])
+}
+
+// standsAsPrice tells a price without a sign from a count or a rating in the same box.
+func (r *reading) standsAsPrice(p shownPrice, from int) bool {
+	if r.runAt(p.start).end <= p.end+2 && priceLabels.ends(r.text[max(from, p.start-30):p.start]) {
+		return true
+	}
+	e := r.elements[p.element]
+	text := r.textOf(p.element)
+	named := (e.hints | r.elements[max(e.parent, 0)].hints).has(hintPrice)
+	return len(text) <= len(p.digits)+2 && !strings.ContainsAny(text, "()x") && (named || len(p.digits) > 3)
 }
 
 // inOneBox reports whether two offsets are on one line, or in a box that holds little else.

@@ -125,6 +125,12 @@ func TestEmbeddedDataAboutThisProductIsRead(t *testing.T) {
 	}
 }
 
+func TestShownNumberBeatsAnInternalOneIfTheDataKnowsIt(t *testing.T) {
+	body := ld(`{"@type":"Product","name":"Mug","sku":"774410-01","offers":{"price":5}}`) + `<h1>Mug</h1><p data-qa=product-reference>1002/710</p>`
+	check(t, page(t, mugURL, body), "sku=774410-01")
+	check(t, page(t, mugURL, body+`<script>x = {shown: "1002/710"}</script>`), "sku=1002/710")
+}
+
 func TestNumberInURLNeedsThePageToRepeatIt(t *testing.T) {
 	const body = `<h1>Mug</h1><p class=price>$5</p><button>Buy now</button>`
 	check(t, page(t, "https://shop.example/mug-p482913.html", body), "sku=")

@@ -24,10 +24,28 @@ func (r *reading) roleOf(n int) role {
 		}
 	}
 	role := r.ownRole(n)
+	if role == old && r.onlyGross(n) {
+		return plain
+	}
 	if role == plain && (r.undercuts(n-1, n) || r.undercuts(n+1, n)) {
 		return secondary
 	}
 	return role
+}
+
+// onlyGross reports whether a price stands alone with its net price. Some
+// templates call it the old one even when there is no new one.
+func (r *reading) onlyGross(n int) bool {
+	near := func(a, b int) bool {
+		return a >= 0 && b < len(r.prices) && r.prices[b].start-r.prices[a].end < 60 &&
+			!r.elements[r.prices[a].element].foreign && !r.elements[r.prices[b].element].foreign
+	}
+	if tag := r.tag(r.prices[n].element); tag == "s" || tag == "del" || tag == "strike" || near(n-1, n) || !near(n, n+1) || near(n+1, n+2) {
+		return false
+	}
+	own, _ := r.wordsAround(n)
+	label, _ := r.wordsAround(n + 1)
+	return own == "" && netSuffixes.ends(label)
 }
 
 // undercuts reports whether a price stands right beside a higher one, which a

@@ -202,8 +202,9 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 	}
 	shown := map[string]bool{}
 	for _, t := range r.claims.tallies(SKU) {
-		shown[t.by[fromText].value] = t.by[fromText].value != ""
+		shown[sameness(SKU, t.best.value)] = t.by[fromText].value != ""
 	}
+	shared := slices.ContainsFunc(f.variants, func(v variant) bool { return sameness(SKU, v.Values[SKU]) == sameness(SKU, main.Values[SKU]) })
 	for _, is := range []func(variant) bool{
 		func(v variant) bool { return r.address.selects(v.number) || r.address.selects(v.code()) },
 		func(v variant) bool {
@@ -211,8 +212,8 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 			return ok && r.address.isHere(v.link) && hasParams(r.address.page.Query(), link.Query())
 		},
 		func(v variant) bool { return r.address.mentions(v.Values[SKU]) },
-		func(v variant) bool { return shown[v.Values[SKU]] },
-		func(v variant) bool { return v.ID == main.ID || v.code() == main.ID },
+		func(v variant) bool { return shown[sameness(SKU, v.Values[SKU])] },
+		func(v variant) bool { return v.code() == main.ID },
 	} {
 		if i := only(is); i != none {
 			return i, true
@@ -221,11 +222,11 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 	priced := slices.IndexFunc(f.variants, func(v variant) bool {
 		return main.Values[Price] != "" && amountOf(v.Values[Price]) == amountOf(main.Values[Price])
 	})
-	shared := slices.ContainsFunc(f.variants, func(v variant) bool { return v.Values[SKU] == main.Values[SKU] })
 	// A number that only a script or a form knows does not outrank the variants' SKUs.
-	sku := r.winner(SKU)
-	weak := sku == nil || sku.best.source != fromText && sku.best.weight < 5 && f.variants[0].Values[SKU] != ""
-	return max(priced, 0), f.group || shared || weak
+	sku := r.electSKU()
+	weak := sku.value == "" || sku.source != fromText && sku.weight < 5 && f.variants[0].Values[SKU] != ""
+	taken := slices.ContainsFunc(f.variants, func(v variant) bool { return v.ID == main.ID })
+	return max(priced, 0), f.group || shared || weak || taken
 }
 
 // complete gives a variant what it shares with the product. The page's price

@@ -90,6 +90,8 @@ func sameness(field, value string) string {
 		return strconv.FormatFloat(amountOf(value), 'f', 2, 64)
 	case GTIN:
 		return strings.TrimLeft(value, "0")
+	case SKU:
+		return unpunctuated(strings.ToLower(value))
 	}
 	return strings.ToLower(value)
 }
@@ -116,10 +118,9 @@ func (r *reading) elect() Product {
 		p.fill(Price, c.value, c.origin)
 		r.claimShownCurrency(price)
 	}
-	if sku := r.shownSKU(); sku != nil {
-		p.fill(SKU, sku.best.value, sku.best.origin)
-	}
-	for _, field := range []string{SKU, Name, Currency, Availability, Brand, GTIN} {
+	sku := r.electSKU()
+	p.fill(SKU, sku.value, sku.origin)
+	for _, field := range []string{Name, Currency, Availability, Brand, GTIN} {
 		if t := r.winner(field); t != nil {
 			p.fill(field, t.best.value, t.best.origin)
 		}
@@ -142,17 +143,39 @@ func (r *reading) claimShownCurrency(price *tally) {
 	}
 }
 
-// shownSKU returns the number that the page labels as the product's, when
-// another source knows it too and the winner is an internal one that nobody sees.
-func (r *reading) shownSKU() *tally {
-	all := r.claims.tallies(SKU)
-	if len(all) == 0 || hasToken(r.text, all[0].best.value) {
-		return nil
+// electSKU prefers what a shopper can read and quote: the spelling that the page
+// shows, and a shown number over an internal one, if the page's data knows it too.
+func (r *reading) electSKU() claim {
+	winner := r.winner(SKU)
+	if winner == nil {
+		return claim{}
 	}
-	for _, t := range all {
-		if label := t.by[fromText].weight; label >= 4.2 && t.weight > label {
-			return t
+	if shown := winner.by[fromText]; shown.value != "" {
+		if strings.EqualFold(shown.value, winner.best.value) {
+			return winner.best
+		}
+		return shown
+	}
+	if hasToken(r.text, winner.best.value) {
+		return winner.best
+	}
+	best := &tally{}
+	for _, t := range r.claims.tallies(SKU) {
+		if t.by[fromText].weight > best.by[fromText].weight {
+			best = t
 		}
 	}
-	return nil
+	if shown := best.by[fromText]; shown.weight >= quorum[SKU] && !isGTIN(shown.value) && (best.weight > shown.weight || r.dataHolds(shown.value)) {
+		return shown
+	}
+	return winner.best
+}
+
+func unpunctuated(id string) string {
+	return strings.Map(func(c rune) rune {
+		if strings.ContainsRune(" .-/", c) {
+			return -1
+		}
+		return c
+	}, id)
 }
