@@ -12,13 +12,8 @@ import (
 	"trawl/internal/table"
 )
 
-// What DynamoDB cannot hold as a plain attribute is kept as JSON in a binary one:
-// a number beyond these limits, an object with an empty name, and deep nesting.
-const (
-	maxDigits   = 38
-	maxExponent = 80
-	maxDepth    = 30
-)
+// maxExponent keeps any mantissa of table.MaxDigits within DynamoDB's range.
+const maxExponent = 80
 
 type attributes = map[string]types.AttributeValue
 
@@ -74,6 +69,7 @@ func encodeItem(item table.Item) (attributes, error) {
 	return attrs, nil
 }
 
+// encodeValue keeps what no plain attribute can hold as JSON in a binary one.
 func encodeValue(value any, depth int) types.AttributeValue {
 	switch value := value.(type) {
 	case nil:
@@ -87,7 +83,7 @@ func encodeValue(value any, depth int) types.AttributeValue {
 			return &types.AttributeValueMemberN{Value: string(value)}
 		}
 	case []any:
-		if depth <= maxDepth {
+		if depth <= table.MaxDepth {
 			list := make([]types.AttributeValue, len(value))
 			for i, element := range value {
 				list[i] = encodeValue(element, depth+1)
@@ -95,7 +91,7 @@ func encodeValue(value any, depth int) types.AttributeValue {
 			return &types.AttributeValueMemberL{Value: list}
 		}
 	case map[string]any:
-		if _, unnamed := value[""]; !unnamed && depth <= maxDepth {
+		if _, unnamed := value[""]; !unnamed && depth <= table.MaxDepth {
 			members := make(attributes, len(value))
 			for name, member := range value {
 				members[name] = encodeValue(member, depth+1)
@@ -113,7 +109,7 @@ func fitsNumber(number string) bool {
 	if power, err := strconv.Atoi(exponent); scaled && (err != nil || power > maxExponent || power < -maxExponent) {
 		return false
 	}
-	return len(mantissa)-strings.Count(mantissa, "-")-strings.Count(mantissa, ".") <= maxDigits
+	return len(mantissa)-strings.Count(mantissa, "-")-strings.Count(mantissa, ".") <= table.MaxDigits
 }
 
 func decodeItem(attrs attributes) (table.Item, error) {
