@@ -154,7 +154,9 @@ func (w *Wire) read(r *http.Request, operation string, body []byte) (reply, erro
 	case "Query":
 		w.charge(request.TableName, Bill{Reads: readUnits(consistent, result.Items...)})
 	case "Scan":
-		w.charge(request.TableName, Bill{Reads: max(readUnits(consistent), result.ConsumedCapacity.CapacityUnits)})
+		// Dynalite prices every scan as an eventual read: half a unit for each 4 KB.
+		blocks := max(1, 2*result.ConsumedCapacity.CapacityUnits)
+		w.charge(request.TableName, Bill{Reads: blocks * readUnits(consistent)})
 	default:
 		for table, asked := range request.RequestItems {
 			found := result.Responses[table]
