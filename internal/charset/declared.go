@@ -8,11 +8,15 @@ import (
 	"golang.org/x/net/html"
 )
 
+// maxPrescan bounds the search for a meta element, which runs before any limit on the page's markup.
+const maxPrescan = 256 << 10
+
 var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml[^>]*?\sencoding\s*=\s*["']([^"'>]+)["']`)
 
 // fromMeta returns the first known encoding that a meta element declares. A
-// browser that meets one after its first 1,024 bytes starts over, so any counts.
+// browser that meets one after its first 1,024 bytes starts over, so a late one counts.
 func fromMeta(body []byte) string {
+	body = body[:min(len(body), maxPrescan)]
 	end := afterLastMention(body)
 	tokens := html.NewTokenizer(bytes.NewReader(body))
 	for read := 0; read < end; {

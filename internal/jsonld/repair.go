@@ -25,6 +25,8 @@ type repairer struct {
 	text  string
 	pos   int
 	depth int
+	// script is set for code, which runs and so has its quotes right.
+	script bool
 }
 
 func repair(text string) (any, error) {
@@ -141,7 +143,7 @@ func (r *repairer) key() (key string, err error) {
 		if key, err = r.quoted(); err != nil {
 			return "", err
 		}
-	} else if key = r.word(); key == "" || isDigit(key[0]) {
+	} else if key = r.word(); key == "" || isDigit(key[0]) && !r.script {
 		// A digit here is the rest of a number such as 12,50.
 		return "", r.fail("a key")
 	}
@@ -183,7 +185,7 @@ func (r *repairer) quoted() (string, error) {
 		switch {
 		case c == '\\':
 			out = r.escape(out)
-		case c == quote && afterString.MatchString(r.text[r.pos:min(len(r.text), r.pos+256)]):
+		case c == quote && (r.script || afterString.MatchString(r.text[r.pos:min(len(r.text), r.pos+256)])):
 			return string(out), nil
 		default:
 			out = append(out, c)
@@ -226,3 +228,14 @@ func (r *repairer) hex(prefix string, digits int) (rune, bool) {
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// Literal reads the JavaScript object, list or string at the start of text, and
+// returns its length. The value is nil if the literal holds more than data.
+func Literal(text string) (value any, length int) {
+	r := &repairer{text: text, script: true}
+	value, err := r.value()
+	if err != nil {
+		return nil, 0
+	}
+	return value, r.pos
+}

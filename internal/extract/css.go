@@ -1,0 +1,92 @@
+package extract
+
+import (
+	"errors"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+
+	"trawl/internal/extract/tree"
+)
+
+// scopeMark is the attribute that stands in for :scope, which cascadia lacks. No page can spell it.
+const scopeMark = "trawl scope"
+
+var (
+	leadingCombinator = regexp.MustCompile(`^(?::scope)?\s*([>+~])`)
+	scrapyElement     = regexp.MustCompile(`::(?:text|attr\()`)
+)
+
+type selector struct {
+	matcher cascadia.Matcher
+	// scoped is set when it names the item; sideways when it goes on to the item's siblings.
+	scoped, sideways bool
+}
+
+func compileSelector(text string) (*selector, error) {
+	s := &selector{}
+	text = strings.TrimSpace(text)
+	if m := leadingCombinator.FindStringSubmatch(text); m != nil {
+		text, s.sideways = ":scope "+text[len(m[0])-1:], m[1] != ">"
+	}
+	s.scoped = strings.Contains(text, ":scope")
+	group, err := cascadia.ParseGroup(strings.ReplaceAll(text, ":scope", `[trawl\ scope]`))
+	switch {
+	case err != nil && scrapyElement.MatchString(text):
+		return nil, errors.New("leave out ::text, which is the default, and write attr: NAME in place of ::attr(NAME)")
+	case err != nil:
+		return nil, err
+	case len(group) == 1:
+		s.matcher = group[0]
+	default:
+		s.matcher = group
+	}
+	return s, nil
+}
+
+// matches yields the matching elements inside an item. The item itself comes
+// first if selfFirst is set, and otherwise only when nothing inside it matches.
+func (s *selector) matches(item *html.Node, selfFirst bool) iter.Seq[value] {
+	if s.scoped {
+		return slices.Values(s.scopedMatches(item))
+	}
+	return func(yield func(value) bool) {
+		self := item.Type == html.ElementNode && s.matcher.Match(item)
+		if self && selfFirst && !yield(element(item)) {
+			return
+		}
+		for n := range tree.Elements(item) {
+			if s.matcher.Match(n) {
+				if self = false; !yield(element(n)) {
+					return
+				}
+			}
+		}
+		if self && !selfFirst {
+			yield(element(item))
+		}
+	}
+}
+
+// scopedMatches marks the item while it looks. Sideways, it stops at the first sibling with a match.
+func (s *selector) scopedMatches(item *html.Node) []value {
+	unmarked := item.Attr
+	item.Attr = append(slices.Clip(unmarked), html.Attribute{Key: scopeMark})
+	defer func() { item.Attr = unmarked }()
+	var found []value
+	for within := item; within != nil && found == nil; within = within.NextSibling {
+		for n := within; n != nil; n = tree.Next(n, within, true) {
+			if n.Type == html.ElementNode && s.matcher.Match(n) {
+				found = append(found, element(n))
+			}
+		}
+		if !s.sideways {
+			break
+		}
+	}
+	return found
+}

@@ -1,0 +1,126 @@
+package extract
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+
+	"trawl/internal/crawl"
+	"trawl/internal/extract/tree"
+)
+
+// Extractor applies one crawl's rules to pages. It is safe for concurrent use.
+type Extractor struct {
+	rules []*rule
+	// follow is nil to follow every link.
+	follow []*follow
+	// agent is the name by which robots directives address us.
+	agent string
+	// manySites is set when the products of two shops could share an ID.
+	manySites bool
+	markdown  *converter.Converter
+	// builders holds *tree.Builder. Without it, every page takes the plain path.
+	builders *sync.Pool
+	// conditions holds the *source of each crawl.Condition that Holds has seen.
+	conditions sync.Map
+}
+
+// New compiles a crawl's rules.
+func New(c *crawl.Crawl) (*Extractor, error) {
+	e := &Extractor{
+		agent:     agentToken(c.UserAgent),
+		manySites: reachesManySites(c),
+		markdown:  newMarkdownConverter(),
+		builders:  &sync.Pool{New: func() any { return new(tree.Builder) }},
+	}
+	for i, r := range c.Rules {
+		compiled, err := compileRule(i, r)
+		if err != nil {
+			return nil, fmt.Errorf("records rule %d (%s): %w", i+1, r.Type, err)
+		}
+		e.rules = append(e.rules, compiled)
+	}
+	if len(c.Rules) == 0 {
+		e.rules = []*rule{pageRule()}
+	}
+	if c.Follow != nil {
+		e.follow = make([]*follow, len(c.Follow))
+	}
+	for i, f := range c.Follow {
+		var err error
+		if e.follow[i], err = compileFollow(f); err != nil {
+			return nil, fmt.Errorf("follow rule %d: %w", i+1, err)
+		}
+	}
+	for name, pool := range c.Pools {
+		if pool.LoggedOut == nil {
+			continue
+		}
+		if err := Check(*pool.LoggedOut); err != nil {
+			return nil, fmt.Errorf("logged_out of pool %s: %w", name, err)
+		}
+	}
+	return e, nil
+}
+
+// Plain returns an Extractor that never takes the fast path, to compare the two.
+func Plain(c *crawl.Crawl) (*Extractor, error) {
+	e, err := New(c)
+	if err != nil {
+		return nil, err
+	}
+	e.builders = nil
+	return e, nil
+}
+
+// Extract returns what a page yields. The error is a *LimitError, or says that
+// the JSON which a rule needs is damaged; the page then yields nothing.
+func (e *Extractor) Extract(p Page) (Result, error) {
+	d := e.open(p)
+	defer d.close()
+	var result Result
+	for _, r := range e.rules {
+		if r.Match == nil || r.Match.MatchString(p.URL.Target()) {
+			records, fit := d.apply(r)
+			result.Records, result.Rules = append(result.Records, records...), append(result.Rules, fit)
+		}
+	}
+	result.Links, result.Refresh = d.links(), d.refresh()
+	if d.err != nil {
+		return Result{}, d.err
+	}
+	return result, nil
+}
+
+// Holds reports whether a condition holds on a page. It does not on a page that cannot be read.
+func (e *Extractor) Holds(cond crawl.Condition, p Page) bool {
+	compiled, ok := e.conditions.Load(cond)
+	if !ok {
+		s, err := compile(cond)
+		if err != nil {
+			return false
+		}
+		compiled, _ = e.conditions.LoadOrStore(cond, s)
+	}
+	d := e.open(p)
+	defer d.close()
+	return d.holds(compiled.(*source), value{})
+}
+
+// Wants reports whether a body of this type can yield anything. If not, Extract takes the page without it.
+func (e *Extractor) Wants(contentType string) bool {
+	return declaredFormat(contentType) != formatBinary
+}
+
+// agentToken returns "acme" for "acme/1.0 (+https://acme.example)".
+func agentToken(userAgent string) string {
+	if end := strings.IndexAny(userAgent, "/ "); end >= 0 {
+		userAgent = userAgent[:end]
+	}
+	if userAgent == "" {
+		return "trawl"
+	}
+	return userAgent
+}

@@ -1,0 +1,236 @@
+package extract
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"trawl/internal/extract/tree"
+	"trawl/internal/jsonld"
+)
+
+// maxEmbedded is how many places in one script are tried as the start of a value.
+const maxEmbedded = 50
+
+var (
+	// Some APIs put a guard against script inclusion before their JSON.
+	jsonGuard = regexp.MustCompile(`^\s*(?:\)\]\}',?|while\(1\);|for ?\(;;\);)`)
+	// A script holds its data in an assignment or a call, perhaps as a string for JSON.parse.
+	embeddedStart = regexp.MustCompile(`(?:^|[=(,]|<!--|CDATA\[)\s*([{\[])|JSON\.parse\(\s*(["'])`)
+)
+
+// selectJSON applies a source's JSONPath. It returns the source's regex unless that served to cut the JSON out of a script.
+func (d *document) selectJSON(s *source, v value, spread bool) ([]value, *regexp.Regexp) {
+	re := s.Regex
+	var roots []any
+	switch {
+	case v.kind == jsonValue:
+		roots = []any{v.json}
+	case v.kind == pageValue && d.format == formatJSON:
+		roots = []any{d.bodyJSON().json}
+	case v.kind != pageValue || d.format == formatText || re != nil:
+		text := d.sourceText(v)
+		if cut, ok := cutJSON(re, text); ok {
+			text, re = cut, nil
+		}
+		roots = d.embeddedJSON(text)
+	}
+	for _, root := range roots {
+		if found := s.json.find(root, spread); len(found) > 0 {
+			values := make([]value, len(found))
+			for i := range found {
+				values[i] = fromJSON(found[i])
+				values[i].machine = v.machine
+			}
+			return values, re
+		}
+	}
+	return nil, re
+}
+
+func (d *document) sourceText(v value) string {
+	switch {
+	case v.kind == pageValue:
+		return d.text
+	case v.kind == textValue:
+		return v.text
+	case v.node.DataAtom == atom.Meta || v.node.DataAtom == atom.Input:
+		return textOf(v.node, false)
+	}
+	return rawText(v.node)
+}
+
+func cutJSON(re *regexp.Regexp, text string) (string, bool) {
+	if re == nil {
+		return "", false
+	}
+	span := re.FindStringSubmatchIndex(text)
+	if span == nil {
+		return "", false
+	}
+	from, to := captured(span)
+	cut := strings.TrimSpace(text[from:to])
+	return cut, strings.HasPrefix(cut, "{") || strings.HasPrefix(cut, "[")
+}
+
+// bodyJSON decodes a JSON page. Values in a row, as in JSON Lines, are a list.
+func (d *document) bodyJSON() value {
+	if d.body != nil {
+		return *d.body
+	}
+	d.body = &value{kind: jsonValue}
+	text := d.text[len(jsonGuard.FindString(d.text[:min(len(d.text), 32)])):]
+	if !d.affordJSON(text) {
+		return *d.body
+	}
+	var values []any
+	for decoder := newDecoder(text); len(values) < maxJSONValues; {
+		var v any
+		if err := decoder.Decode(&v); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			d.fail(fmt.Errorf("the body is not valid JSON: %w", err))
+			return *d.body
+		}
+		values = append(values, v)
+	}
+	if d.body.json = values; len(values) == 1 {
+		d.body.json = values[0]
+	}
+	return *d.body
+}
+
+func newDecoder(text string) *json.Decoder {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	return decoder
+}
+
+// embeddedJSON returns the objects and arrays in a text that is JSON, or a script that holds some.
+func (d *document) embeddedJSON(text string) []any {
+	values, ok := d.embedded[text]
+	if ok || !d.affordJSON(text) {
+		return values
+	}
+	rest := text
+	for range maxEmbedded {
+		span := embeddedStart.FindStringSubmatchIndex(rest)
+		if span == nil {
+			break
+		}
+		from, to := captured(span)
+		v, length := d.literal(rest[from:])
+		if v != nil {
+			values, to = append(values, v), from+length
+		}
+		rest = rest[to:]
+	}
+	if d.embedded == nil {
+		d.embedded = map[string][]any{}
+	}
+	d.embedded[text] = values
+	return values
+}
+
+// literal reads the value at the start of text, as JSON or else as JavaScript. It returns nil if there is none.
+func (d *document) literal(text string) (v any, length int) {
+	decoder := newDecoder(text)
+	if decoder.Decode(&v) == nil {
+		length = int(decoder.InputOffset())
+	} else {
+		v, length = jsonld.Literal(text)
+	}
+	if inner, ok := v.(string); ok {
+		if v = nil; !d.affordJSON(inner) || newDecoder(inner).Decode(&v) != nil {
+			return nil, 0
+		}
+	}
+	return v, length
+}
+
+// linkedData returns the values at a JSON-LD path. An element that holds JSON-LD of its own is read alone.
+func (d *document) linkedData(path jsonld.Path, item value, all bool) []value {
+	graph := item.graph
+	if graph == nil && item.kind == elementValue {
+		graph = d.graphIn(item.node)
+	}
+	if graph == nil {
+		graph = d.graphIn(d.root())
+	}
+	if graph == nil {
+		return nil
+	}
+	find := graph.Main
+	if all {
+		find = graph.All
+	}
+	var values []value
+	for _, it := range find(path, item.ld) {
+		values = append(values, value{kind: jsonValue, json: it.Value, ld: it, graph: graph, machine: true})
+	}
+	return values
+}
+
+// graphIn returns the JSON-LD at or below a node, or nil. A block that is beyond repair spares the rest.
+func (d *document) graphIn(within *html.Node) *jsonld.Graph {
+	graph, ok := d.graphs[within]
+	if ok {
+		return graph
+	}
+	var blocks []any
+	for _, script := range d.linkedScripts(within) {
+		if block, err := jsonld.Parse([]byte(script)); err == nil {
+			blocks = append(blocks, block)
+		}
+	}
+	if blocks != nil {
+		graph = jsonld.NewGraph(blocks)
+	}
+	if d.graphs == nil {
+		d.graphs = map[*html.Node]*jsonld.Graph{}
+	}
+	d.graphs[within] = graph
+	return graph
+}
+
+// linkedScripts returns the text of each JSON-LD block, as far as the limits allow.
+func (d *document) linkedScripts(within *html.Node) (scripts []string) {
+	if d.format == formatJSON && d.affordJSON(d.text) {
+		return []string{d.text}
+	}
+	for n := within; n != nil; n = tree.Next(n, within, true) {
+		if n.DataAtom == atom.Script && strings.Contains(strings.ToLower(attributeOr(n, "type")), "ld+json") {
+			if text := rawText(n); d.affordJSON(text) {
+				scripts = append(scripts, text)
+			}
+		}
+	}
+	return scripts
+}
+
+// encode returns compact JSON with sorted keys, and with <, > and & as they are.
+func encode(v any) json.RawMessage {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(v) != nil {
+		return json.RawMessage("null") // Only decoded JSON and strings come here.
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
+}
+
+// unquoted returns a JSON string's text, and any other value as it is written.
+func unquoted(raw json.RawMessage) string {
+	var text string
+	if len(raw) == 0 || raw[0] != '"' || json.Unmarshal(raw, &text) != nil {
+		return string(raw)
+	}
+	return text
+}

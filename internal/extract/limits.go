@@ -1,0 +1,84 @@
+package extract
+
+import (
+	"errors"
+	"fmt"
+
+	"trawl/internal/extract/tree"
+)
+
+const (
+	maxLinks   = 100_000
+	maxRecords = 20_000
+	// maxRecordBytes leaves room below DynamoDB's 400 KB for a record's other attributes.
+	maxRecordBytes = 300 << 10
+	// maxResultBytes bounds a page's records and links together, which may each repeat its text.
+	maxResultBytes = 32 << 20
+	maxIDBytes     = 1024
+	maxCarryBytes  = 4 << 10
+	maxJSONNesting = 1000
+	maxJSONValues  = 1_000_000
+)
+
+// exceed fails the page. The first failure stands; loops stop when they see one.
+func (d *document) exceed(limit, format string, args ...any) {
+	d.fail(&LimitError{Limit: limit, Detail: fmt.Sprintf(format, args...)})
+}
+
+func (d *document) fail(err error) {
+	if d.err == nil {
+		d.err = err
+	}
+}
+
+func (d *document) exceedTree(err error, nesting int) {
+	switch {
+	case errors.Is(err, tree.ErrNesting):
+		d.exceed("nesting limit", "%v; the limit is %d levels", err, nesting)
+	case errors.Is(err, tree.ErrAttributes):
+		d.exceed("attribute limit", "an element has more than %d attributes", tree.MaxAttributes)
+	default:
+		d.exceed("element limit", "the page comes to more than %d elements, attributes and texts", tree.MaxNodes)
+	}
+}
+
+func (d *document) exceedRecord() {
+	d.exceed("record size limit", "a record's fields exceed %d KB; select less of the page", maxRecordBytes>>10)
+}
+
+// spend accounts for bytes that the result will hold.
+func (d *document) spend(bytes int) {
+	if d.resultBytes += bytes; d.resultBytes > maxResultBytes {
+		d.exceed("result size limit", "the page's records and links exceed %d MB", maxResultBytes>>20)
+	}
+}
+
+// affordJSON reports whether text, valid or not, can be decoded within the page's limits.
+func (d *document) affordJSON(text string) bool {
+	depth := 0
+	for i := 0; i < len(text) && d.err == nil; i++ {
+		switch text[i] {
+		case '"':
+			for i++; i < len(text) && text[i] != '"'; i++ {
+				if text[i] == '\\' {
+					i++
+				}
+			}
+		case '{':
+			// A map takes the memory of several values.
+			depth, d.jsonValues = depth+1, d.jsonValues+3
+		case '[':
+			depth, d.jsonValues = depth+1, d.jsonValues+1
+		case '}', ']':
+			depth = max(depth-1, 0)
+		case ',':
+			d.jsonValues++
+		}
+		if depth > maxJSONNesting {
+			d.exceed("nesting limit", "JSON is nested deeper than %d levels", maxJSONNesting)
+		} else if d.jsonValues > maxJSONValues {
+			d.exceed("element limit", "the page's JSON comes to more than %d values", maxJSONValues)
+		}
+	}
+	return d.err == nil
+}

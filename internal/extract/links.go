@@ -1,0 +1,190 @@
+package extract
+
+import (
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"trawl/internal/extract/tree"
+	"trawl/internal/weburl"
+)
+
+// refreshSyntax is a delay, and perhaps a URL with or without "url=".
+var refreshSyntax = regexp.MustCompile(`(?is)^\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)$`)
+
+func (d *document) links() []Link {
+	if d.follow != nil && len(d.follow) == 0 || d.forbidsFollowing() {
+		return nil
+	}
+	var links []Link
+	for _, f := range d.follow {
+		links = d.followed(links, f)
+	}
+	if d.follow != nil {
+		return links
+	}
+	elements := d.landmarks().links
+	if len(elements) > 0 {
+		links = make([]Link, 0, min(len(elements), maxLinks))
+	}
+	for _, n := range elements {
+		ref, _ := d.reference(n)
+		if u, err := d.resolve(ref); err == nil && d.err == nil {
+			links = d.addLink(links, Link{URL: u, Logout: endsLogin(u, n)})
+		}
+	}
+	return links
+}
+
+func (d *document) addLink(links []Link, link Link) []Link {
+	if len(links) == maxLinks {
+		d.exceed("link limit", "the page has more than %d links; choose among them with follow", maxLinks)
+		return links
+	}
+	d.spend(len(link.URL.String()))
+	return append(links, link)
+}
+
+// isLink reports whether an element is followed when the crawl has no follow rules.
+func (d *document) isLink(n *html.Node) bool {
+	switch {
+	case n.DataAtom == atom.Link:
+		rel := attributeOr(n, "rel")
+		if !hasToken(rel, "next") && !hasToken(rel, "prev") && !hasToken(rel, "previous") {
+			return false
+		}
+	case n.DataAtom == atom.A, n.DataAtom == atom.Area, n.DataAtom == atom.Frame, n.DataAtom == atom.Iframe:
+	case d.format != formatXML:
+		return false
+	case n.Data == "link" || n.Data == "atom:link":
+		if rel := attributeOr(n, "rel"); rel != "" && rel != "alternate" && rel != "next" {
+			return false
+		}
+	case n.Data != "loc":
+		return false
+	}
+	_, ok := d.reference(n)
+	return ok
+}
+
+// reference returns where an element itself leads. In a feed, that is its text.
+func (d *document) reference(n *html.Node) (string, bool) {
+	if n.DataAtom == atom.Frame || n.DataAtom == atom.Iframe {
+		src := attributeOr(n, "src")
+		return src, src != ""
+	}
+	if href, ok := attribute(n, "href"); ok || d.format != formatXML {
+		return href, ok
+	}
+	if only := n.FirstChild; only != nil && only == n.LastChild && only.Type == html.TextNode {
+		text := strings.TrimSpace(only.Data)
+		return text, text != ""
+	}
+	return "", false
+}
+
+// linkValues returns an element's own link, else those inside it. With orText, it falls back to the element's text.
+func (d *document) linkValues(v value, orText bool) []value {
+	if v.kind != elementValue && v.kind != pageValue {
+		return []value{v}
+	}
+	within := d.scope(v)
+	if ref, ok := d.reference(within); ok {
+		return []value{{kind: textValue, text: ref, node: within}}
+	}
+	var found []value
+	for n := range tree.Elements(within) {
+		if d.isLink(n) {
+			ref, _ := d.reference(n)
+			found = append(found, value{kind: textValue, text: ref, node: n})
+		}
+	}
+	if found != nil {
+		return found
+	}
+	// As in <a href="/next"><span class="next">.
+	for n := within.Parent; n != nil && !orText; n = n.Parent {
+		if href, ok := attribute(n, "href"); ok && n.DataAtom == atom.A {
+			return []value{{kind: textValue, text: href, node: n}}
+		}
+	}
+	if orText {
+		return []value{v}
+	}
+	return nil
+}
+
+// forbidsFollowing reads the robots meta elements and the X-Robots-Tag headers.
+func (d *document) forbidsFollowing() bool {
+	for _, header := range d.Header["X-Robots-Tag"] {
+		if saysNofollow(header, d.agent) {
+			return true
+		}
+	}
+	for _, meta := range d.landmarks().metas {
+		name := strings.TrimSpace(attributeOr(meta, "name"))
+		if (strings.EqualFold(name, "robots") || strings.EqualFold(name, d.agent)) && saysNofollow(attributeOr(meta, "content"), d.agent) {
+			return true
+		}
+	}
+	return false
+}
+
+// saysNofollow reads a list of directives, where "name:" addresses those after it to one crawler.
+func saysNofollow(directives, agent string) bool {
+	forUs := true
+	for directive := range strings.SplitSeq(strings.ToLower(strings.ReplaceAll(directives, ";", ",")), ",") {
+		if name, rest, ok := strings.Cut(directive, ":"); ok {
+			name = strings.TrimSpace(name)
+			if strings.HasPrefix(name, "max-") || name == "unavailable_after" || strings.Contains(name, " ") {
+				continue
+			}
+			forUs, directive = strings.EqualFold(name, agent) || name == "*" || name == "robots", rest
+		}
+		if forUs && (hasToken(directive, "nofollow") || strings.TrimSpace(directive) == "none") {
+			return true
+		}
+	}
+	return false
+}
+
+// refresh returns where the first Refresh header or meta refresh with a URL leads, unless back to the page.
+func (d *document) refresh() *weburl.URL {
+	ref := refreshTarget(d.Header.Get("Refresh"))
+	for _, meta := range d.landmarks().metas {
+		if ref == "" && strings.EqualFold(strings.TrimSpace(attributeOr(meta, "http-equiv")), "refresh") && !inNoscript(meta) {
+			ref = refreshTarget(attributeOr(meta, "content"))
+		}
+	}
+	if ref == "" {
+		return nil
+	}
+	u, err := d.resolve(ref)
+	if err != nil || u.Origin() == d.URL.Origin() && u.Key() == d.URL.Key() {
+		return nil
+	}
+	return &u
+}
+
+func refreshTarget(content string) string {
+	m := refreshSyntax.FindStringSubmatch(content)
+	if m == nil {
+		return ""
+	}
+	ref := m[1]
+	if strings.HasPrefix(ref, "'") || strings.HasPrefix(ref, `"`) {
+		ref, _, _ = strings.Cut(ref[1:], ref[:1])
+	}
+	return strings.TrimSpace(ref)
+}
+
+func inNoscript(n *html.Node) bool {
+	for parent := range n.Ancestors() {
+		if parent.DataAtom == atom.Noscript {
+			return true
+		}
+	}
+	return false
+}

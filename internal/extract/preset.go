@@ -1,0 +1,58 @@
+package extract
+
+import (
+	"encoding/json"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"trawl/internal/crawl"
+	"trawl/internal/product"
+)
+
+type presetItem = product.Product
+
+func (d *document) products() []item {
+	if d.format != formatHTML && d.format != formatXHTML {
+		return nil
+	}
+	// The preset decodes the page's JSON, which must be within the limits first.
+	for n := range d.root().Descendants() {
+		if n.DataAtom == atom.Script && strings.Contains(strings.ToLower(attributeOr(n, "type")), "json") {
+			d.affordJSON(rawText(n))
+		}
+	}
+	if d.err != nil {
+		return nil
+	}
+	found := product.Find(product.Page{Doc: d.root(), URL: d.URL, Locale: d.Locale})
+	items := make([]item, len(found))
+	for i := range found {
+		items[i].preset = &found[i]
+	}
+	return items
+}
+
+// presetValue returns what the preset found for a field, and where.
+func (d *document) presetValue(p *presetItem, f *field) (json.RawMessage, string) {
+	t := f.Type
+	if t == "" && f.Name == "price" {
+		t = crawl.Decimal
+	}
+	converted, err := d.convert(value{kind: textValue, text: p.Values[f.Name], machine: true}, t)
+	if err != nil || converted == nil {
+		return nil, ""
+	}
+	if f.Many {
+		converted = json.RawMessage("[" + string(converted) + "]")
+	}
+	return converted, strings.Clone(p.Origins[f.Name])
+}
+
+func (d *document) presetID(p *presetItem) string {
+	id := strings.Clone(shortened(p.ID))
+	if d.manySites && id != "" {
+		return siteOf(d.URL) + "/" + id
+	}
+	return id
+}

@@ -1,0 +1,129 @@
+package extract
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// textWriter collects words with one space between them.
+type textWriter struct {
+	out []byte
+	gap bool
+	// cents reads the raised digits of "12<sup>99</sup>" as decimals.
+	cents bool
+}
+
+// textOf returns an element's text as a reader sees it, or the value that it stands for.
+func textOf(n *html.Node, cents bool) string {
+	switch n.DataAtom {
+	case atom.Meta:
+		return normalize(attributeOr(n, "content"))
+	case atom.Input:
+		return normalize(attributeOr(n, "value"))
+	case atom.Script, atom.Style:
+		return strings.TrimSpace(rawText(n))
+	default:
+		w := textWriter{cents: cents}
+		w.children(n)
+		return string(w.out)
+	}
+}
+
+func normalize(text string) string {
+	var w textWriter
+	w.write(text)
+	return string(w.out)
+}
+
+// rawText joins all the text below n, untouched.
+func rawText(n *html.Node) string {
+	if only := n.FirstChild; only != nil && only == n.LastChild && only.Type == html.TextNode {
+		return only.Data
+	}
+	var text strings.Builder
+	for child := range n.Descendants() {
+		if child.Type == html.TextNode {
+			text.WriteString(child.Data)
+		}
+	}
+	return text.String()
+}
+
+func (w *textWriter) children(parent *html.Node) {
+	for n := parent.FirstChild; n != nil; n = n.NextSibling {
+		switch {
+		case n.Type == html.TextNode:
+			w.write(n.Data)
+		case n.Type != html.ElementNode || isUnseen(n):
+		case separates(n):
+			w.gap = true
+			w.children(n)
+			w.gap = true
+		case w.cents && n.DataAtom == atom.Sup:
+			w.raised(n)
+		default:
+			w.children(n)
+		}
+	}
+}
+
+// raised writes a superscript within a number: two digits are cents, and other digits a footnote.
+func (w *textWriter) raised(sup *html.Node) {
+	text := normalize(rawText(sup))
+	digits := len(text) - len(strings.TrimLeft(text, "0123456789"))
+	follows := len(w.out) > 0 && '0' <= w.out[len(w.out)-1] && w.out[len(w.out)-1] <= '9'
+	switch {
+	case follows && digits == 2:
+		// Arabic's decimal separator is the one that no locale reads as anything else.
+		w.gap = false
+		w.write("٫" + text)
+	case !follows || digits == 0:
+		w.write(text)
+	}
+}
+
+func (w *textWriter) write(text string) {
+	for _, r := range text {
+		switch {
+		case r <= ' ' || r >= utf8.RuneSelf && unicode.IsSpace(r):
+			w.gap = true
+		case r == '\u00ad' || r == '\u200b' || r == '\ufeff':
+			// Hints for line breaking are invisible.
+		default:
+			if w.gap && len(w.out) > 0 {
+				w.out = append(w.out, ' ')
+			}
+			w.out, w.gap = utf8.AppendRune(w.out, r), false
+		}
+	}
+}
+
+func isUnseen(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Script, atom.Style, atom.Noscript, atom.Iframe, atom.Noembed, atom.Noframes:
+		return true
+	case atom.Title, atom.Desc:
+		return n.Namespace == "svg"
+	default:
+		return isInert(n)
+	}
+}
+
+func separates(n *html.Node) bool {
+	switch n.DataAtom {
+	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Button, atom.Caption,
+		atom.Center, atom.Dd, atom.Details, atom.Dialog, atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption,
+		atom.Figure, atom.Footer, atom.Form, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Header,
+		atom.Hgroup, atom.Hr, atom.Legend, atom.Li, atom.Main, atom.Menu, atom.Nav, atom.Ol, atom.Option, atom.P,
+		atom.Pre, atom.Section, atom.Select, atom.Summary, atom.Table, atom.Td, atom.Textarea, atom.Th, atom.Title,
+		atom.Tr, atom.Ul:
+		return true
+	default:
+		// XML's elements, whose names are kept in Namespace, are separate values.
+		return n.Namespace != "" && strings.EqualFold(n.Namespace, n.Data)
+	}
+}

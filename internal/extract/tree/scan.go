@@ -1,0 +1,241 @@
+package tree
+
+import (
+	"strings"
+	"unsafe"
+
+	"golang.org/x/net/html/atom"
+)
+
+type kind uint8
+
+const (
+	endOfText kind = iota
+	textToken
+	startTag
+	endTag
+	comment
+	// declaration is a doctype, a processing instruction, or anything else that HTML reads as a comment.
+	declaration
+	cdata
+)
+
+// scanner splits markup into tokens without copying or decoding it. Its fields describe the last token.
+type scanner struct {
+	src        string
+	start, pos int
+	// xml keeps the case of names and knows CDATA sections.
+	xml bool
+
+	kind kind
+	// data is a tag's name, or the content of any other token.
+	data        string
+	atom        atom.Atom
+	class       class
+	attrs       []attribute
+	selfClosing bool
+}
+
+type attribute struct{ key, value string }
+
+const (
+	spaceByte = 1 << iota
+	// nameEnd ends a tag's name; keyEnd an attribute's, and valueEnd an unquoted value.
+	nameEnd
+	keyEnd
+	valueEnd
+	upperByte
+)
+
+var byteClass = func() (table [256]uint8) {
+	for _, c := range []byte(whitespace) {
+		table[c] = spaceByte | nameEnd | keyEnd | valueEnd
+	}
+	table['>'], table['/'], table['='] = nameEnd|keyEnd|valueEnd, nameEnd|keyEnd, keyEnd
+	for c := 'A'; c <= 'Z'; c++ {
+		table[c] = upperByte
+	}
+	return table
+}()
+
+const whitespace = " \t\n\f\r"
+
+func (s *scanner) raw() string { return s.src[s.start:s.pos] }
+
+func (s *scanner) next() kind {
+	s.start = s.pos
+	rest := s.src[s.pos:]
+	switch {
+	case rest == "":
+		s.kind = endOfText
+	case !s.opensMarkup(rest):
+		s.text()
+	case rest[1] == '/' && s.opensName(rest[2]):
+		s.tag(endTag, s.pos+2)
+	case s.opensName(rest[1]):
+		s.tag(startTag, s.pos+1)
+	case strings.HasPrefix(rest, "<!--"):
+		s.comment()
+	case s.xml && strings.HasPrefix(rest, "<![CDATA["):
+		s.until(cdata, len("<![CDATA["), "]]>")
+	default:
+		s.until(declaration, 1, ">")
+	}
+	return s.kind
+}
+
+func (s *scanner) opensMarkup(rest string) bool {
+	if len(rest) < 2 || rest[0] != '<' {
+		return false
+	}
+	c := rest[1]
+	return s.opensName(c) || c == '/' && len(rest) > 2 || c == '!' || c == '?'
+}
+
+func (s *scanner) opensName(c byte) bool {
+	return isLetter(c) || s.xml && (c == '_' || c >= 0x80)
+}
+
+func (s *scanner) text() {
+	for s.pos++; s.pos < len(s.src); s.pos++ {
+		skip := strings.IndexByte(s.src[s.pos:], '<')
+		if skip < 0 {
+			s.pos = len(s.src)
+			break
+		}
+		if s.pos += skip; s.opensMarkup(s.src[s.pos:]) {
+			break
+		}
+	}
+	s.kind, s.data = textToken, s.raw()
+}
+
+func (s *scanner) until(k kind, opening int, closing string) {
+	var after string
+	s.data, after, _ = strings.Cut(s.src[s.pos+opening:], closing)
+	s.kind, s.pos = k, len(s.src)-len(after)
+}
+
+// comment ends at "-->" or "--!>", whose dashes may be those that opened it.
+func (s *scanner) comment() {
+	from := s.pos + len("<!--")
+	s.kind = comment
+	for at := from; ; at++ {
+		skip := strings.IndexByte(s.src[at:], '>')
+		if skip < 0 {
+			s.data, s.pos = s.src[from:], len(s.src)
+			return
+		}
+		at += skip
+		body := s.src[from:at]
+		data, closed := strings.CutSuffix(body, "--")
+		if !closed {
+			data, closed = strings.CutSuffix(body, "--!")
+		}
+		if body == "" || body == "-" {
+			data, closed = "", true
+		}
+		if closed {
+			s.data, s.pos = data, at+1
+			return
+		}
+	}
+}
+
+// tag keeps one attribute more than MaxAttributes at most. A tag that never ends is no token.
+func (s *scanner) tag(k kind, at int) {
+	src := s.src
+	s.kind, s.attrs, s.selfClosing = k, s.attrs[:0], false
+	s.data, at = s.name(at, nameEnd)
+	s.atom = atom.Lookup(unsafe.Slice(unsafe.StringData(s.data), len(s.data)))
+	s.class = classOf(s.atom)
+	for at = skipSpace(src, at); at < len(src); at = skipSpace(src, at) {
+		switch src[at] {
+		case '>':
+			s.pos = at + 1
+			return
+		case '/':
+			at++
+			s.selfClosing = at < len(src) && src[at] == '>'
+		default:
+			var a attribute
+			a.key, at = s.name(at, keyEnd)
+			a.value, at = attributeValue(src, at)
+			if len(s.attrs) <= MaxAttributes {
+				s.attrs = append(s.attrs, a)
+			}
+		}
+	}
+	s.kind, s.pos = endOfText, len(src)
+}
+
+// name takes its first byte whatever it is.
+func (s *scanner) name(from int, stop uint8) (name string, end int) {
+	src := s.src
+	seen := byteClass[src[from]]
+	for end = from + 1; end < len(src) && byteClass[src[end]]&stop == 0; end++ {
+		seen |= byteClass[src[end]]
+	}
+	if seen&upperByte != 0 && !s.xml {
+		return lowerASCII(src[from:end]), end
+	}
+	return src[from:end], end
+}
+
+func attributeValue(src string, at int) (value string, end int) {
+	if at = skipSpace(src, at); at == len(src) || src[at] != '=' {
+		return "", at
+	}
+	if at = skipSpace(src, at+1); at == len(src) {
+		return "", at
+	}
+	if quote := src[at]; quote == '"' || quote == '\'' {
+		length := strings.IndexByte(src[at+1:], quote)
+		if length < 0 {
+			return "", len(src)
+		}
+		return src[at+1 : at+1+length], at + length + 2
+	}
+	end = at
+	for end < len(src) && byteClass[src[end]]&valueEnd == 0 {
+		end++
+	}
+	return src[at:end], end
+}
+
+// rawText reads the content of the element just opened, up to its end tag.
+func (s *scanner) rawText() string {
+	from, name := s.pos, s.data
+	for {
+		skip := strings.Index(s.src[s.pos:], "</")
+		if skip < 0 {
+			s.pos = len(s.src)
+			return s.src[from:]
+		}
+		s.pos += skip
+		if end := s.pos + 2 + len(name); end < len(s.src) && byteClass[s.src[end]]&nameEnd != 0 &&
+			strings.EqualFold(s.src[s.pos+2:end], name) {
+			return s.src[from:s.pos]
+		}
+		s.pos += 2
+	}
+}
+
+func skipSpace(src string, at int) int {
+	for at < len(src) && byteClass[src[at]]&spaceByte != 0 {
+		at++
+	}
+	return at
+}
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+func lowerASCII(s string) string {
+	lower := []byte(s)
+	for i, c := range lower {
+		if byteClass[c]&upperByte != 0 {
+			lower[i] = c | 0x20
+		}
+	}
+	return string(lower)
+}

@@ -1,0 +1,140 @@
+package tree
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+)
+
+const (
+	// parserDepth is the most elements that x/net/html keeps open.
+	parserDepth = 512
+	// maxSteps bounds the parser's searches of its open elements, to a few seconds.
+	maxSteps = 100_000_000
+)
+
+// cost is an upper estimate of what parsing takes. x/net/html cannot be stopped once it runs.
+type cost struct{ nodes, steps int }
+
+// surveyor follows HTML's tree construction just far enough to price it.
+type surveyor struct {
+	*cost
+	outline outline
+	// active holds the formatting elements that the parser may copy into each new block.
+	active []activeTag
+	// copied is the size of one such copy.
+	copied         int
+	rootAttributes int
+}
+
+type activeTag struct {
+	raw  string
+	atom atom.Atom
+	size int
+	// tables is how many were open around it.
+	tables int
+}
+
+func survey(text string, spent *cost) error {
+	v := surveyor{cost: spent}
+	s := scanner{src: text}
+	for s.next() != endOfText {
+		switch s.kind {
+		case startTag:
+			if len(s.attrs) > MaxAttributes {
+				return ErrAttributes
+			}
+			v.start(&s)
+		case endTag:
+			v.end(&s)
+		default:
+			v.nodes++
+		}
+		v.steps += min(len(v.outline.open), parserDepth) + len(v.active)
+		switch {
+		case len(v.outline.open) > MaxNesting:
+			return ErrNesting
+		case v.nodes > MaxNodes || v.steps > maxSteps:
+			return ErrNodes
+		}
+	}
+	return nil
+}
+
+func (v *surveyor) start(s *scanner) {
+	v.nodes += 1 + len(s.attrs)
+	switch {
+	case s.class.is(rawText):
+		// Inside SVG, the parser reads this as markup.
+		v.nodes += 1 + 2*strings.Count(s.rawText(), "<")
+		return
+	case s.class.is(formatting):
+		v.activate(s)
+	case s.class.is(tablePart):
+		v.nodes++ // It may imply a parent.
+		v.leaveCell()
+		v.nodes += v.copied
+	case s.atom == atom.Html || s.atom == atom.Body:
+		// A repeat is merged into the first, attribute by attribute.
+		v.rootAttributes += len(s.attrs)
+		v.nodes += v.rootAttributes
+	case s.class != 0 && (!s.class.is(void) || s.atom == atom.Hr):
+		v.nodes += v.copied
+	}
+	v.outline.start(s)
+}
+
+func (v *surveyor) end(s *scanner) {
+	switch {
+	case s.class.is(formatting):
+		v.deactivate(s.atom)
+	case s.class.is(tablePart) || s.atom == atom.Table:
+		v.leaveCell()
+	case s.atom == atom.P || s.atom == atom.Br:
+		v.nodes++ // A stray one makes an element.
+	}
+	if !v.outline.isInnermost(s.data) {
+		v.nodes += v.copied
+	} else if last := len(v.active) - 1; last >= 0 && !s.class.is(formatting) && v.active[last].atom == atom.A {
+		v.nodes += v.active[last].size // The outline leaves links out.
+	}
+	v.outline.end(s)
+}
+
+func (v *surveyor) activate(s *scanner) {
+	if (s.atom == atom.A || s.atom == atom.Nobr) && v.deactivate(s.atom) {
+		v.nodes += v.copied
+	}
+	same := 0
+	for _, tag := range v.active {
+		if tag.raw == s.raw() {
+			same++
+		}
+	}
+	// The parser keeps three of a kind.
+	if same < 3 && len(v.active) < parserDepth {
+		v.active = append(v.active, activeTag{s.raw(), s.atom, 1 + len(s.attrs), v.outline.count["table"]})
+		v.copied += 1 + len(s.attrs)
+	}
+}
+
+func (v *surveyor) deactivate(a atom.Atom) bool {
+	for i, tag := range slices.Backward(v.active) {
+		if tag.atom == a {
+			v.copied -= tag.size
+			v.active = slices.Delete(v.active, i, i+1)
+			return true
+		}
+	}
+	return false
+}
+
+// leaveCell forgets the formatting of the innermost table.
+func (v *surveyor) leaveCell() {
+	tables := v.outline.count["table"]
+	for last := len(v.active) - 1; tables > 0 && last >= 0 && v.active[last].tables >= tables; last-- {
+		v.copied -= v.active[last].size
+		v.active = v.active[:last]
+	}
+}
