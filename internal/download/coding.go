@@ -11,9 +11,10 @@ import (
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"trawl/internal/gunzip"
 )
 
 const (
@@ -74,7 +75,7 @@ func hasAnyPrefix(s string, prefixes ...string) bool {
 func (c *Client) decoder(coding string, in *bufio.Reader) (_ io.Reader, done func(), _ error) {
 	switch coding {
 	case "gzip", "x-gzip":
-		return c.gunzip(in)
+		return c.ungzip(in)
 	case "zstd":
 		return c.unzstd(in)
 	case "br":
@@ -91,44 +92,12 @@ func (c *Client) decoder(coding string, in *bufio.Reader) (_ io.Reader, done fun
 	}
 }
 
-func (c *Client) gunzip(in *bufio.Reader) (_ io.Reader, done func(), _ error) {
-	r, ok := c.gzips.Get().(*gzipMembers)
+func (c *Client) ungzip(in *bufio.Reader) (_ io.Reader, done func(), _ error) {
+	r, ok := c.gzips.Get().(*gunzip.Reader)
 	if !ok {
-		r = new(gzipMembers)
+		r = new(gunzip.Reader)
 	}
-	r.in = in
-	return r, func() { c.gzips.Put(r) }, r.next()
-}
-
-// gzipMembers reads every member, and ignores what follows the last, as browsers do.
-type gzipMembers struct {
-	in     *bufio.Reader
-	member gzip.Reader
-}
-
-func (g *gzipMembers) next() error {
-	err := g.member.Reset(g.in)
-	g.member.Multistream(false)
-	if errors.Is(err, io.EOF) {
-		return io.ErrUnexpectedEOF
-	}
-	return err
-}
-
-func (g *gzipMembers) Read(p []byte) (int, error) {
-	n, err := g.member.Read(p)
-	if !errors.Is(err, io.EOF) {
-		return n, err
-	}
-	magic, err := g.in.Peek(2)
-	switch {
-	case err != nil:
-		return n, err
-	case string(magic) != "\x1f\x8b":
-		return n, io.EOF
-	default:
-		return n, g.next()
-	}
+	return r, func() { c.gzips.Put(r) }, r.Reset(in)
 }
 
 func (c *Client) unzstd(in io.Reader) (_ io.Reader, done func(), err error) {

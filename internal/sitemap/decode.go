@@ -3,15 +3,15 @@ package sitemap
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"io"
 	"regexp"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
+
+	"trawl/internal/gunzip"
 )
 
 const maxGzipLayers = 3
@@ -20,11 +20,11 @@ const maxGzipLayers = 3
 func open(body []byte) (*bufio.Reader, error) {
 	in := buffered(bytes.NewReader(body))
 	for range maxGzipLayers {
-		if magic, _ := in.Peek(2); string(magic) != "\x1f\x8b" {
+		if zipped, _ := gunzip.Begins(in); !zipped {
 			break
 		}
-		unzipped, err := gzip.NewReader(in)
-		if err != nil {
+		unzipped := new(gunzip.Reader)
+		if err := unzipped.Reset(in); err != nil {
 			return nil, err
 		}
 		in = buffered(unzipped)
@@ -81,12 +81,8 @@ func (l *layer) Read(p []byte) (n int, _ error) {
 		return 0, l.err
 	}
 	n, l.err = l.r.Read(p)
-	switch l.left -= n; {
-	case l.left < 0:
+	if l.left -= n; l.left < 0 {
 		n, l.err = n+l.left, ErrTooLarge
-	case errors.Is(l.err, gzip.ErrHeader):
-		// Padding after the last member.
-		l.err = io.EOF
 	}
 	return n, l.err
 }

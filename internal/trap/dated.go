@@ -24,7 +24,7 @@ const (
 var (
 	datedPath = regexp.MustCompile(`(?:/(?:[a-z]+[-_:])?` + date + `|/(?:` + calendar + `|` + period + `)[-_/:]*\d[-\d/]*` +
 		`|/` + calendar + `/(?:[a-z]+/)?\d[-\d/]*|/(?:events?|archives?)/` + year + `(?:[01]\d(?:[0-3]\d)?)?)` + pathEnd)
-	calendarPath = regexp.MustCompile(`/` + calendar + `(?:\.[a-z]+)?(?:/|$)`)
+	calendarPath = regexp.MustCompile(`[-_/]` + calendar + `(?:\.[a-z]+)?(?:/|$)`)
 	datedValue   = regexp.MustCompile(`^` + date + `(?:$|t\d|\+|%20)`)
 	periodName   = regexp.MustCompile(`(?:^|[-_.\[]|%5b|start|end|from|to|cal)(?:` + period + `|` + calendar + `|ym|yr)(?:$|[-_\]]|%5d|offset)`)
 )
@@ -65,20 +65,16 @@ func datedParam(path, name, value string) bool {
 
 // mayEndInDate spares most links the regular expression: it needs a year, or a number and a calendar's word.
 func mayEndInDate(path string) bool {
-	digits, longest := 0, 0
-	for i := range len(path) {
-		if digits++; path[i] < '0' || path[i] > '9' {
-			digits = 0
-		}
-		longest = max(longest, digits)
-	}
-	if longest == 0 {
-		return false
-	}
-	for _, word := range [...]string{"/cal", "/kal", "/agenda", "/da", "/year", "/mo", "/week", "/jahr", "/woche", "/semaine", "/fecha", "/mes", "/event", "/archive"} {
-		if strings.Contains(path, word) {
+	hasNumber := false
+	for number := range strings.FieldsFuncSeq(path, func(r rune) bool { return r < '0' || r > '9' }) {
+		if hasNumber = true; len(number) == len("2031") && number >= "1900" && number < "2500" {
 			return true
 		}
 	}
-	return longest >= 4 && (strings.Count(path, "/") > 2 || strings.ContainsAny(path, "-._%"))
+	for _, word := range [...]string{"/cal", "/kal", "/agenda", "/da", "/year", "/mo", "/week", "/jahr", "/woche", "/semaine", "/fecha", "/mes", "/event", "/archive"} {
+		if hasNumber && strings.Contains(path, word) {
+			return true
+		}
+	}
+	return false
 }

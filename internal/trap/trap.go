@@ -64,9 +64,10 @@ func repeats(pieces []string) bool {
 	for start := 0; start+4 <= len(pieces); start++ {
 		distinct, numeric := 0, true
 		for i, piece := range pieces[start:] {
-			if !slices.Contains(pieces[start:start+i], piece) {
-				distinct++
+			if slices.Contains(pieces[start:start+i], piece) {
 				numeric = numeric && isNumber(piece)
+			} else {
+				distinct++
 			}
 			limit := max(4, 2*distinct+1)
 			if numeric {
@@ -94,16 +95,20 @@ func grows(query string) bool {
 	if query == "" {
 		return false
 	}
-	nesting := strings.Count(query, "?") + strings.Count(query, "%3F") + strings.Count(query, "253F")
-	if nesting > maxNesting && strings.Count(query, "=")+strings.Count(query, "3D") > maxNesting {
-		return true
-	}
-	if strings.Contains(query, "%25252525") || strings.Contains(query, "amp;amp;amp;") || strings.Count(query, "amp%3B") > maxSameName || echoes(query) {
+	if nested(query) || echoes(query) {
 		return true
 	}
 	var room [128]string
 	params := split(room[:0], query, '&')
 	return repeats(params) || overused(params) || slices.ContainsFunc(params, holdsRepeatingPath)
+}
+
+// nested finds a URL that has been wrapped in another, or escaped, again and again.
+func nested(query string) bool {
+	queries := strings.Count(query, "?") + strings.Count(query, "%3F") + strings.Count(query, "253F")
+	values := strings.Count(query, "=") + strings.Count(query, "3D")
+	return min(queries, values) > maxNesting ||
+		strings.Contains(query, "%25252525") || strings.Contains(query, "amp;amp;amp;") || strings.Contains(query, "amp%3Bamp%3Bamp%3B")
 }
 
 func overused(params []string) bool {
