@@ -29,6 +29,10 @@ func compileFields(from []crawl.Field) ([]field, error) {
 	return fields, nil
 }
 
+func (f *field) readsItself() bool {
+	return len(f.sources) > 0 && f.sources[0].isSelf() && f.sources[0].Regex == nil
+}
+
 // reading is the outcome of one field on one item. A list can have both a value and a refusal.
 type reading struct {
 	// value is nil if there is none.

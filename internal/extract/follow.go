@@ -2,9 +2,7 @@ package extract
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"trawl/internal/crawl"
@@ -51,19 +49,21 @@ func (d *document) followed(links []Link, f *follow) []Link {
 func (d *document) followedFrom(links []Link, f *follow, item value) []Link {
 	// A cursor may be an element's text, and a list is one cursor.
 	q := query{all: f.Param == "", link: f.Param == "" || f.Regex != nil}
-	var carry map[string]string
+	readings := make([]*reading, len(f.carry))
 	for v := range d.values(f.source, item, q) {
 		link, ok := d.request(f, v)
 		if !ok {
 			continue
 		}
-		if carry == nil {
-			carry = d.carried(f, item)
+		for i := range f.carry {
+			// Without each, a field that names no place reads the link's own element.
+			if c := &f.carry[i]; f.each == nil && v.node != nil && c.readsItself() {
+				readings[i] = new(d.read(c, element(v.node)))
+			} else if readings[i] == nil {
+				readings[i] = new(d.read(c, item))
+			}
 		}
-		link.Priority, link.Paginate, link.Carry = f.Priority, f.Paginate, maps.Clone(carry)
-		for _, text := range carry {
-			d.spend(len(text))
-		}
+		link.Priority, link.Paginate, link.Carry = f.Priority, f.Paginate, d.carried(f, readings)
 		links = d.addLink(links, link)
 	}
 	return links
@@ -83,27 +83,36 @@ func (d *document) request(f *follow, v value) (Link, bool) {
 	return Link{URL: u, Logout: endsLogin(u, node)}, err == nil
 }
 
-// carried returns the values that go with an item's links, as text.
-func (d *document) carried(f *follow, item value) map[string]string {
+// carried returns the values that go with a link, as text.
+func (d *document) carried(f *follow, readings []*reading) map[string]string {
 	if len(f.carry) == 0 {
 		return nil
 	}
 	carry, size := make(map[string]string, len(f.carry)), 0
 	for i := range f.carry {
-		raw := d.read(&f.carry[i], item).value
+		raw := readings[i].value
 		if raw == nil {
 			continue
 		}
 		text := unquoted(raw)
-		if _, err := number.Parse(text, ""); raw[0] != '"' && raw[0] != '[' && raw[0] != '{' && errors.Is(err, number.ErrAmbiguous) {
+		if dependsOnLocale(raw) {
 			text = exactMark + text
 		}
 		carry[f.carry[i].Name], size = text, size+len(f.carry[i].Name)+len(text)
 	}
-	if size > maxCarryBytes {
+	if d.spend(size); size > maxCarryBytes {
 		d.exceed("carry limit", "a link's carried values exceed %d KB; carry less", maxCarryBytes>>10)
 	}
 	return carry
+}
+
+// dependsOnLocale is true of a JSON number that a page's text could mean otherwise.
+func dependsOnLocale(raw json.RawMessage) bool {
+	if raw[0] != '-' && (raw[0] < '0' || raw[0] > '9') {
+		return false
+	}
+	literal, err := number.Parse(string(raw), "")
+	return err != nil || literal != string(raw)
 }
 
 // fromSeed reads a seed's column or a carried value. With spread, a carried list is its elements.

@@ -18,6 +18,7 @@ import (
 // value is something that a source selected. The zero value is the whole page.
 type value struct {
 	kind valueKind
+	// node is the element, or the one that the text came from.
 	node *html.Node
 	text string
 	json any
@@ -212,6 +213,7 @@ func attributeValue(v value, name string) (value, bool) {
 	}
 	text, ok := attribute(v.node, name)
 	out := plain(text)
+	out.node = v.node
 	out.present = text == "" || text == name
 	out.machine = name == "content" && isMicrodata(v.node)
 	return out, ok
@@ -240,7 +242,7 @@ func (d *document) search(re *regexp.Regexp, v value, q query) []value {
 	matches := make([]value, len(spans))
 	for i, span := range spans {
 		from, to := captured(span)
-		matches[i] = value{kind: textValue, text: text[from:to], machine: v.isMachine(), present: from < to}
+		matches[i] = value{kind: textValue, text: text[from:to], node: v.node, machine: v.isMachine(), present: from < to}
 	}
 	return matches
 }

@@ -59,6 +59,10 @@ func (w *textWriter) children(parent *html.Node) {
 		case n.Type == html.TextNode:
 			w.write(n.Data)
 		case n.Type != html.ElementNode || isUnseen(n):
+		case w.cents && isStruck(n):
+			w.write(";")
+			w.children(n)
+			w.write(";")
 		case separates(n):
 			w.gap = true
 			w.children(n)
@@ -100,6 +104,11 @@ func (w *textWriter) write(text string) {
 			w.out, w.gap = utf8.AppendRune(w.out, r), false
 		}
 	}
+}
+
+// isStruck is true of a former price, whose digits must not run into the new one's.
+func isStruck(n *html.Node) bool {
+	return n.DataAtom == atom.Del || n.DataAtom == atom.S || n.DataAtom == atom.Strike
 }
 
 func isUnseen(n *html.Node) bool {

@@ -1,0 +1,158 @@
+package extract
+
+import (
+	"strings"
+	"testing"
+
+	"trawl/internal/crawl"
+)
+
+func TestSourcesSelectValues(t *testing.T) {
+	for name, c := range map[string]struct {
+		source     src
+		body, want string
+	}{
+		"text as read":         {src{CSS: "div"}, "<div> a\n b<br>c<p>d</p>e<b>f</b>&nbsp;g<script>x</script><style>y</style></div>", `"a b c d ef g"`},
+		"meta content":         {src{CSS: "meta[name=a]"}, `<meta name=a content=" x &lt; y ">`, `"x < y"`},
+		"head after a pixel":   {src{CSS: "head > meta"}, `<head><noscript><img src=p></noscript><meta content=x></head>`, `"x"`},
+		"inside noscript":      {src{CSS: "noscript img", Attr: "src"}, `<p><noscript><img src=a.png></noscript>`, `"a.png"`},
+		"empty match passed":   {src{CSS: "p"}, "<p> <p>x", `"x"`},
+		"attribute case":       {src{CSS: "p", Attr: "data-SKU"}, `<p DATA-sku="00123">`, `"00123"`},
+		"regex group":          {src{CSS: "p", Regex: re(`SKU: (\w+)`)}, "<p>no<p>SKU: A1 x", `"A1"`},
+		"regex whole":          {src{CSS: "p", Regex: re(`\d+`)}, "<p>a 12 13", `"12"`},
+		"regex on the source":  {src{Regex: re(`sku = (\d+)`)}, "<script>sku = 7</script>", `"7"`},
+		"xpath sibling":        {src{XPath: `//th[.="UPC"]/following-sibling::td`}, "<table><tr><th>UPC<td>a1</table>", `"a1"`},
+		"xpath attribute":      {src{XPath: `//a/@href`}, `<a href=/x>`, `"/x"`},
+		"xpath function":       {src{XPath: `count(//p)`}, "<p><p>", `2`},
+		"url":                  {src{FromURL: re(`^/(\w+)/`)}, "", `"a"`},
+		"json in a script":     {src{CSS: "script", JSON: "$.p.stock"}, `<script>{"p":{"stock":3.10}}</script>`, `3.10`},
+		"json in assignment":   {src{CSS: "script", JSON: "$.a"}, `<script>w = w || {}; w.s = {"a":"x &amp;"}; go()</script>`, `"x &amp;"`},
+		"javascript literal":   {src{CSS: "script", JSON: "$.a[1]"}, `<script>push({a: ['x', 'y',]})</script>`, `"y"`},
+		"json as a string":     {src{CSS: "script", JSON: "$.a"}, `<script>s = JSON.parse("{\"a\":1}")</script>`, `1`},
+		"json cut by regex":    {src{CSS: "script", JSON: "$.a", Regex: re(`two = (.*);`)}, `<script>one = {"a":1}; two = {"a":2};</script>`, `2`},
+		"json in an attribute": {src{CSS: "p", Attr: "data-p", JSON: "$"}, `<p data-p="{&quot;b&quot;:1,&quot;a&quot;:[true]}">`, `{"a":[true],"b":1}`},
+		"json filter":          {src{JSON: "$.v[?@.n > 1].id"}, `{"v":[{"n":1,"id":"a"},{"n":2,"id":"b"}]}`, `"b"`},
+		"outermost descendant": {src{JSON: "$..id"}, `{"a":{"id":1},"id":2}`, `2`},
+		"null":                 {src{JSON: "$.a"}, `{"a":null}`, ``},
+		"bad block spared":     {src{JSONLD: "Product.name"}, ld(`{"a":`) + ld(`{"@type":"Product","name":"Nuts &amp; bolts",}`), `"Nuts & bolts"`},
+		"no borrowed price":    {src{JSONLD: "Product.offers.price"}, ld(`{"@type":"Product","isRelatedTo":{"@type":"Product","offers":{"price":1}}}`), ``},
+	} {
+		t.Run(name, func(t *testing.T) { equal(t, valueOf(t, named("f", c.source), htmlPage(c.body)), c.want) })
+	}
+}
+
+func TestTypesConvertOrRefuse(t *testing.T) {
+	for _, c := range []struct {
+		kind               crawl.Type
+		locale, body, want string
+	}{
+		{crawl.Decimal, "de-DE", "<p class=v>2.475 €", "2475"},
+		{crawl.Decimal, "en-GB", "<p class=v>£2.475", "2.475"},
+		{crawl.Decimal, "", "<p class=v>2.475", "ambiguous number"},
+		{crawl.Decimal, "de-DE", `<meta class=v itemprop=price content="2.475">`, "2.475"},
+		{crawl.Decimal, "", "<p class=v>$1,212<sup>99</sup>", "1212.99"},
+		{crawl.Decimal, "", "<p class=v>$12.<sup>99</sup>", "12.99"},
+		{crawl.Decimal, "", "<p class=v>$12.99<sup>1</sup>", "12.99"},
+		{crawl.Decimal, "", "<p class=v><del>$15</del><ins>$12</ins>", "several numbers"},
+		{crawl.Decimal, "", "<p class=v><del>150</del><ins>120</ins>", "several numbers"},
+		{crawl.Decimal, "", "<p class=v>Call us<p class=v>5", "no number"},
+		{crawl.Integer, "", "<p class=v>1,234 reviews", "1234"},
+		{crawl.Integer, "", "<p class=v>4.5", "not a whole number"},
+		{crawl.Boolean, "", "<p class=v>In stock (22 available)", "true"},
+		{crawl.Boolean, "", "<p class=v>Not available", "false"},
+		{crawl.Boolean, "", "<link class=v itemprop=availability href=https://schema.org/OutOfStock>", "false"},
+		{crawl.Boolean, "", "<i class=v></i>", "true"},
+		{crawl.Boolean, "", "<input class=v type=checkbox value=yes>", "false"},
+		{crawl.Boolean, "", "<p class=v>Back in stock soon", "neither yes nor no"},
+		{crawl.Boolean, "", "<p>", ""},
+		{crawl.URL, "", `<base href=/shop/><a class=v href="item?id=7#top">x</a>`, `"https://shop.example/shop/item?id=7#top"`},
+		{crawl.URL, "", `<img class=v src="data:image/gif;base64,AA">`, "not a URL"},
+		{crawl.Date, "", `<time class=v datetime=2026-03-04>yesterday</time>`, `"2026-03-04"`},
+		{crawl.Markdown, "", `<div class=v><h1>T</h1><p>See <a href="../x#y">this</a><script>no</script></div>`,
+			`"# T\n\nSee [this](https://shop.example/a/x#y)"`},
+	} {
+		p := htmlPage(c.body)
+		p.Locale = c.locale
+		if got := valueOf(t, typed("f", c.kind, src{CSS: ".v"}), p); got != c.want {
+			t.Errorf("%s of %s = %s, want %s", c.kind, c.body, got, c.want)
+		}
+	}
+}
+
+func TestMachineNumbersIgnoreTheLocale(t *testing.T) {
+	p := htmlPage(ld(`{"@type":"Product","brand":{"name":"Acme"},"offers":{"price":"2.475"}}`) + `<script id=s>{"n":2.475}</script>`)
+	p.Locale = "de-DE"
+	equal(t, lines(run(t, withFields(
+		typed("a", crawl.Decimal, src{JSONLD: "Product.offers.price"}),
+		typed("b", crawl.Decimal, src{CSS: "#s", JSON: "$.n"}),
+		typed("c", crawl.Text, src{JSONLD: "Product.brand"}),
+	), p)), []string{`/a/b/ {"a":2.475,"b":2.475,"c":"Acme"}`})
+}
+
+func TestDatesBecomeRFC3339(t *testing.T) {
+	for _, c := range [][3]string{
+		{"2026-03-04T05:06:07.120+02:00", "", "2026-03-04T05:06:07.12+02:00"},
+		{"2026-03-04T05:06:07Z", "", "2026-03-04T05:06:07Z"},
+		{"2026-03-04 05:06", "", "2026-03-04T05:06:00Z"},
+		{"20260304", "", "2026-03-04"},
+		{"Wed, 04 Mar 2026 05:06:07 -0500", "", "2026-03-04T05:06:07-05:00"},
+		{"Wed, 04 Mar 26 05:06:07 EST", "", "2026-03-04T05:06:07-05:00"},
+		{"Posted on March 4th, 2026 at 12:30 a.m. by Ann", "", "2026-03-04T00:30:00Z"},
+		{"4. März 2026, 17:05 Uhr", "de", "2026-03-04T17:05:00Z"},
+		{"4 de marzo de 2026", "", "2026-03-04"},
+		{"2026年3月4日", "", "2026-03-04"},
+		{"03/04/2026", "en-US", "2026-03-04"},
+		{"03/04/2026", "en-GB", "2026-04-03"},
+		{"03.04.2026", "", "2026-04-03"},
+		{"13/04/2026", "en-US", "2026-04-13"},
+		{"1772600767", "", "2026-03-04T05:06:07Z"},
+		{"03/04/2026", "", "ambiguous date"},
+		{"2026-02-30", "", "not a date"},
+		{"5 March 10:30", "", "not a date"},
+		{"2026-03-04 10:00 IST", "", "unknown time zone"},
+		{"1 May 2026 to 3 May 2026", "", "several dates"},
+	} {
+		got, err := parseDate(c[0], c[1])
+		if err != nil {
+			got = err.Error()
+		}
+		if got != c[2] {
+			t.Errorf("%q in %q = %s, want %s", c[0], c[1], got, c[2])
+		}
+	}
+}
+
+func TestValueThatFailsItsTypeFallsThrough(t *testing.T) {
+	p := htmlPage("<h1>Call us</h1><p>12.50")
+	p.Explain = true
+	result := run(t, withFields(
+		typed("price", crawl.Decimal, src{CSS: "h1"}, src{CSS: "p"}),
+		typed("count", crawl.Integer, src{CSS: "h1"}, src{CSS: "h2"}),
+	), p)
+	equal(t, lines(result), []string{`/a/b/ {"price":12.50}`})
+	equal(t, result.Records[0].Origins, map[string]string{"price": "css: p"})
+	equal(t, result.Rules, []RuleResult{{
+		Items: 1, Missing: map[string]int{"count": 1}, Problems: map[string]int{"count: no number": 1},
+		Details: []string{`count: no number in "Call us"`},
+	}})
+}
+
+func TestManyCollectsEveryValue(t *testing.T) {
+	many := func(s src) crawl.Field { return crawl.Field{Name: "f", Many: true, Sources: []src{s}} }
+	equal(t, valueOf(t, many(src{CSS: "li"}), htmlPage("<li>a<li><li>b")), `["a","b"]`)
+	equal(t, valueOf(t, many(src{CSS: "p", Regex: re(`\d`)}), htmlPage("<p>1 2<p>3")), `["1","2","3"]`)
+	equal(t, valueOf(t, many(src{JSON: "$.a"}), jsonPage(`{"a":[1,"x"]}`)), `[1,"x"]`)
+	equal(t, valueOf(t, many(src{JSON: "$.*"}), jsonPage(`{"b":3,"10":2,"9":1}`)), `[1,2,3]`)
+	equal(t, valueOf(t, many(src{CSS: "li"}), htmlPage("<p>")), ``)
+}
+
+func TestCheckNamesWhatDoesNotCompile(t *testing.T) {
+	for want, s := range map[string]src{
+		"bad CSS selector": {CSS: "a["}, "attr: NAME": {CSS: "a::attr(href)"}, "bad XPath": {XPath: "//a["},
+		"bad JSONPath": {JSON: "$.a["}, "bad JSON-LD path": {JSONLD: "Product..name"},
+	} {
+		if err := Check(s); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("Check(%+v) = %v, want %q", s, err, want)
+		}
+	}
+}
