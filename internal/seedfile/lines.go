@@ -6,18 +6,18 @@ import (
 )
 
 var (
-	trailingComment = regexp.MustCompile(`\s#`)
-	listMarker      = regexp.MustCompile(`^([-*•]|\d+[.)])\s+`)
-	nextURL         = regexp.MustCompile(`(?i)[,;|\s]+(https?://)`)
+	listMarker = regexp.MustCompile(`^([-*•]|\d+[.)])\s+`)
+	nextURL    = regexp.MustCompile(`(?i)[,;|\s]+(https?://)`)
 )
 
 // readLines reads a file that has one URL a line.
 func (f *file) readLines(text string) {
-	number, urls, separated := 0, 0, 0
+	number, urls, separated, headed := 0, 0, 0, false
 	for line := range strings.Lines(text) {
 		number++
 		line = bareLine(line)
 		if line == "" || isURLHeading(line) {
+			headed = headed || line != ""
 			continue
 		}
 		for _, one := range splitURLs(line) {
@@ -28,7 +28,7 @@ func (f *file) readLines(text string) {
 			}
 		}
 	}
-	if urls > 1 && separated == urls {
+	if urls > 1 && separated == urls && !headed {
 		f.warnings = append(f.warnings, f.name+`: every line has a "," ";" or "|", read as part of its URL; if these are columns, add a first row that names them, one as url`)
 	}
 }
@@ -40,10 +40,7 @@ func bareLine(line string) string {
 		return ""
 	}
 	if strings.ContainsAny(line, " \t") {
-		if at := trailingComment.FindStringIndex(line); at != nil {
-			line = trim(line[:at[0]])
-		}
-		line = listMarker.ReplaceAllString(line, "")
+		line = listMarker.ReplaceAllString(withoutComment(line), "")
 	}
 	for _, quotes := range [][2]string{{`"`, `"`}, {"'", "'"}, {"<", ">"}, {"“", "”"}, {"‘", "’"}} {
 		if inner, ok := strings.CutPrefix(line, quotes[0]); ok {
@@ -53,6 +50,13 @@ func bareLine(line string) string {
 		}
 	}
 	return line
+}
+
+func withoutComment(text string) string {
+	for _, mark := range []string{" #", "\t#"} {
+		text, _, _ = strings.Cut(text, mark)
+	}
+	return trim(text)
 }
 
 // splitURLs separates URLs that share a line. Within a query only a space does

@@ -58,6 +58,8 @@ func TestURLsAreFoundWithoutAHeader(t *testing.T) {
 		"Link\n\"@/a,b\"\n'@/c'\n<@/d>\n":          "@/a,b @/c @/d",
 		"  @/a  # why\n- @/b\n2. @/c\u200b\n":      "@/a @/b @/c",
 		"@/a @/b,@/c\n":                            "@/a @/b @/c",
+		"url\n@/a,1\n@/b,2\n":                      "@/a,1 @/b,2",
+		"@/a\tMug\n@/b # why\n":                    "@/a @/b",
 		"@/a,@/b,@/c":                              "@/a @/b @/c",
 		"@/a?to=x,@/b\n@/c\n":                      "@/a?to=x,@/b @/c",
 		"@/a b\n@/c,d e\n@/f\n":                    "@/a%20b @/c,d%20e @/f",

@@ -13,7 +13,7 @@ func (f *file) readTable(text string, t *table) {
 	names := f.columnNames(t)
 	shared := map[string]map[string]string{}
 	for r := range rows(text, t.separator) {
-		address := r.cell(t.url)
+		address := withoutComment(r.cell(t.url))
 		switch {
 		case isComment(r), strings.HasPrefix(r.cells[0], "#") && !looksLikeURL(address):
 		case slices.Equal(r.cells, t.header.cells): // Joined files repeat the header.
