@@ -93,7 +93,7 @@ func TestAFaultIsReportedByLineAndTheRestLoad(t *testing.T) {
 		"@/a\nftp://shop.example/\n@/b\n":         "f:2: skipped",
 		"@/a\nhttps://\n@/b\n":                    "f:2: skipped",
 		"@/a\nbad, very bad\n@/b\n":               "f:2: skipped",
-		"@/a\n@/\x00c\n@/b\n":                     "f:2: skipped",
+		"@/a\n@/\ufffd\n@/b\n":                    "f:2: skipped",
 		"sep=;\nurl;n\n@/a;\"1\n2\"\n;3\n@/b;4\n": "f:5: skipped: the URL is empty",
 		"url,n\n@/a,\"open\nx,1\n@/b,\"2\"\n":     "f:3: skipped",
 		"url,n\n@/a,1\n@/b,2\n@/a,3\n":            "f:4: skipped: an earlier line has this URL",

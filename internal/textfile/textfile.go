@@ -27,13 +27,12 @@ func Decode(data []byte) (string, error) {
 			return "", fmt.Errorf("damaged text: %w", err)
 		}
 	}
-	// DOS tools end a file with Ctrl-Z, and some pad it with zeros.
+	// DOS tools end a file with Ctrl-Z, and fixed-width exports pad values with zeros.
 	text := strings.TrimRight(string(data), "\x00\x1a")
-	if zeros := strings.Count(text, "\x00"); zeros > 0 && (zeros > 1+len(text)/100 || !utf8.ValidString(text)) {
+	if strings.Contains(text, "\x00") && (!utf8.ValidString(text) || strings.ContainsAny(text, "\x01\x02\x03\x04\x05\x06")) {
 		return "", errors.New("binary data, not text")
 	}
-	// A stray zero damages its own line only.
-	text = strings.ReplaceAll(text, "\x00", "\ufffd")
+	text = strings.ReplaceAll(text, "\x00", "")
 	text = strings.ReplaceAll(text, "\r\r\n", "\n")
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	text = strings.ReplaceAll(text, "\r", "\n")

@@ -9,6 +9,7 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 	for name, data := range map[string]string{
 		"UTF-8":             "café\n€\n",
 		"mark and CRLF":     "\ufeffcafé\r\n€\r\n",
+		"padded with zeros": "café\x00\x00\n€\n",
 		"CR":                "café\r€\r",
 		"joined files":      "\ufeffcafé\n\ufeff€\n",
 		"windows-1252":      "caf\xe9\n\x80\n\x1a",
