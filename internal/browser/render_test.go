@@ -23,6 +23,7 @@ func TestLocalBrowser(t *testing.T) {
 		"a restless page is still rendered":      rendersRestlessPage,
 		"a slow timer is awaited":                awaitsTimer,
 		"a refused navigation keeps the page":    keepsPage,
+		"large bodies pass both ways":            carriesLargeBodies,
 		"scripts see the crawl's identity":       showsIdentity,
 	})
 }
@@ -161,6 +162,15 @@ func awaitsTimer(t *testing.T, b *Browser) {
 
 func keepsPage(t *testing.T, b *Browser) {
 	wantRendered(t, b, new(site).page(t, `<p>here</p><script>location = "https://other.test/"</script>`), "<p>here</p>")
+}
+
+func carriesLargeBodies(t *testing.T, b *Browser) {
+	s := &site{files: map[string]string{"shop.test/api": strings.Repeat("x", 2<<20)}}
+	wantRendered(t, b, s.page(t, strings.Repeat("<p>row</p>", 10_000)+`<p id=out></p><script>
+		fetch("/api", {method: "POST", body: "q".repeat(200000)}).then(r => r.text()).then(text => out.textContent = text.length)</script>`), ">2097152<")
+	if n := len(s.requests[0].Body); n != 200_000 {
+		t.Errorf("the request's body has %d bytes", n)
+	}
 }
 
 func showsIdentity(t *testing.T, b *Browser) {

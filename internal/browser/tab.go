@@ -67,6 +67,10 @@ func (c *connection) openTab(ctx context.Context, page Page) (*tab, error) {
 		t.close()
 		return nil, err
 	}
+	// chromedp mirrors the document and the traffic, which nothing here reads.
+	for _, method := range []string{"CSS.disable", "DOM.disable", "Log.disable", "Network.disable"} {
+		_ = t.target.Call(setup, method, cdp.Empty{}, nil)
+	}
 	t.personalise(setup)
 	return t, nil
 }

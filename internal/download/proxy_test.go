@@ -15,9 +15,9 @@ func TestProxyPasswordMayHoldAnyCharacter(t *testing.T) {
 	for proxy, want := range map[string]string{
 		"http://u:p@ss%231@proxy.example.com:8080": "p@ss#1",
 		"SOCKS5://u:a/b?c#d:50%@[::1]:1080":        "a/b?c#d:50%",
-		" u:pw@proxy.example.com:8080\n":           "pw",
+		"u:pw@proxy.example.com:8080":              "pw",
 	} {
-		u, err := parseProxy(proxy)
+		u, err := parseProxy(" " + proxy + "\n")
 		if err != nil {
 			t.Fatal(err)
 		}

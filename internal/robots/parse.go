@@ -139,7 +139,8 @@ func (p *parser) addPattern(pattern string, allow bool) {
 
 // parseDelay reads "10", "0.5", "0,5" and "10s". Nonsense is no delay.
 func parseDelay(value string) time.Duration {
-	value = strings.TrimRight(strings.ToLower(value), "seconds ")
+	value, _, _ = strings.Cut(strings.ToLower(value), "s")
+	value = strings.TrimSpace(value)
 	seconds, _ := strconv.ParseFloat(strings.Replace(value, ",", ".", 1), 64)
 	if strings.Trim(value, "0123456789.,e") != "" || seconds <= 0 {
 		return 0

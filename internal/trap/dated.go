@@ -56,11 +56,15 @@ func datedParam(path, name, value string) bool {
 	if value == "" {
 		return datedValue.MatchString(name)
 	}
-	if datedValue.MatchString(value) {
+	if len(value) >= len("2031-5") && datedValue.MatchString(value) {
 		return true
 	}
 	numeric := strings.Trim(value, "0123456789-+./") == ""
-	return numeric && (periodName.MatchString(name) || (!strings.HasSuffix(name, "id") && calendarPath.MatchString(path)))
+	return numeric && (periodName.MatchString(name) || (!strings.HasSuffix(name, "id") && isCalendar(path)))
+}
+
+func isCalendar(path string) bool {
+	return (strings.Contains(path, "cal") || strings.Contains(path, "kal") || strings.Contains(path, "agenda")) && calendarPath.MatchString(path)
 }
 
 // mayEndInDate spares most links the regular expression: it needs a year, or a number and a calendar's word.
