@@ -41,7 +41,7 @@ func Parquet(w io.Writer, fields []crawl.Field) Sink {
 func PagesParquet(w io.Writer) PageSink { return newParquet(w, pageColumns(), pageRow) }
 
 type parquetWriter[T any] struct {
-	out      *parquet.Writer
+	out      *parquet.GenericWriter[any]
 	columns  []column
 	row      func(T) (row, error)
 	values   parquet.Row
@@ -58,7 +58,7 @@ func newParquet[T any](w io.Writer, columns []column, toRow func(T) (row, error)
 		root.Group[c.name] = node
 		root.fields = append(root.fields, parquet.Group{c.name: node}.Fields()...)
 	}
-	out := parquet.NewWriter(w, parquet.NewSchema("trawl", root),
+	out := parquet.NewGenericWriter[any](w, parquet.NewSchema("trawl", root),
 		// These are the settings that the oldest readers understand.
 		parquet.Compression(&parquet.Snappy), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageVersion(1))
 	return &parquetWriter[T]{out: out, columns: columns, row: toRow}

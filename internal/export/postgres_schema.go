@@ -126,7 +126,7 @@ func (t *pgTable) changes(existing []pgColumn, fields []crawl.Field) string {
 		for _, c := range ownColumns() {
 			fmt.Fprintf(&script, "%s %s, ", quote(c.name), pgTypes[c.kind])
 		}
-		fmt.Fprintf(&script, "%s jsonb, PRIMARY KEY (%s);", extraColumn, primaryKey)
+		fmt.Fprintf(&script, "%s jsonb, PRIMARY KEY (%s));", extraColumn, primaryKey)
 	}
 	// PostgreSQL keeps six column names for itself.
 	for _, c := range fieldColumns(fields, crawlColumn, "tableoid", "xmin", "cmin", "xmax", "cmax", "ctid") {
