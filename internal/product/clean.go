@@ -90,8 +90,13 @@ func availabilityName(text string) string {
 	if name := availabilityNames[bare(shortName(text))]; name != "" {
 		return name
 	}
+	return stockNotice(text)
+}
+
+func stockNotice(text string) string {
+	all := words(text)
 	for _, s := range stockPhrases {
-		if s.phrases.in(text) {
+		if s.phrases.among(all) {
 			return s.availability
 		}
 	}

@@ -31,23 +31,44 @@ func (r *reading) mainItems(items []item) []item {
 		}
 		main = append(main, best)
 		for _, it := range own {
-			if !sameNode(it, best) && r.isSibling(it, best) {
+			if !sameItem(it, best) && r.isSibling(it, best) {
 				main = append(main, it)
 			}
 		}
 	}
+	r.markOthers(items, main)
 	return main
 }
 
-func sameNode(a, b item) bool { return a.place == b.place && a.source == b.source }
+// markOthers makes the other products in the page's markup foreign, with all that they show.
+func (r *reading) markOthers(items, main []item) {
+	for _, it := range items {
+		if it.element == none || it.name() == "" || r.contains(it.element, r.title) || r.namesPage(it.name()) >= 0.9 ||
+			slices.ContainsFunc(main, func(m item) bool { return sameItem(m, it) }) {
+			continue
+		}
+		r.cards++
+		for i := it.element; i <= r.elements[it.element].last; i++ {
+			r.elements[i].foreign = true
+		}
+	}
+	r.buttons = slices.DeleteFunc(r.buttons, func(i int) bool { return r.elements[i].foreign })
+}
+
+func sameItem(a, b item) bool { return a.place == b.place && a.source == b.source }
 
 // fit says how likely an item is to be the page's subject.
 func (r *reading) fit(it item) float64 {
 	score := r.namesPage(it.name())
+	unlike := r.title != none && it.name() != "" && wordsOf(it.name()).overlap(wordsOf(r.textOf(r.title))) < 0.6
+	sold := len(it.nodes("offers"))+len(it.nodes("hasVariant")) > 0
 	switch link := it.link(); {
+	case unlike && !sold && it.text("sku") == "" && it.element == none:
+		// Shops declare themselves a product on every page, to show their rating.
+		return -1
 	case r.address.isHere(link):
 		score++
-	case r.address.isElsewhere(link) && score < 0.3 && r.title != none && wordsOf(it.name()).overlap(wordsOf(r.textOf(r.title))) < 0.6:
+	case unlike && score < 0.3 && r.address.isElsewhere(link):
 		score--
 	}
 	if it.element != none && r.contains(it.element, r.title) {
@@ -56,7 +77,7 @@ func (r *reading) fit(it item) float64 {
 	if r.address.mentions(it.text("sku")) {
 		score += 0.5
 	}
-	if len(it.nodes("offers"))+len(it.nodes("hasVariant")) > 0 {
+	if sold {
 		score += 0.05
 	}
 	return score
@@ -65,7 +86,7 @@ func (r *reading) fit(it item) float64 {
 func (r *reading) standsOut(best item, score float64, all []item) bool {
 	others := map[string]bool{}
 	for _, it := range all {
-		if !sameNode(it, best) && !r.isSibling(it, best) && r.fit(it) > score-0.2 {
+		if !sameItem(it, best) && !r.isSibling(it, best) && r.fit(it) > score-0.2 {
 			others[it.name()] = true
 		}
 	}
@@ -97,94 +118,6 @@ func (n node) group() string {
 	return cmp.Or(n.text("inProductGroupWithID"), n.text("productGroupID"))
 }
 
-// link is the address that a product or its first offer gives.
-func (n node) link() string {
-	if offers := n.nodes("offers"); len(offers) > 0 && n.text("url") == "" {
-		return offers[0].text("url")
-	}
-	return n.text("url")
-}
-
-// offers lists a product's offers, with those inside an AggregateOffer in its place.
-func (n node) offers() []node {
-	var all []node
-	for _, offer := range n.nodes("offers") {
-		if inner := offer.nodes("offers"); len(inner) > 0 {
-			all = append(all, inner...)
-		} else {
-			all = append(all, offer)
-		}
-	}
-	return all[:min(len(all), maxItems)]
-}
-
-// describeProduct reads what a product or an offer says of its identity.
-func (r *reading) describeProduct(p Product, n node, origin string) {
-	read := func(field string, properties ...string) {
-		for _, property := range properties {
-			p.fill(field, r.clean(field, n.text(property)), origin+"."+property)
-		}
-	}
-	read(SKU, "sku")
-	read(Name, "name")
-	read(Brand, "brand", "manufacturer")
-	read(GTIN, "gtin", "gtin13", "gtin14", "gtin12", "gtin8", "isbn", "ean")
-}
-
-// describeOffer reads the terms of an offer.
-func (r *reading) describeOffer(p Product, offer node, origin string) {
-	for _, property := range []string{"priceCurrency", "currency"} {
-		p.fill(Currency, r.clean(Currency, offer.text(property)), origin+"."+property)
-	}
-	p.fill(Availability, r.clean(Availability, offer.text("availability")), origin+".availability")
-	p.fill(Price, r.amountAt(offer, "price", p.Values[Currency]), origin+".price")
-	for _, spec := range offer.nodes("priceSpecification") {
-		kind := strings.ToLower(shortName(spec.text("priceType")))
-		conditional := len(spec.values("validForMemberTier"))+len(spec.values("billingDuration")) > 0
-		if kind != "" && kind != "saleprice" || conditional || spec.is("deliverychargespecification", "paymentchargespecification") {
-			continue
-		}
-		p.fill(Currency, r.clean(Currency, spec.text("priceCurrency")), origin+".priceSpecification.priceCurrency")
-		p.fill(Price, r.amountAt(spec, "price", p.Values[Currency]), origin+".priceSpecification.price")
-	}
-	p.fill(Price, r.amountAt(offer, "lowPrice", p.Values[Currency]), origin+".lowPrice")
-}
-
-func (r *reading) amountAt(n node, property, code string) string {
-	text := squeeze(clip(n.text(property), 200))
-	if values := n.values(property); len(values) > 0 {
-		if _, shown := values[0].(shownText); shown {
-			return r.readShownAmount(text, code)
-		}
-	}
-	return r.readDeclaredAmount(text, code)
-}
-
-// describeItem reads a product together with its first offer that has a price.
-func (r *reading) describeItem(n node, origin string) Product {
-	p := newProduct()
-	r.describeProduct(p, n, origin)
-	offers := n.offers()
-	for _, offer := range offers {
-		terms := newProduct()
-		if r.describeOffer(terms, offer, origin+".offers"); terms.Values[Price] != "" {
-			p.inherit(terms, Price, Currency, Availability)
-			break
-		}
-	}
-	for _, offer := range n.nodes("offers") {
-		r.describeOffer(p, offer, origin+".offers")
-	}
-	// Some templates put the offer's properties on the product, or the product's on its only offer.
-	r.describeOffer(p, n, origin)
-	if len(offers) == 1 {
-		own := newProduct()
-		r.describeProduct(own, offers[0], origin+".offers")
-		p.inherit(own, SKU, GTIN)
-	}
-	return p
-}
-
 func (it item) origin() string {
 	if it.is("productgroup") {
 		return it.syntax + " ProductGroup"
@@ -206,11 +139,14 @@ func (r *reading) claimDeclared(items []item) {
 		}
 		p := r.describeItem(it.node, it.origin())
 		for field, value := range p.Values {
-			if field == SKU {
+			switch origin := p.Origins[field]; {
+			case field == SKU:
 				// Other numbers abound on a page; the one that the shop calls its SKU stands.
-				add(field, value, 2*weight, p.Origins[field])
-			} else {
-				add(field, value, weight, p.Origins[field])
+				add(field, value, 2*weight, origin)
+			case strings.HasSuffix(origin, ".lowPrice"):
+				add(field, value, weight-1, origin)
+			default:
+				add(field, value, weight, origin)
 			}
 		}
 		add(SKU, r.clean(SKU, strings.TrimPrefix(it.text("productID"), "sku:")), 3.5, it.origin()+".productID")
@@ -220,7 +156,7 @@ func (r *reading) claimDeclared(items []item) {
 		for _, offer := range it.offers() {
 			terms := newProduct()
 			r.describeOffer(terms, offer, it.origin()+".offers")
-			add(Price, terms.Values[Price], weight-0.6, terms.Origins[Price])
+			add(Price, terms.Values[Price], weight-1, terms.Origins[Price])
 		}
 	}
 }

@@ -117,6 +117,7 @@ func (r *reading) claimMember(o *object, m member, trust float64) {
 		return
 	}
 	part := slices.Contains(partKeys, o.key) && o.key != "selectedvariant"
+	holdsAmount := part && o.key != "stock" && o.key != "inventory" || o.get("contentids").value != ""
 	c := claim{source: fromScript, value: r.clean(meaning.field, m.value), weight: meaning.weight * trust, origin: o.origin(m)}
 	switch {
 	case part && (meaning.field == SKU || meaning.field == Name):
@@ -127,7 +128,7 @@ func (r *reading) claimMember(o *object, m member, trust float64) {
 		return
 	case meaning.field == Availability && c.value == "":
 		c.value = stockFlag(m.value)
-	case meaning.field == Price && (m.key == "amount" || m.key == "value") && !(part && o.key != "stock" && o.key != "inventory") && o.get("contentids").value == "":
+	case meaning.field == Price && (m.key == "amount" || m.key == "value") && !holdsAmount:
 		return
 	case meaning.field == Price && c.value != "":
 		c.value = r.inUnits(o, c.value)

@@ -17,18 +17,25 @@ func newLexicon(list string) lexicon {
 		key := ""
 		parts := words(phrase)
 		for i, w := range parts {
-			key += w.text + " "
+			key = extend(key, w)
 			l[key] = l[key] || i == len(parts)-1
 		}
 	}
 	return l
 }
 
+func extend(phrase string, w word) string {
+	if phrase == "" {
+		return w.text
+	}
+	return phrase + " " + w.text
+}
+
 // prefix returns the number of words in the longest phrase that starts the text.
 func (l lexicon) prefix(text []word) int {
 	key, longest := "", 0
 	for i, w := range text {
-		key += w.text + " "
+		key = extend(key, w)
 		whole, ok := l[key]
 		if !ok {
 			break
@@ -40,8 +47,9 @@ func (l lexicon) prefix(text []word) int {
 	return longest
 }
 
-func (l lexicon) in(text string) bool {
-	all := words(text)
+func (l lexicon) in(text string) bool { return l.among(words(text)) }
+
+func (l lexicon) among(all []word) bool {
 	for i := range all {
 		if l.prefix(all[i:]) > 0 {
 			return true

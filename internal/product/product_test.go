@@ -103,6 +103,12 @@ func TestDeclaredProductsAreRead(t *testing.T) {
 		"declared price is struck": {ld(`{"@type":"Product","name":"Mug","offers":{"price":20}}`) + `<h1>Mug</h1><p class=price><s>$20.00</s> $15.00</p>`, "price=15.00"},
 		"declared price is net": {ld(`{"@type":"Product","name":"Mug","offers":{"price":10}}`) +
 			`<h1>Mug</h1><p class=price>11,90 €</p><button>In den Warenkorb</button>`, "price=11.90"},
+		"all declare the net price": {ld(`{"@type":"Product","name":"Mug","offers":{"price":10}}`) + `<meta property="product:price:amount" content="10">
+			<h1>Mug</h1><p class=price>11,90 €</p><button>In den Warenkorb</button>`, "price=11.90"},
+		"shop declared as a product": {ld(`{"@type":"Product","name":"Acme","aggregateRating":{}}`) + `<h1>Mug</h1><p class=price>$5</p><button>Buy</button>`, "name=Mug"},
+		"only the accessories declared": {`<h1>Mug</h1><p>$9.00</p><button>Buy</button>
+			<p itemscope itemtype=Product><b itemprop=name>Lid</b> <b itemprop=sku>L-100</b> <b itemprop=price>$2.00</b></p>
+			<p itemscope itemtype=Product><b itemprop=name>Spoon</b> <b itemprop=price>$1.00</b></p>`, "price=9.00|sku="},
 		"declared price is shown too": {ld(`{"@type":"Product","name":"Mug","offers":{"price":10}}`) +
 			`<h1>Mug</h1><p class=price>$2.50</p><p class=price>$10.00</p><button>Buy</button>`, "price=10"},
 	} {
@@ -119,6 +125,7 @@ func TestEmbeddedDataAboutThisProductIsRead(t *testing.T) {
 			detail: {products: [{'name': 'Blue mug', sku: 'M-17', price: '4.20'}]}}});</script>`, "sku=M-17|price=4.20|currency=GBP"},
 		"JSON in a string": {`<script>window.s = JSON.parse("{\"product\":{\"title\":\"Blue mug\",\"sku\":\"M-17\",\"salePrice\":3,\"price\":5}}")</script>`, "sku=M-17|price=3"},
 		"cents":            {`<p>$12.50</p><script>var product = {name: "Blue mug", sku: "M-17", price: 1250}</script>`, "price=12.50"},
+		"database key":     {`<input type=hidden name=product_id value=981><script>product = {name: "Blue mug", id: 981, price: 2}</script>`, "sku=|id=/p/mug"},
 		"attribute":        {`<div data-product='{"name":"Blue mug","sku":"M-17","price":6.5}'></div>`, "sku=M-17|price=6.5"},
 	} {
 		t.Run(name, func(t *testing.T) { check(t, page(t, mugURL, `<h1>Blue mug</h1>`+c.html), c.want) })
