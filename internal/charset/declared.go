@@ -8,16 +8,27 @@ import (
 	"golang.org/x/net/html"
 )
 
-// maxPrescan bounds the search for a meta element, which runs before any limit on the page's markup.
-const maxPrescan = 256 << 10
+const (
+	prescanBytes = 1024
+	// lateMetaBytes bounds a search that runs before any limit on the page's markup.
+	lateMetaBytes = 256 << 10
+)
 
 var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml[^>]*?\sencoding\s*=\s*["']([^"'>]+)["']`)
 
-// fromMeta returns the first known encoding that a meta element declares. A
-// browser that meets one after its first 1,024 bytes starts over, so a late one counts.
+// fromMeta returns the first known encoding that a meta element declares. HTML's
+// prescan reads the start of the page, scripts included. A browser that meets
+// a meta element later starts over, so that counts too.
 func fromMeta(body []byte) string {
-	body = body[:min(len(body), maxPrescan)]
-	end := afterLastMention(body)
+	if name := firstMeta(body[:min(len(body), prescanBytes)], true); name != "" || len(body) <= prescanBytes {
+		return name
+	}
+	return firstMeta(body[:min(len(body), lateMetaBytes)], false)
+}
+
+func firstMeta(body []byte, prescan bool) string {
+	// A page that never says "charset" is not tokenised.
+	end := max(mentions(body, 'h'), mentions(body, 'H'))
 	tokens := html.NewTokenizer(bytes.NewReader(body))
 	for read := 0; read < end; {
 		kind := tokens.Next()
@@ -26,10 +37,11 @@ func fromMeta(body []byte) string {
 		case html.ErrorToken:
 			return ""
 		case html.StartTagToken, html.SelfClosingTagToken:
-			switch tag, _ := tokens.TagName(); string(tag) {
-			case "noscript":
+			tag, _ := tokens.TagName()
+			if prescan {
 				tokens.NextIsNotRawText()
-			case "meta":
+			}
+			if string(tag) == "meta" {
 				if name := declaredBy(tokens); name != "" {
 					return selfDeclared(name)
 				}
@@ -38,15 +50,6 @@ func fromMeta(body []byte) string {
 		}
 	}
 	return ""
-}
-
-// afterLastMention spares a page that never says "charset" the cost of being tokenised.
-func afterLastMention(body []byte) int {
-	const head = 1024
-	if mentions(body[:min(head, len(body))], 'h') > 0 {
-		return len(body)
-	}
-	return max(mentions(body, 'h'), mentions(body, 'H'))
 }
 
 // mentions returns the end of the last "charset" that is spelled with this h.

@@ -18,11 +18,15 @@ const scopeMark = "trawl scope"
 
 var (
 	leadingCombinator = regexp.MustCompile(`^(?::scope)?\s*([>+~])`)
-	scrapyElement     = regexp.MustCompile(`::(?:text|attr\()`)
+	// simpleSelector captures the tag and the first class of a plain selector's last part.
+	simpleSelector = regexp.MustCompile(`^(?:[\w\s.#>+~*-]*[\s>+~])?([a-z][a-z0-9]*)?(?:\.([\w-]+))?(?:[.#][\w-]+)*$`)
+	scrapyElement  = regexp.MustCompile(`::(?:text|attr\()`)
 )
 
 type selector struct {
 	matcher cascadia.Matcher
+	// tag and class, where known, rule most elements out more cheaply than the matcher does.
+	tag, class string
 	// scoped is set when it names the item; sideways when it goes on to the item's siblings.
 	scoped, sideways bool
 }
@@ -32,6 +36,9 @@ func compileSelector(text string) (*selector, error) {
 	text = strings.TrimSpace(text)
 	if m := leadingCombinator.FindStringSubmatch(text); m != nil {
 		text, s.sideways = ":scope "+text[len(m[0])-1:], m[1] != ">"
+	}
+	if m := simpleSelector.FindStringSubmatch(text); m != nil {
+		s.tag, s.class = m[1], m[2]
 	}
 	s.scoped = strings.Contains(text, ":scope")
 	group, err := cascadia.ParseGroup(strings.ReplaceAll(text, ":scope", `[trawl\ scope]`))
@@ -59,8 +66,8 @@ func (s *selector) matches(item *html.Node, selfFirst bool) iter.Seq[value] {
 		if self && selfFirst && !yield(element(item)) {
 			return
 		}
-		for n := range tree.Elements(item) {
-			if s.matcher.Match(n) {
+		for n := item.FirstChild; n != nil; n = tree.Next(n, item, true) {
+			if n.Type == html.ElementNode && (s.tag == "" || n.Data == s.tag) && s.mayHaveClass(n) && s.matcher.Match(n) {
 				if self = false; !yield(element(n)) {
 					return
 				}
@@ -70,6 +77,15 @@ func (s *selector) matches(item *html.Node, selfFirst bool) iter.Seq[value] {
 			yield(element(item))
 		}
 	}
+}
+
+func (s *selector) mayHaveClass(n *html.Node) bool {
+	for i := range n.Attr {
+		if n.Attr[i].Key == "class" {
+			return strings.Contains(n.Attr[i].Val, s.class)
+		}
+	}
+	return s.class == ""
 }
 
 // scopedMatches marks the item while it looks. Sideways, it stops at the first sibling with a match.

@@ -3,6 +3,7 @@ package extract
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -46,7 +47,7 @@ var months = [12]string{
 	"september septembre septiembre settembre setembro сентября",
 	"october oktober octobre octubre ottobre outubro октября",
 	"november novembre noviembre novembro ноября",
-	"december dezember décembre decembre diciembre dicembre dezembro декабря",
+	"december dezember décembre diciembre dicembre dezembro декабря",
 }
 
 // zones holds offsets in hours. CST and BST are taken as feeds use them.
@@ -114,7 +115,7 @@ func cutDay(text, locale string) (found day, rest string, err error) {
 func numericDay(first, separator, second, last, locale string) (day, error) {
 	a, b, year := atoi(first), atoi(second), fullYear(last)
 	language, region := number.SplitLocale(locale)
-	startsWithYear := strings.Contains(" ja zh ko hu lt ", " "+language+" ")
+	startsWithYear := slices.Contains([]string{"ja", "zh", "ko", "hu", "lt"}, language)
 	switch {
 	case startsWithYear && len(last) == 2:
 		return day{fullYear(first), b, atoi(last)}, nil

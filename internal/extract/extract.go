@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -16,8 +17,8 @@ type Extractor struct {
 	rules []*rule
 	// follow is nil to follow every link.
 	follow []*follow
-	// agent is the name by which robots directives address us.
-	agent string
+	// agents are the names by which robots directives address us.
+	agents []string
 	// manySites is set when the products of two shops could share an ID.
 	manySites bool
 	markdown  *converter.Converter
@@ -30,7 +31,7 @@ type Extractor struct {
 // New compiles a crawl's rules.
 func New(c *crawl.Crawl) (*Extractor, error) {
 	e := &Extractor{
-		agent:     agentToken(c.UserAgent),
+		agents:    agentNames(c.UserAgent),
 		manySites: reachesManySites(c),
 		markdown:  newMarkdownConverter(),
 		builders:  &sync.Pool{New: func() any { return new(tree.Builder) }},
@@ -114,13 +115,14 @@ func (e *Extractor) Wants(contentType string) bool {
 	return declaredFormat(contentType) != formatBinary
 }
 
-// agentToken returns "acme" for "acme/1.0 (+https://acme.example)".
-func agentToken(userAgent string) string {
-	if end := strings.IndexAny(userAgent, "/ "); end >= 0 {
-		userAgent = userAgent[:end]
+// agentNames returns the names in a User-Agent, in lower case: "acme" is among
+// them for both "Acme/1.0" and "Mozilla/5.0 (compatible; Acme/1.0)".
+func agentNames(userAgent string) []string {
+	names := []string{"robots", "*"}
+	for _, word := range strings.FieldsFunc(cmp.Or(userAgent, "trawl"), func(r rune) bool { return strings.ContainsRune(" ;,()", r) }) {
+		if name, _, _ := strings.Cut(word, "/"); name != "" {
+			names = append(names, strings.ToLower(name))
+		}
 	}
-	if userAgent == "" {
-		return "trawl"
-	}
-	return userAgent
+	return names
 }

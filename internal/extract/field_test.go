@@ -51,6 +51,7 @@ func TestTypesConvertOrRefuse(t *testing.T) {
 		{crawl.Decimal, "", "<p class=v>2.475", "ambiguous number"},
 		{crawl.Decimal, "de-DE", `<meta class=v itemprop=price content="2.475">`, "2.475"},
 		{crawl.Decimal, "", "<p class=v>$1,212<sup>99</sup>", "1212.99"},
+		{crawl.Decimal, "", "<p class=v><b>12</b><b class=price-cents>99</b> €", "12.99"},
 		{crawl.Decimal, "", "<p class=v>$12.<sup>99</sup>", "12.99"},
 		{crawl.Decimal, "", "<p class=v>$12.99<sup>1</sup>", "12.99"},
 		{crawl.Decimal, "", "<p class=v><del>$15</del><ins>$12</ins>", "several numbers"},

@@ -68,7 +68,7 @@ func formatOf(contentType string, body []byte) format {
 		return declared
 	case !strings.HasPrefix(http.DetectContentType(head), "text/"):
 		return formatBinary
-	case strings.HasPrefix(contentType, "text/"):
+	case strings.HasPrefix(contentType, "text/"), strings.Contains(contentType, "javascript"):
 		return formatText
 	}
 	if text := charset.HTML(head, contentType).UTF8; bytes.Contains(text, []byte("<")) {

@@ -38,7 +38,7 @@ func (d *document) exceedTree(err error, nesting int) {
 	case errors.Is(err, tree.ErrAttributes):
 		d.exceed("attribute limit", "an element has more than %d attributes", tree.MaxAttributes)
 	default:
-		d.exceed("element limit", "the page comes to more than %d elements, attributes and texts", tree.MaxNodes)
+		d.exceed("element limit", "the page has more than %d elements, attributes and texts, or would cost as much to parse", tree.MaxNodes)
 	}
 }
 

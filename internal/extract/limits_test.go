@@ -34,6 +34,7 @@ func TestPagePastALimitNamesIt(t *testing.T) {
 		"nested JSON-LD":    {withFields(named("f", src{JSONLD: "A.b"})), htmlPage(ld(repeat("[", 600_000))), "nesting limit"},
 		"tiny tags":         {none, htmlPage(repeat("<br>", 1_100_000)), "element limit"},
 		"reopened tags":     {none, htmlPage("<p>" + numbered("<b id=%d>", 4) + numbered("<i id=%d>", 4) + repeat("<p>x", 100_000)), "element limit"},
+		"stray end tags":    {none, htmlPage(repeat("<rt>", 500) + repeat("</x>", 300_000)), "element limit"},
 		"tiny objects":      {readsJSON, jsonPage("[" + repeat("{},", 400_000) + "1]"), "element limit"},
 		"attributes":        {none, htmlPage("<p" + numbered(" a%d", 100_000) + ">"), "attribute limit"},
 		"links":             {none, htmlPage(repeat("<area href=a>", maxLinks+1)), "link limit"},

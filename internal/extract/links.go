@@ -2,6 +2,7 @@ package extract
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -119,13 +120,13 @@ func (d *document) linkValues(v value, orText bool) []value {
 // forbidsFollowing reads the robots meta elements and the X-Robots-Tag headers.
 func (d *document) forbidsFollowing() bool {
 	for _, header := range d.Header["X-Robots-Tag"] {
-		if saysNofollow(header, d.agent) {
+		if saysNofollow(header, d.agents) {
 			return true
 		}
 	}
 	for _, meta := range d.landmarks().metas {
-		name := strings.TrimSpace(attributeOr(meta, "name"))
-		if (strings.EqualFold(name, "robots") || strings.EqualFold(name, d.agent)) && saysNofollow(attributeOr(meta, "content"), d.agent) {
+		name := strings.ToLower(strings.TrimSpace(attributeOr(meta, "name")))
+		if slices.Contains(d.agents, name) && saysNofollow(attributeOr(meta, "content"), d.agents) {
 			return true
 		}
 	}
@@ -133,7 +134,7 @@ func (d *document) forbidsFollowing() bool {
 }
 
 // saysNofollow reads a list of directives, where "name:" addresses those after it to one crawler.
-func saysNofollow(directives, agent string) bool {
+func saysNofollow(directives string, agents []string) bool {
 	forUs := true
 	for directive := range strings.SplitSeq(strings.ToLower(strings.ReplaceAll(directives, ";", ",")), ",") {
 		if name, rest, ok := strings.Cut(directive, ":"); ok {
@@ -141,7 +142,7 @@ func saysNofollow(directives, agent string) bool {
 			if strings.HasPrefix(name, "max-") || name == "unavailable_after" || strings.Contains(name, " ") {
 				continue
 			}
-			forUs, directive = strings.EqualFold(name, agent) || name == "*" || name == "robots", rest
+			forUs, directive = slices.Contains(agents, name), rest
 		}
 		if forUs && (hasToken(directive, "nofollow") || strings.TrimSpace(directive) == "none") {
 			return true

@@ -22,7 +22,7 @@ func TestDefaultLinks(t *testing.T) {
 		`<meta name=googlebot content=nofollow><a href=/1>`:                                    "/1",
 		`<meta name=robots content="max-image-preview:none"><a href=/1>`:                       "/1",
 	} {
-		if got := targets(run(t, &crawl.Crawl{UserAgent: "Acme/1.0"}, htmlPage(body))); got != want {
+		if got := targets(run(t, &crawl.Crawl{UserAgent: "Mozilla/5.0 (compatible; Acme/1.0)"}, htmlPage(body))); got != want {
 			t.Errorf("%s leads to %q, want %q", body, got, want)
 		}
 	}

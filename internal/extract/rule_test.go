@@ -145,7 +145,7 @@ func TestBodiesAreReadForWhatTheyAre(t *testing.T) {
 		pageOf("text/html", `{"a":"x"}`), pageOf("text/plain", "\uFEFF"+`{"a":"x"}`), jsonPage(")]}',\n" + `{"a":"x"}`),
 		pageOf("application/x-ndjson", "{}\n"+`{"a":"x"}`), pageOf("application/octet-stream", "<p>x"), jsonPage("<p>x"),
 		pageOf("application/xhtml+xml", `<html><head><script src="s"/></head><body><p>x</p></body></html>`),
-		pageOf("", "\xff\xfe<\x00p\x00>\x00x\x00"),
+		pageOf("application/javascript", `show({"a":"x","b":"<i>"});`), pageOf("", "\xff\xfe<\x00p\x00>\x00x\x00"),
 	} {
 		if got := valueOf(t, f, p); got != `"x"` {
 			t.Errorf("%s %q gives %s", p.Header.Get("Content-Type"), p.Body, got)

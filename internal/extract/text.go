@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -67,7 +68,7 @@ func (w *textWriter) children(parent *html.Node) {
 			w.gap = true
 			w.children(n)
 			w.gap = true
-		case w.cents && n.DataAtom == atom.Sup:
+		case w.cents && (n.DataAtom == atom.Sup || isCents(n)):
 			w.raised(n)
 		default:
 			w.children(n)
@@ -104,6 +105,13 @@ func (w *textWriter) write(text string) {
 			w.out, w.gap = utf8.AppendRune(w.out, r), false
 		}
 	}
+}
+
+var centsClass = regexp.MustCompile(`(?i)cents?(?:$|[^a-z])|decimal|fraction`)
+
+// isCents is true of two digits that a style sheet raises.
+func isCents(n *html.Node) bool {
+	return centsClass.MatchString(attributeOr(n, "class")) && len(strings.TrimSpace(rawText(n))) == 2
 }
 
 // isStruck is true of a former price, whose digits must not run into the new one's.

@@ -52,6 +52,7 @@ func compare(t *testing.T, b *Builder, page string) bool {
 var ordinaryPages = []string{
 	"",
 	"just text",
+	"<script><!--\nwrite('<script></scr' + 'ipt>')\n//--></script>",
 	`<!DOCTYPE html><html lang=en><head><meta charset=utf-8><title>A &amp; B</title><style>p>a{}</style>` +
 		`<script>if (a<b) x("</p>")</script></head><body><nav><ul><li><a href=/a>A<li-x></a><li>B</ul></nav></body></html>`,
 	"<p>one<p>two &copy 2026 &notit; &#x41;<div>three</div></p>\r\n<dl><dt>a<dd>b<dt>c</dl>",
@@ -89,7 +90,7 @@ var (
 		caption col colgroup form button select option optgroup input hr br img pre textarea title script style noscript iframe
 		meta link head body html svg svg path clipPath desc foreignObject object dialog address x-y DIV frame source label`)
 	messyAttributes = []string{"", "", "", "", " class=a", ` z=1 href='/x?a&amp;b&reg=1'`, " type=hidden", "/", " a a=b", ` viewBox="1"/`, " =x", " k = v/"}
-	messyText       = []string{"x", " ", "\n", "\r\n", "a &amp; b", "&lt", "&#10;", "&#13;", "&#x;", "&notin", "<", "< ", "<!--c-->", "<!-->", "</>", "<?p>", "<!doctype html>", "é"}
+	messyText       = []string{"x", " ", "\n", "\r\n", "a &amp; b", "&lt", "&#10;", "&#13;", "&#x;", "&notin", "<", "< ", "<!--c-->", "<!-->", "</>", "<?p>", "<!doctype html>", "é", "<!--", "-->", "<script><!--<script>"}
 )
 
 // messyPage is mostly well nested, so that it gets past the Builder's first objection.

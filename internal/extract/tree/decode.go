@@ -7,6 +7,16 @@ import (
 	"golang.org/x/net/html"
 )
 
+// commonReferences are decoded without allocating.
+var commonReferences = func() map[string]string {
+	table := map[string]string{"&": "&"}
+	for name := range strings.FieldsSeq("amp lt gt quot apos nbsp #39 #039 #x27 #160 #8217 mdash ndash hellip lsquo rsquo ldquo rdquo " +
+		"laquo raquo middot bull times copy reg trade euro pound eacute egrave agrave auml ouml uuml szlig") {
+		table["&"+name+";"] = html.UnescapeString("&" + name + ";")
+	}
+	return table
+}()
+
 // appendDecoded appends text with its character references replaced. In an
 // attribute, a name counts only whole, and not before "=": "?a=1&copy=2" stays.
 func appendDecoded(out []byte, text string, inAttribute bool) []byte {
@@ -32,21 +42,8 @@ func appendDecoded(out []byte, text string, inAttribute bool) []byte {
 }
 
 func character(reference, after string, inAttribute bool) string {
-	switch reference {
-	case "&":
-		return reference
-	case "&amp;":
-		return "&"
-	case "&lt;":
-		return "<"
-	case "&gt;":
-		return ">"
-	case "&quot;":
-		return `"`
-	case "&#39;", "&#x27;":
-		return "'"
-	case "&nbsp;":
-		return "\u00a0"
+	if decoded, ok := commonReferences[reference]; ok {
+		return decoded
 	}
 	if !inAttribute || reference[1] == '#' {
 		return html.UnescapeString(reference)

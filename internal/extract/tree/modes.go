@@ -23,12 +23,13 @@ const (
 )
 
 func (b *Builder) token() {
-	switch s := &b.s; {
-	case s.kind == comment || s.kind == declaration:
+	switch s := &b.s; s.kind {
+	case comment, declaration:
 		b.addComment()
 		return
-	case s.kind == textToken:
+	case textToken:
 		s.data = b.decode(s.data, false)
+	default:
 	}
 	for b.mode < inBody {
 		if b.beforeBody() {
@@ -164,8 +165,7 @@ func (b *Builder) addContentless() {
 	case atom.Textarea:
 		text = withoutFirstNewline(b.decode(text, false))
 	case atom.Script:
-		// After "<!--" and "<script", a script's end tag may not be its end.
-		if _, rest, ok := strings.Cut(text, "<!--"); ok && strings.Contains(strings.ToLower(rest), "<script") {
+		if hidesEndTag(text) {
 			b.decline()
 		}
 	case atom.Noscript:
@@ -180,6 +180,12 @@ func (b *Builder) addContentless() {
 	if s.next() != endTag {
 		b.decline()
 	}
+}
+
+// hidesEndTag reports whether a script has "<!--" and then "<script" with no "-->" after them. HTML reads on past its end tag.
+func hidesEndTag(script string) bool {
+	_, rest, ok := strings.Cut(script, "<!--")
+	return ok && strings.Contains(strings.ToLower(rest[strings.LastIndex(rest, "-->")+1:]), "<script")
 }
 
 func (b *Builder) addComment() {

@@ -26,6 +26,10 @@ type surveyor struct {
 	// copied is the size of one such copy.
 	copied         int
 	rootAttributes int
+	// loose counts the elements that the outline leaves out and that may nest all the same.
+	loose int
+	// lastItem is li or dd, whichever kind came last: each closes only its own kind.
+	lastItem atom.Atom
 }
 
 type activeTag struct {
@@ -51,7 +55,7 @@ func survey(text string, spent *cost) error {
 		default:
 			v.nodes++
 		}
-		v.steps += min(len(v.outline.open), parserDepth) + len(v.active)
+		v.steps += min(len(v.outline.open)+v.loose, parserDepth) + len(v.active)
 		switch {
 		case len(v.outline.open) > MaxNesting:
 			return ErrNesting
@@ -82,7 +86,25 @@ func (v *surveyor) start(s *scanner) {
 	case s.class != 0 && (!s.class.is(void) || s.atom == atom.Hr):
 		v.nodes += v.copied
 	}
+	if s.class.is(impliedEnd) && v.mayNest(s.atom) {
+		v.loose++
+	}
 	v.outline.start(s)
+}
+
+func (v *surveyor) mayNest(a atom.Atom) bool {
+	switch a {
+	case atom.P, atom.Option:
+		return false
+	case atom.Li, atom.Dd, atom.Dt:
+		last := v.lastItem
+		if v.lastItem = a; a == atom.Dt {
+			v.lastItem = atom.Dd
+		}
+		return last != v.lastItem
+	default:
+		return true
+	}
 }
 
 func (v *surveyor) end(s *scanner) {
@@ -93,6 +115,8 @@ func (v *surveyor) end(s *scanner) {
 		v.leaveCell()
 	case s.atom == atom.P || s.atom == atom.Br:
 		v.nodes++ // A stray one makes an element.
+	case s.class.is(impliedEnd):
+		v.loose = max(v.loose-1, 0)
 	}
 	if !v.outline.isInnermost(s.data) {
 		v.nodes += v.copied
