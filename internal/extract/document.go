@@ -30,6 +30,8 @@ type document struct {
 	markup  *landmarks
 	body    *value
 	graphs  map[*html.Node]*jsonld.Graph
+	// places numbers the nodes in page order.
+	places map[*html.Node]int
 	// embedded holds the JSON values found in each text.
 	embedded map[string][]any
 

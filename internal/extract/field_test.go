@@ -69,7 +69,7 @@ func TestTypesConvertOrRefuse(t *testing.T) {
 		{crawl.URL, "", `<base href=/shop/><a class=v href="item?id=7#top">x</a>`, `"https://shop.example/shop/item?id=7#top"`},
 		{crawl.URL, "", `<img class=v src="data:image/gif;base64,AA">`, "not a URL"},
 		{crawl.Date, "", `<time class=v datetime=2026-03-04>yesterday</time>`, `"2026-03-04"`},
-		{crawl.Markdown, "", `<div class=v><h1>T</h1><p>See <a href="../x#y">this</a><script>no</script></div>`,
+		{crawl.Markdown, "", `<div class=v><h1><a id=t></a>T</h1><p>See <a href="../x#y">this</a><script>no</script></div>`,
 			`"# T\n\nSee [this](https://shop.example/a/x#y)"`},
 	} {
 		p := htmlPage(c.body)
@@ -149,7 +149,7 @@ func TestManyCollectsEveryValue(t *testing.T) {
 
 func TestCheckNamesWhatDoesNotCompile(t *testing.T) {
 	for want, s := range map[string]src{
-		"bad CSS selector": {CSS: "a["}, "attr: NAME": {CSS: "a::attr(href)"}, "bad XPath": {XPath: "//a["},
+		"bad CSS selector": {CSS: "a["}, "attr: NAME": {CSS: "a::attr(href)"}, "bad XPath": {XPath: "//a]"},
 		"bad JSONPath": {JSON: "$.a["}, "bad JSON-LD path": {JSONLD: "Product..name"},
 	} {
 		if err := Check(s); err == nil || !strings.Contains(err.Error(), want) {

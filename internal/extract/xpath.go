@@ -2,49 +2,64 @@ package extract
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/antchfx/xpath"
 	"golang.org/x/net/html"
 )
 
+var xpathString = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+
 type xpathQuery struct {
-	// compiled holds *xpath.Expr, which keeps state while it runs.
-	compiled sync.Pool
+	// text is compiled for each use: an xpath.Expr keeps state from one evaluation to the next.
+	text string
 	// absolute is set for "/html/...". In an item, "//" searches the item alone.
 	absolute bool
+	// union is set where the library returns nodes out of page order.
+	union bool
 }
 
 func compileXPath(text string) (*xpathQuery, error) {
-	if _, err := xpath.Compile(text); err != nil {
+	// The library stops at the first thing that it does not expect. Inside brackets, it has to say so.
+	if _, err := xpath.Compile("(" + text + ")"); err != nil {
 		return nil, err
 	}
-	start := strings.TrimLeft(text, "( ")
-	q := &xpathQuery{absolute: strings.HasPrefix(start, "/") && !strings.HasPrefix(start, "//")}
-	q.compiled.New = func() any { return xpath.MustCompile(text) }
-	return q, nil
+	code := strings.TrimLeft(xpathString.ReplaceAllString(text, ""), " ")
+	if strings.Count(code, "(") != strings.Count(code, ")") {
+		return nil, errors.New("its brackets do not match")
+	}
+	// The library loses its place in "(.//a)[last()]". The item is the root, so "//" means the same.
+	if rest, ok := strings.CutPrefix(text, "(.//"); ok {
+		text = "(//" + rest
+	}
+	start := strings.TrimLeft(code, "( ")
+	absolute := strings.HasPrefix(start, "/") && !strings.HasPrefix(start, "//")
+	return &xpathQuery{text: text, absolute: absolute, union: strings.Contains(code, "|")}, nil
 }
 
 func (d *document) evaluate(q *xpathQuery, item *html.Node) (found []value) {
-	expr := q.compiled.Get().(*xpath.Expr)
 	defer func() {
 		// The library panics on an argument of the wrong type.
 		if reason := recover(); reason != nil {
-			d.fail(fmt.Errorf("XPath %q failed: %v", expr, reason))
-			return
+			d.fail(fmt.Errorf("XPath %q failed: %v", q.text, reason))
 		}
-		q.compiled.Put(expr)
 	}()
+	expr := xpath.MustCompile(q.text)
 	if q.absolute {
 		item = d.root()
 	}
 	switch result := expr.Evaluate(&navigator{root: item, node: item, attr: -1, xml: d.format == formatXML}).(type) {
 	case *xpath.NodeIterator:
-		return nodeValues(result)
+		if found = nodeValues(result); q.union {
+			d.sortByPlace(found)
+		}
+		return found
 	case string:
 		if result != "" {
 			return []value{plain(result)}
@@ -72,12 +87,22 @@ func nodeValues(nodes *xpath.NodeIterator) (found []value) {
 			v, _ := attributeValue(element(at.node), at.node.Attr[at.attr].Key)
 			found = append(found, v)
 		case xpath.TextNode, xpath.CommentNode:
-			found = append(found, plain(at.node.Data))
+			found = append(found, value{kind: textValue, text: at.node.Data, node: at.node})
 		default:
 			found = append(found, element(at.node))
 		}
 	}
 	return found
+}
+
+func (d *document) sortByPlace(values []value) {
+	if d.places == nil {
+		d.places = map[*html.Node]int{}
+		for n := range d.root().Descendants() {
+			d.places[n] = len(d.places) + 1
+		}
+	}
+	slices.SortStableFunc(values, func(a, b value) int { return d.places[a.node] - d.places[b.node] })
 }
 
 // navigator walks a tree for the XPath library. It differs from htmlquery's in knowing XML's case and prefixes.
