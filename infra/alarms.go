@@ -12,6 +12,8 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/deploy"
+	"trawl/internal/regions"
+	"trawl/internal/table"
 )
 
 // alarm goes off when its metric is at the threshold or over it for some periods in a row.
@@ -38,6 +40,14 @@ func (r *regionStack) alarms() []alarm {
 		meaning: "No tick in this region has reached the tables for ten minutes.",
 		metric:  metric(deploy.MetricHeartbeat, "", "Sum", r.region), threshold: 1, periods: 2, wanted: true,
 	}}
+	// A region that is wholly down takes its own alarms with it, so those that share a crawl watch each other.
+	if slices.ContainsFunc(r.plan.crawlsIn(r.region), func(c *crawl.Crawl) bool { return len(r.plan.regionsOf(c)) > 1 }) {
+		alarms = append(alarms, alarm{
+			name:    "other-region-silent",
+			meaning: "Another region's heartbeat has stopped.",
+			metric:  metric(deploy.MetricSilentRegions, "", "Maximum", r.region), threshold: 1, periods: 1,
+		})
+	}
 	for _, q := range []queue{r.fetchQueue, r.storeQueue, r.intakeQueue} {
 		alarms = append(alarms, alarm{
 			name:    q.name + "-dead-letters",
@@ -45,10 +55,29 @@ func (r *regionStack) alarms() []alarm {
 			metric:  q.dead.MetricApproximateNumberOfMessagesVisible(nil), threshold: 1, periods: 1,
 		})
 	}
+	for _, other := range without(r.plan.regions(), r.region) {
+		alarms = append(alarms, lagAlarm(other))
+	}
 	for _, c := range r.plan.crawlsIn(r.region) {
 		alarms = append(alarms, crawlAlarms(c, r.region)...)
 	}
 	return alarms
+}
+
+// lagAlarm watches the control table, where the heartbeats keep replication busy.
+func lagAlarm(to string) alarm {
+	return alarm{
+		name:    "lag-to-" + to,
+		meaning: "Writes take longer to reach " + to + " than a change of owner allows for.",
+		metric: awscloudwatch.NewMetric(&awscloudwatch.MetricProps{
+			Namespace:     jsii.String("AWS/DynamoDB"),
+			MetricName:    jsii.String("ReplicationLatency"),
+			DimensionsMap: &map[string]*string{"TableName": jsii.String(table.Control.Physical()), "ReceivingRegion": &to},
+			Statistic:     jsii.String("Maximum"),
+			Period:        duration(period),
+		}),
+		threshold: float64(regions.MaxLag.Milliseconds()), periods: 2,
+	}
 }
 
 func crawlAlarms(c *crawl.Crawl, region string) []alarm {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"trawl/internal/crawl"
+	"trawl/internal/regions"
 )
 
 // plan is what the settings and the crawl files ask for together.
@@ -14,22 +15,15 @@ type plan struct {
 }
 
 // regionsOf lists the regions that may own one of the crawl's shards.
-func (p plan) regionsOf(c *crawl.Crawl) []string {
-	var regions []string
-	for _, shard := range c.Shards {
-		regions = append(regions, cmp.Or(shard.Region, p.home))
-		regions = append(regions, shard.Failover...)
-	}
-	return distinct(regions)
-}
+func (p plan) regionsOf(c *crawl.Crawl) []string { return regions.Of(c, p.home) }
 
 // regions lists the regions that run the functions.
 func (p plan) regions() []string {
-	var regions []string
+	var all []string
 	for _, c := range p.crawls {
-		regions = append(regions, p.regionsOf(c)...)
+		all = append(all, p.regionsOf(c)...)
 	}
-	return distinct(regions)
+	return distinct(all)
 }
 
 // replicas lists the regions that hold the global tables. Home does, even if it crawls nothing.

@@ -239,7 +239,9 @@ func (s synthesised) testAlarms(t *testing.T) {
 	const kind = "AWS::CloudWatch::Alarm"
 	region := s.template(t, "trawl-"+west)
 	want := []string{
-		"trawl-fetch-dead-letters", "trawl-intake-dead-letters", "trawl-shoes-budget-near", "trawl-shoes-budget-spent",
+		"trawl-fetch-dead-letters", "trawl-intake-dead-letters", "trawl-lag-to-" + frankfurt, "trawl-lag-to-" + east,
+		"trawl-other-region-silent",
+		"trawl-shoes-budget-near", "trawl-shoes-budget-spent",
 		"trawl-shoes-expect-missed", "trawl-shoes-stalled", "trawl-silent", "trawl-store-dead-letters",
 	}
 	if diff := cmp.Diff(want, region.values(kind, "AlarmName")); diff != "" {
