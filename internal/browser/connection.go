@@ -39,9 +39,10 @@ func connect(ctx context.Context, endpoint string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, cancel := chromedp.NewContext(allocator)
-	c := &connection{root: root, contexts: map[string]cdp.BrowserContextID{}}
-	c.close = sync.OnceFunc(func() { cancel(); release() })
+	// Releasing the allocator ends root too. Root's own cancel function races
+	// the remote allocator for one token, and waits for ever when it loses.
+	root, _ := chromedp.NewContext(allocator)
+	c := &connection{root: root, close: release, contexts: map[string]cdp.BrowserContextID{}}
 	defer context.AfterFunc(ctx, release)()
 
 	// chromedp's log could quote the endpoint or a cookie.
