@@ -18,38 +18,42 @@ var errNotLoaded = errors.New("not loaded")
 
 // answer ends a paused request. None is ever continued to the network.
 func (t *tab) answer(s session, paused *fetch.EventRequestPaused) {
-	resp, err := t.respond(paused)
-	if err == nil {
-		err = s.Call(t.ctx, fetch.FulfillRequest.Method, fulfilment(paused.RequestID, resp), nil)
+	fulfil := func(resp *download.Response) error {
+		return s.Call(t.ctx, fetch.FulfillRequest.Method, fulfilment(paused.RequestID, resp), nil)
 	}
-	if err != nil {
+	if t.respond(paused, fulfil) != nil {
 		// An aborted navigation leaves the page in place; any other failure would show an error page.
 		_ = s.Call(t.ctx, fetch.FailRequest.Method, fetch.FailRequestParams{RequestID: paused.RequestID, ErrorReason: network.ErrorReasonAborted}, nil)
 	}
 }
 
-func (t *tab) respond(paused *fetch.EventRequestPaused) (*download.Response, error) {
+// respond counts a request as in flight until the browser has its answer, since a large one takes a while to hand over.
+func (t *tab) respond(paused *fetch.EventRequestPaused, fulfil func(*download.Response) error) error {
 	if paused.ResourceType == network.ResourceTypeDocument && t.traffic.takeDocument() {
-		return asPage(t.page.Document), nil
+		return fulfil(asPage(t.page.Document))
 	}
 	req, err := t.request(paused.Request)
 	if err != nil || !isNeeded(paused.ResourceType, req.Header) {
-		return nil, errNotLoaded
+		return errNotLoaded
 	}
 	done, ok := t.traffic.begin(req)
 	defer done()
 	if !ok {
 		t.fail(&download.Error{Kind: download.Permanent, Reason: "request limit", Detail: fmt.Sprintf(
 			"the page made more requests than the limit of %d", MaxRequests)})
-		return nil, errNotLoaded
+		return errNotLoaded
 	}
 	select {
 	case t.fetches <- struct{}{}:
 		defer func() { <-t.fetches }()
-		return t.page.Fetch(t.ctx, req)
 	case <-t.ctx.Done():
-		return nil, errNotLoaded
+		return errNotLoaded
 	}
+	resp, err := t.page.Fetch(t.ctx, req)
+	if err != nil {
+		return err
+	}
+	return fulfil(resp)
 }
 
 // isNeeded leaves out what cannot change the document, and streams that never end.
