@@ -4,6 +4,7 @@ package crawl
 
 import (
 	"net/netip"
+	"net/url"
 	"regexp"
 	"time"
 )
@@ -157,9 +158,19 @@ type Revisit struct {
 // RevisitEvery returns the period for a path and query, or zero for never.
 func (c *Crawl) RevisitEvery(target string) time.Duration {
 	for _, r := range c.Revisit {
-		if r.Match == nil || r.Match.MatchString(target) {
+		if r.Match == nil || Matches(r.Match, target) {
 			return r.Every
 		}
 	}
 	return 0
+}
+
+// Matches tries a pattern on a path and query as requested, and then with its
+// escapes decoded, so that '^/café/' means what its author thinks.
+func Matches(pattern *regexp.Regexp, target string) bool {
+	if pattern.MatchString(target) {
+		return true
+	}
+	decoded, err := url.PathUnescape(target)
+	return err == nil && decoded != target && pattern.MatchString(decoded)
 }

@@ -53,10 +53,14 @@ const (
 	Dimension = "Crawl"
 )
 
-// The metrics. Claim reports the first five on each tick, and store the rest.
+// The metrics. Store reports the last two, and claim the others on each tick.
 const (
-	// MetricHeartbeat is 1 for each tick that reached the tables. It alone has no dimension.
+	// MetricHeartbeat is 1 for each tick that reached the tables. It has no dimension.
 	MetricHeartbeat = "Heartbeat"
+	// MetricSilentRegions counts the other regions whose heartbeat has stopped: a
+	// region that is wholly down can't raise its own alarm. It has no dimension,
+	// and is reported only where there is another region.
+	MetricSilentRegions = "SilentRegions"
 	// MetricBudgetUsed is the percentage spent of the region's share of today's budget.
 	MetricBudgetUsed = "BudgetUsed"
 	// MetricBudgetSpent is 1 while the crawl waits for its budget.

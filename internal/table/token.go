@@ -1,10 +1,8 @@
 package table
 
 import (
+	"crypto/rand"
 	"encoding/base64"
-	"encoding/binary"
-	"hash/fnv"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 )
@@ -13,10 +11,10 @@ import (
 const maxTokenSize = 11 + 4 + 12
 
 // NewID returns a short random identifier.
-func NewID() string { return encode(rand.Uint64()) }
-
-func encode(n uint64) string {
-	return base64.RawURLEncoding.EncodeToString(binary.BigEndian.AppendUint64(nil, n))
+func NewID() string {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // It cannot fail.
+	return base64.RawURLEncoding.EncodeToString(random[:])
 }
 
 // Seal gives the item a fresh write token. After its random part the token says
@@ -35,9 +33,7 @@ func indexMark(it Item) string {
 	if it.Stripe == "" {
 		return ""
 	}
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(it.Stripe + "\x00" + it.Slot))
-	return encode(h.Sum64())
+	return Digest(it.Stripe, it.Slot)
 }
 
 // Units is what DynamoDB bills for the write in one replica if its condition
