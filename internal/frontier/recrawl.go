@@ -1,0 +1,40 @@
+package frontier
+
+import (
+	"context"
+	"reflect"
+
+	"trawl/internal/stamp"
+	"trawl/internal/table"
+	"trawl/internal/weburl"
+)
+
+// Recrawl makes the pages that pick chooses start afresh, and returns how many.
+func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) (int, error) {
+	now, chosen := stamp.Now(), 0
+	err := s.EachPage(ctx, func(rows []*table.Row[Page]) error {
+		picked := map[table.Key]bool{}
+		defer func() { chosen += len(picked) }()
+		return s.revisePages(ctx, rows, func(p *Page, at placed) (*entry, bool) {
+			if p.State == Pending && p.Observed == 0 || !pick(p, at.url) {
+				return nil, false
+			}
+			picked[at.key] = true
+			return reopened(p, at, now), true
+		})
+	})
+	return chosen, err
+}
+
+// Reread replaces what pages yielded, for archived responses that were read with
+// other rules. A page that was fetched again meanwhile is left alone.
+func (s *Shard) Reread(ctx context.Context, rows []*table.Row[Page], yields map[table.Key]Yield) error {
+	return s.revisePages(ctx, rows, func(p *Page, at placed) (*entry, bool) {
+		yield, ok := yields[at.key]
+		if !ok || p.Archive == nil || *p.Archive != *yield.Archive || reflect.DeepEqual(p.Yield, yield) {
+			return nil, false
+		}
+		p.Yield = yield
+		return nil, true
+	})
+}

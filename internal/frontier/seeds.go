@@ -1,0 +1,104 @@
+package frontier
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"trawl/internal/crawl"
+	"trawl/internal/stamp"
+	"trawl/internal/table"
+)
+
+// describe works out, once, what the crawl file asks of the plan.
+func (s *Shard) describe() {
+	s.plan.once.Do(func() {
+		for _, sitemap := range s.Spec.Sitemaps {
+			s.plan.extra = append(s.plan.extra, Request{URL: sitemap, Kind: KindSitemap, Priority: SitemapPriority})
+		}
+		if s.Spec.AutoSitemaps {
+			for _, u := range s.Scope.Origins() {
+				s.plan.extra = append(s.plan.extra, Request{URL: u.Origin() + "/robots.txt", Kind: KindRobots, Priority: SitemapPriority})
+			}
+		}
+		limits := s.crawl.Scope
+		s.plan.settings = table.Digest(fmt.Sprint(limits.Hosts, limits.Include, limits.Exclude, limits.MaxDepth, limits.MaxPages, limits.AllowNetworks))
+		for _, r := range s.crawl.Revisit {
+			s.plan.settings = table.Digest(s.plan.settings, fmt.Sprint(r.Match, r.Every))
+		}
+		// A raised max_pages lets in the seeds that it had cut.
+		hash := sha256.New()
+		_, _ = fmt.Fprintln(hash, limits.MaxPages, s.plan.extra)
+		for _, seed := range s.Spec.Seeds {
+			_, _ = fmt.Fprintln(hash, seed.URL, seed.Method, seed.Body, seed.Columns)
+		}
+		s.plan.seeds = table.Digest(string(hash.Sum(nil)))
+	})
+}
+
+func (s *Shard) seedCount() int { return len(s.Spec.Seeds) + len(s.plan.extra) }
+
+// SeedRequest is the request that a seed stands for.
+func SeedRequest(seed crawl.Seed) Request {
+	r := Request{URL: seed.URL, Method: seed.Method, Body: seed.Body, ContentType: seed.ContentType, Carry: seed.Columns}
+	if len(r.Carry) > 0 {
+		r.Round = stamp.Now()
+	}
+	return r
+}
+
+// admitSeeds admits up to n more of the seeds, and then the sitemaps.
+func (s *Shard) admitSeeds(ctx context.Context, p *plan, n int) error {
+	for end, until := p.Admitted+n, stamp.Now().Add(stepTime); p.Admitted < end && stamp.Now() < until; {
+		var requests []Request
+		for i := p.Admitted; i < min(end, p.Admitted+admitSize); i++ {
+			if i >= len(s.Spec.Seeds) {
+				requests = append(requests, s.plan.extra[i-len(s.Spec.Seeds)])
+				continue
+			}
+			r := SeedRequest(s.Spec.Seeds[i])
+			r.Seed = true
+			requests = append(requests, r)
+		}
+		cuts, err := s.Begin(LeaseRef{}).Admit(ctx, requests)
+		if err != nil {
+			return err
+		}
+		p.Admitted, p.Cut = p.Admitted+len(requests), p.Cut+len(cuts)
+	}
+	return nil
+}
+
+// parcel is URLs that arrived in a region which does not own the shard. Only the
+// owner may write its lanes, but an item with a key of its own is safe anywhere.
+type parcel struct {
+	Requests []Request `json:"requests"`
+}
+
+// Post leaves requests for the shard's owner to admit.
+func (s *Shard) Post(ctx context.Context, requests []Request) error {
+	var rows []*table.Row[parcel]
+	for len(requests) > 0 {
+		n := fitting(requests)
+		key := table.Key{PK: s.name, SK: jobPrefix + "inbox#" + table.NewID()}
+		rows, requests = append(rows, &table.Row[parcel]{Key: key, Value: parcel{requests[:n]}}), requests[n:]
+	}
+	_, err := table.Of[parcel]{Store: s.store, Table: table.Frontier}.Put(ctx, rows...)
+	return err
+}
+
+func (s *Shard) drain(ctx context.Context, inbox []table.Item) error {
+	for _, it := range inbox {
+		row, err := table.Decode[parcel](it)
+		if err != nil {
+			return err
+		}
+		if _, err := s.Begin(LeaseRef{}).Admit(ctx, row.Value.Requests); err != nil {
+			return err
+		}
+		if _, err := (table.Of[parcel]{Store: s.store, Table: table.Frontier}).Delete(ctx, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
