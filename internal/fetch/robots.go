@@ -1,0 +1,132 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"trawl/internal/budget"
+	"trawl/internal/cookies"
+	"trawl/internal/download"
+	"trawl/internal/frontier"
+	"trawl/internal/robots"
+	"trawl/internal/stamp"
+	"trawl/internal/weburl"
+)
+
+const (
+	// robotsAge and robotsRedirects are RFC 9309's.
+	robotsAge       = 24 * time.Hour
+	robotsRedirects = 5
+	maxCachedRobots = 2000
+)
+
+type robotsKey struct {
+	shard  *frontier.Shard
+	origin string
+}
+
+// origin is what this batch has learnt of one origin's robots.txt.
+type origin struct {
+	rules robots.Rules
+	// err is a *download.Error when the file could not be had, and nothing may be fetched.
+	err error
+}
+
+// origin returns the rules for a URL: from this batch, this worker, the table, or the site.
+func (v *visit) origin(u weburl.URL) origin {
+	name := u.Origin()
+	if o, ok := v.origins.Load(name); ok {
+		return o.(origin)
+	}
+	v.robotsTurn <- struct{}{}
+	defer func() { <-v.robotsTurn }()
+	if o, ok := v.origins.Load(name); ok {
+		return o.(origin)
+	}
+	var o origin
+	o.rules, o.err = v.robotsFor(u)
+	if o.err == nil && u.Host() == v.lease.Host {
+		v.health.crawlDelay(o.rules.Delay)
+	}
+	v.origins.Store(name, o)
+	return o
+}
+
+func (v *visit) robotsFor(u weburl.URL) (rules robots.Rules, err error) {
+	key := robotsKey{v.shard, u.Origin()}
+	usable := func(r frontier.Robots) bool {
+		// A host that was down is probed with its robots.txt, which costs no URL an attempt.
+		return r.Agent == v.Crawl.UserAgent && stamp.Now() < r.Fetched.Add(robotsAge) && !v.lease.Health.Down
+	}
+	v.mu.Lock()
+	known := v.robots[key]
+	v.mu.Unlock()
+	if usable(known) {
+		return known.Rules, nil
+	}
+	if known, err = v.shard.Robots(v.ctx, u); err != nil {
+		return rules, err
+	}
+	if !usable(known) {
+		known = frontier.Robots{Fetched: stamp.Now(), Agent: v.Crawl.UserAgent}
+		if known.Rules, err = v.downloadRobots(u); err != nil {
+			return rules, err
+		}
+		if err := v.shard.SaveRobots(v.ctx, u, known); err != nil && !errors.Is(err, budget.ErrSpent) {
+			return rules, err
+		}
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.robots) == maxCachedRobots {
+		clear(v.robots)
+	}
+	v.robots[key] = known
+	return known.Rules, nil
+}
+
+// downloadRobots follows RFC 9309: no file allows all, and a failing server allows nothing.
+func (v *visit) downloadRobots(page weburl.URL) (none robots.Rules, err error) {
+	h := hop{}
+	if h.url, err = page.Resolve("/robots.txt", nil); err != nil {
+		return none, err
+	}
+	jar := cookies.New(nil)
+	for range robotsRedirects + 1 {
+		ours := h.url.Host() == v.lease.Host
+		if ours || page.Host() == v.lease.Host {
+			if err := v.wait(v.ctx, v.deadline); err != nil {
+				return none, err
+			}
+		}
+		request := v.build(h, jar)
+		request.MaxBytes, request.Truncate = robots.MaxBytes, true
+		response, err := v.client.Do(v.ctx, request)
+		var failed *download.Error
+		if errors.As(err, &failed) && failed.Kind == download.Forbidden && h.url.Host() != page.Host() {
+			return none, nil
+		}
+		if err != nil {
+			return none, err
+		}
+		jar.Receive(h.url, response.Header, time.Now())
+		switch status := response.Status; {
+		case isRedirect(response):
+			if h, err = v.redirect(h, response); err == nil {
+				continue
+			}
+		case status/100 == 2:
+			return robots.Parse(response.Body, v.Crawl.UserAgent), nil
+		case status >= 500 || status == http.StatusTooManyRequests:
+			reason := fmt.Sprintf("robots.txt: HTTP %d", status)
+			if ours {
+				v.heed(response, reason, true)
+			}
+			return none, &download.Error{Kind: download.Transient, Reason: reason, Detail: "nothing is fetched until it can be read"}
+		}
+		break
+	}
+	return none, nil
+}
