@@ -15,6 +15,9 @@ const Default = "default"
 // DefaultAWSBudget is the day's write budget on AWS when the file sets none.
 const DefaultAWSBudget = 1_000_000
 
+// DefaultMaxPages bounds a shard when the file sets no max_pages.
+const DefaultMaxPages = 1_000_000
+
 // Crawl is one crawl file.
 type Crawl struct {
 	Name string

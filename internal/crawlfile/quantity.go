@@ -68,7 +68,8 @@ func (r *reader) count(n *node, otherwise, least, most int) int {
 	return int(r.integer(n, int64(otherwise), int64(least), int64(most)))
 }
 
-func parseDuration(text string) (time.Duration, bool) {
+// ParseDuration reads a duration as a crawl file spells it, with d for days and w for weeks.
+func ParseDuration(text string) (time.Duration, bool) {
 	total := 0.0
 	for rest := text; rest != "" && rest != "0"; {
 		m := amountOfUnit.FindStringSubmatch(rest)
@@ -91,7 +92,7 @@ func (r *reader) duration(n *node, otherwise time.Duration) time.Duration {
 	if n.absent() {
 		return otherwise
 	}
-	d, ok := parseDuration(r.text(n))
+	d, ok := ParseDuration(r.text(n))
 	if !ok {
 		r.fail(n, "%s must be a duration with a unit, such as 30s, 15m, 12h, 7d or 2w (up to 100 years), not %q", n.key, n.text)
 	}
@@ -129,7 +130,7 @@ func (r *reader) rate(n *node, otherwise float64) float64 {
 	span := time.Second
 	if per = strings.TrimSpace(per); found {
 		var known bool
-		if span, known = parseDuration(per); !known {
+		if span, known = ParseDuration(per); !known {
 			span = timeUnits[strings.ToLower(per)]
 		}
 	}

@@ -22,7 +22,7 @@ func defaults(path string) *crawl.Crawl {
 	return &crawl.Crawl{
 		Path:       path,
 		UserAgent:  "trawl/" + version.Number,
-		Scope:      crawl.Scope{MaxDepth: -1, MaxPages: 1_000_000},
+		Scope:      crawl.Scope{MaxDepth: -1, MaxPages: crawl.DefaultMaxPages},
 		Politeness: crawl.Politeness{Rate: 1, Concurrency: 2},
 		Retries:    crawl.Retries{Attempts: 4, Backoff: 5 * time.Second},
 		Limits:     crawl.Limits{Timeout: 30 * time.Second, BodyBytes: 10 << 20},

@@ -32,6 +32,7 @@ func (c *chain) render(page *extract.Page, document *download.Response) (m made,
 	timeout := min(c.Crawl.Limits.Timeout, time.Until(c.deadline.Add(c.Crawl.Limits.Timeout)))
 	html, err := c.Browser.Render(c.ctx, browser.Page{
 		Context: table.Join(c.Crawl.Name, spec.Geo, spec.Pool, c.session.Account), URL: page.URL, Document: document,
+		Cookies:   c.login.Jar.All(time.Now()),
 		UserAgent: c.Crawl.UserAgent, Locale: spec.Locale, Timeout: timeout, MaxBytes: c.Crawl.Limits.BodyBytes, Fetch: c.subrequest,
 	})
 	var failure *download.Error

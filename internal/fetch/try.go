@@ -19,8 +19,8 @@ import (
 // Trial is one page as the crawl would observe it.
 type Trial struct {
 	message.Observation
-	// Result has the origins of the values, and the rules' problems.
-	Result extract.Result
+	// Page has the origins of the values, and the rules' problems.
+	Page extract.Result
 }
 
 // Try observes one request without a lease, following redirects to other hosts
@@ -45,7 +45,7 @@ func (s *Stage) tryOnce(ctx context.Context, shard *frontier.Shard, request fron
 	v := s.newVisit(ctx, shard, lease)
 	defer v.cancel()
 	trial := &Trial{}
-	v.explain = func(read *reading) { trial.Result = read.Result }
+	v.explain = func(read *reading) { trial.Page = read.Result }
 
 	var m made
 	if saved != nil {

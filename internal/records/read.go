@@ -2,6 +2,7 @@ package records
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -131,4 +132,11 @@ func (s *Store) state(r *record) string {
 		}
 	}
 	return shared.Live
+}
+
+// Has reports whether any record of a type is stored, as there may be of one that
+// the crawl file has dropped.
+func (s *Store) Has(ctx context.Context, recordType string) bool {
+	found := errors.New("found")
+	return errors.Is(s.Each(ctx, Filter{Type: recordType}, func(shared.Record) error { return found }), found)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"trawl/internal/crawl"
 	"trawl/internal/stamp"
@@ -134,15 +133,11 @@ func (c *Control) move(ctx context.Context, v *View, s *crawl.Shard, region stri
 	})
 }
 
-// Failover hands a shard to one of its regions. The new owner starts after Handover.
+// Failover hands a shard to one of its Candidates. The new owner starts after Handover.
 func (c *Control) Failover(ctx context.Context, s *crawl.Shard, region string) error {
 	v, err := c.refresh(ctx)
 	if err != nil {
 		return err
-	}
-	if candidates := Candidates(s, v.Home); !slices.Contains(candidates, region) {
-		return fmt.Errorf("shard %s/%s can run in %s only; add %s to its failover list and deploy first",
-			s.Geo, s.Pool, strings.Join(candidates, ", "), region)
 	}
 	return c.move(ctx, v, s, region)
 }

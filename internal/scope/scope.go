@@ -142,3 +142,7 @@ func (s *Scope) Refusal(u weburl.URL, standing Standing) string {
 	}
 	return ""
 }
+
+// Assume treats a saved page's host as a seed's, so that its links are in scope
+// unless scope.hosts says otherwise. It comes before any other use.
+func (s *Scope) Assume(u weburl.URL) { s.start(u.String(), false) }

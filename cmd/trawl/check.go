@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"trawl/internal/crawl"
+	"trawl/internal/report"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	return a.onFile(&cobra.Command{
+		Use:   "check FILE",
+		Short: "Validate a crawl file, and warn if it can't keep up with revisit",
+		Long: `Validate a crawl file without any request. With revisit, it also checks the rate and
+the budget against the pages that are known: those in the state, or else the seeds.`,
+		Example: "  trawl check shoes.yaml",
+	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
+		a.warn(c)
+		s, err := a.open(ctx, c, reading)
+		if err != nil {
+			return err
+		}
+		load, err := report.RevisitLoad(ctx, s.Pipeline)
+		if err != nil {
+			return err
+		}
+		for _, warning := range keepingUp(c, load) {
+			a.say("warning: %s", warning)
+		}
+		seeds := 0
+		for i := range c.Shards {
+			seeds = max(seeds, len(c.Shards[i].Seeds))
+		}
+		_, err = fmt.Fprintf(a.stdout, "%s: ok; %s, %s, records of type %s\n",
+			c.Path, plural(len(c.Shards), "shard"), plural(seeds, "seed"), strings.Join(c.Types(), ", "))
+		return err
+	})
+}
+
+func keepingUp(c *crawl.Crawl, load report.Load) (warnings []string) {
+	if rate := c.Politeness.Rate; rate > 0 && load.HostPerDay > rate*86400 {
+		warnings = append(warnings, fmt.Sprintf(
+			"the rate can't keep up with revisit: %s on %s need %.3g requests a second, and politeness.rate allows %.3g; revisit less often, or raise it",
+			load.Basis, load.Host, load.HostPerDay/86400, rate))
+	}
+	limit, where := c.WritesPerDay, ""
+	if limit == 0 {
+		limit, where = crawl.DefaultAWSBudget, " on AWS"
+	}
+	if load.WritesPerDay > float64(limit) {
+		warnings = append(warnings, fmt.Sprintf(
+			"the budget can't keep up with revisit%s: %s need about %s writes a day, and budget.writes_per_day is %s; revisit less often, or raise it",
+			where, load.Basis, count(int64(load.WritesPerDay)), count(limit)))
+	}
+	return warnings
+}

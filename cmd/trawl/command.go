@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"trawl/internal/crawl"
+	"trawl/internal/crawlfile"
+	"trawl/internal/frontier"
+	"trawl/internal/stamp"
+)
+
+// does gives a command its action, and checks the arguments against those that its
+// Use line names: "NAME" is required, "[NAME]" is not, and "..." allows more.
+func (a *app) does(command *cobra.Command, action func(ctx context.Context, args []string) error) *cobra.Command {
+	names := strings.Fields(command.Use)[1:]
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) < len(names) && !strings.HasPrefix(names[len(args)], "[") {
+			return fmt.Errorf("%s is missing: %s", names[len(args)], command.UseLine())
+		}
+		if len(args) > len(names) && !strings.Contains(command.Use, "...") {
+			return fmt.Errorf("unexpected argument %q: %s", args[len(names)], command.UseLine())
+		}
+		return nil
+	}
+	command.RunE = func(command *cobra.Command, args []string) error {
+		a.started = true
+		return action(command.Context(), args)
+	}
+	return command
+}
+
+// onFile is does for a command whose first argument is a crawl file.
+func (a *app) onFile(command *cobra.Command, action func(ctx context.Context, c *crawl.Crawl, args []string) error) *cobra.Command {
+	command.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return []string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
+		}
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	flags := command.Flags()
+	flags.StringVar(&a.stateDir, "state", ".trawl", "the `folder` of the local state")
+	flags.BoolVar(&a.aws, "aws", false, "use the deployed DynamoDB tables, found through the usual AWS settings")
+	_ = command.MarkFlagDirname("state") // The flag exists.
+	return a.does(command, func(ctx context.Context, args []string) error {
+		c, err := crawlfile.Load(args[0])
+		if err != nil {
+			return err
+		}
+		return action(ctx, c, args[1:])
+	})
+}
+
+// warn passes on the faults of a crawl file that do not stop it.
+func (a *app) warn(c *crawl.Crawl) {
+	for _, warning := range c.Warnings {
+		a.say("warning: %s", warning)
+	}
+}
+
+// inGeo returns the shards of a geo, or all of them if it is empty.
+func inGeo(shards []*frontier.Shard, geo string) ([]*frontier.Shard, error) {
+	picked := slices.DeleteFunc(slices.Clone(shards), func(s *frontier.Shard) bool { return geo != "" && s.Spec.Geo != geo })
+	if len(picked) > 0 {
+		return picked, nil
+	}
+	var geos []string
+	for _, s := range shards {
+		geos = append(geos, s.Spec.Geo)
+	}
+	slices.Sort(geos)
+	return nil, usageError("the crawl has no geo %q; it has %s", geo, strings.Join(slices.Compact(geos), ", "))
+}
+
+// parseSince reads a time, a date, or a duration before now. Empty is zero.
+func parseSince(text string) (stamp.Time, error) {
+	if text == "" {
+		return 0, nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return max(1, stamp.Of(t)), nil
+		}
+	}
+	if d, ok := crawlfile.ParseDuration(text); ok && d >= 0 {
+		return stamp.Now().Add(-d), nil
+	}
+	return 0, usageError("--since %q is not a time; use 24h, 7d, 2026-12-01 or 2026-12-01T06:00:00Z", text)
+}

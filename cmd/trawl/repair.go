@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"trawl/internal/claim"
+	"trawl/internal/crawl"
+	"trawl/internal/frontier"
+	"trawl/internal/stamp"
+	"trawl/internal/wire"
+)
+
+func (a *app) repairCommand() *cobra.Command {
+	var since string
+	command := a.onFile(&cobra.Command{
+		Use:   "repair FILE",
+		Short: "Rebuild the queue and the counts from the URLs' own items",
+		Long: `Give every pending or scheduled URL an entry in the queue, wake every lane, and
+recount. It is safe at any time, and goes on where it stopped if it is interrupted.
+
+After a restore from backup, pass --since with the earliest time that a table was
+restored to: pages stored from then on are fetched again, since their records may be missing.`,
+		Example: "  trawl repair shoes.yaml\n  trawl repair shoes.yaml --aws --since 2026-12-24T06:00:00Z",
+	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
+		from, err := parseSince(since)
+		if err != nil {
+			return err
+		}
+		s, err := a.openExisting(ctx, c, operating)
+		if err != nil {
+			return err
+		}
+		if err := s.Control.RequestRepair(ctx, from); err != nil {
+			return err
+		}
+		for _, shard := range s.Shards {
+			if err := a.repair(ctx, s.Pipeline, shard); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	command.Flags().StringVar(&since, "since", "", "also fetch again what was stored since a `time`: 24h, 2026-12-01 or RFC 3339")
+	return command
+}
+
+// repair does at once what the shard's owner would otherwise do on its next tick.
+func (a *app) repair(ctx context.Context, p *wire.Pipeline, shard *frontier.Shard) error {
+	view, err := p.Control.View(ctx)
+	if err != nil {
+		return err
+	}
+	if barred := view.Barred(shard.Spec); barred != "" {
+		a.say("%s: its owner will repair it; %s", shard, barred)
+		return nil
+	}
+	step := frontier.Step{Holder: "repair", Fate: claim.NoFate, Repairs: view.Repairs(shard.Spec), Seeds: func(int) int { return 0 }}
+	if a.noWorker(p.Crawl) {
+		step.Fate = func(string) (dead, blame bool) { return true, false }
+	}
+	for {
+		standing, err := shard.Advance(ctx, step)
+		if err == nil && standing.Walking && !standing.Worked {
+			// A worker has the step in hand.
+			err = stamp.Sleep(ctx, 500*time.Millisecond)
+		}
+		if err != nil {
+			return err
+		}
+		if !standing.Walking {
+			a.say("%s: repaired", shard)
+			return nil
+		}
+	}
+}

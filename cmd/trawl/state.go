@@ -1,0 +1,146 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"trawl/internal/awsconf"
+	"trawl/internal/blob/disk"
+	"trawl/internal/crawl"
+	"trawl/internal/regions"
+	"trawl/internal/secrets"
+	"trawl/internal/secrets/secretsmanager"
+	"trawl/internal/table"
+	"trawl/internal/table/memory"
+	"trawl/internal/table/sqlite"
+	"trawl/internal/wire"
+	"trawl/internal/worker"
+)
+
+// access is what a command does to the state.
+type access int
+
+const (
+	// reading creates nothing. A crawl that has no state reads as empty.
+	reading access = iota
+	// running writes within the budget.
+	running
+	// operating may write operatorAllowance units more.
+	operating
+)
+
+const operatorAllowance = 1000
+
+// state is an open crawl.
+type state struct {
+	*wire.Pipeline
+	// missing is set when the crawl has no local state yet.
+	missing bool
+	// inRegion opens the same crawl in another region; nil for local state.
+	inRegion func(region string) *wire.Pipeline
+}
+
+func (a *app) open(ctx context.Context, c *crawl.Crawl, how access) (*state, error) {
+	ports := wire.Ports{Region: regions.Local, Replicas: 1, Secrets: secretSource(ctx), Archive: disk.New(a.stateDir)}
+	if how == operating {
+		ports.Allowance = operatorAllowance
+	}
+	if a.aws {
+		return a.openAWS(ctx, c, ports)
+	}
+	open := sqlite.Open
+	if how == reading {
+		open = sqlite.OpenReadOnly
+	}
+	store, err := open(a.statePath(c, ".db"))
+	if how == reading && errors.Is(err, fs.ErrNotExist) {
+		return &state{Pipeline: inMemory(ctx, c), missing: true}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.closers = append(a.closers, func() { _ = store.Close() })
+	ports.Tables = store
+	return &state{Pipeline: a.pipeline(ctx, c, ports)}, nil
+}
+
+// pipeline gives back the unused part of its budget when the command ends.
+func (a *app) pipeline(ctx context.Context, c *crawl.Crawl, ports wire.Ports) *wire.Pipeline {
+	p := wire.New(c, ports)
+	if ports.Allowance > 0 {
+		a.closers = append(a.closers, func() { _ = p.Meter.Close(context.WithoutCancel(ctx)) })
+	}
+	return p
+}
+
+// openExisting is open for a command that makes no sense before the first run.
+func (a *app) openExisting(ctx context.Context, c *crawl.Crawl, how access) (*state, error) {
+	if _, err := os.Stat(a.statePath(c, ".db")); !a.aws && errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.New(a.noState(c))
+	}
+	return a.open(ctx, c, how)
+}
+
+func (a *app) noState(c *crawl.Crawl) string {
+	return fmt.Sprintf("crawl %s has no state in %s; start it with `trawl run %s`, or pass --state or --aws", c.Name, a.stateDir, c.Path)
+}
+
+func inMemory(ctx context.Context, c *crawl.Crawl) *wire.Pipeline {
+	return wire.New(c, wire.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1, Secrets: secretSource(ctx)})
+}
+
+func secretSource(ctx context.Context) secrets.Source {
+	return wire.Secrets{Manager: sync.OnceValues(func() (secrets.Source, error) {
+		config, err := awsconf.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return secretsmanager.New(config), nil
+	})}
+}
+
+func (a *app) statePath(c *crawl.Crawl, extension string) string {
+	return filepath.Join(a.stateDir, c.Name+extension)
+}
+
+// lockRun makes this the only process that works on the local crawl.
+func (a *app) lockRun(ctx context.Context, c *crawl.Crawl) error {
+	lock := flock.New(a.statePath(c, ".lock"), flock.SetPermissions(0o600))
+	// A status command holds it for an instant, to see whether a run is alive.
+	brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
+	defer cancel()
+	locked, err := lock.TryLockContext(brief, 20*time.Millisecond)
+	if locked {
+		a.closers = append(a.closers, func() { _ = lock.Unlock() })
+		return nil
+	}
+	if brief.Err() == nil {
+		return fmt.Errorf("lock the state in %s: %w", a.stateDir, err)
+	}
+	return fmt.Errorf("crawl %s is already running on the state in %s; wait for that run to end, or stop it", c.Name, a.stateDir)
+}
+
+// noWorker reports whether it is certain that nothing works on the crawl.
+func (a *app) noWorker(c *crawl.Crawl) bool {
+	if a.aws {
+		return false
+	}
+	held, _ := worker.Held(a.statePath(c, ".lock"))
+	return !held
+}
+
+// expire drops what has outlived its time, as DynamoDB does by itself.
+func expire(ctx context.Context, tables table.Store) error {
+	if local, ok := tables.(*sqlite.Store); ok {
+		return local.Expire(ctx, time.Now())
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"trawl/internal/crawl"
+	"trawl/internal/regions"
+	"trawl/internal/report"
+	"trawl/internal/stamp"
+)
+
+// statusHosts is how many hosts status lists.
+const statusHosts = 20
+
+func (a *app) statusCommand() *cobra.Command {
+	var asJSON bool
+	command := a.onFile(&cobra.Command{
+		Use:     "status FILE",
+		Short:   "Show progress, failures, fill rates, owners and spend",
+		Example: "  trawl status shoes.yaml\n  trawl status shoes.yaml --aws --json | jq .pages",
+	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
+		s, err := a.open(ctx, c, reading)
+		if err != nil {
+			return err
+		}
+		if s.missing {
+			a.say("%s", a.noState(c))
+		}
+		status, err := report.Read(ctx, s.Pipeline, report.Options{Hosts: statusHosts, Detail: true, NoWorker: a.noWorker(c)})
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return a.printJSON(status)
+		}
+		return a.printStatus(status)
+	})
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return command
+}
+
+func (a *app) printStatus(s *report.Status) error {
+	out := newSheet(a.stdout)
+	if s.Paused {
+		out.section(s.Crawl + " (paused)")
+	} else {
+		out.section(s.Crawl)
+	}
+	out.row("", "pages", describePages(s.Pages))
+	if len(s.Sitemaps) > 0 {
+		out.row("", "sitemaps", summarise(s.Sitemaps))
+	}
+	spend := count(s.Budget.WritesToday) + " today, with no budget"
+	if limit := s.Budget.WritesPerDay; limit != nil {
+		spend = fmt.Sprintf("%s of %s today (%s)", count(s.Budget.WritesToday), count(*limit), percent(float64(s.Budget.WritesToday)/float64(*limit)))
+	}
+	out.row("", "writes", spend)
+
+	out.section("Shards")
+	for _, shard := range s.Shards {
+		out.row("", shard.Geo+"/"+shard.Pool, describeOwner(shard), describePages(shard.Pages), shard.Waits)
+	}
+	for _, orphan := range s.Orphans {
+		out.row("", orphanNote(orphan))
+	}
+	printHosts(out, s)
+	out.counts("Failed", s.Failures)
+	out.counts("To be retried", s.Retries)
+	out.counts("Skipped", s.Skips)
+	out.counts("Pages with links cut", s.Cuts)
+	out.counts("Not stored", s.Problems)
+	printFill(out, s.Fill)
+	if len(s.Accounts) > 0 {
+		out.section("Accounts")
+	}
+	for _, account := range s.Accounts {
+		out.row("", account.Pool+"/"+account.Name, plural(account.RequestsToday, "request")+" of its quota today", account.Resting)
+	}
+	return out.print()
+}
+
+func describePages(p report.Pages) string {
+	text := fmt.Sprintf("%s done, %s pending, %s in flight, %s failed, %s skipped",
+		count(p.Done), count(p.Pending), count(p.InFlight), count(p.Failed), count(p.Skipped))
+	if p.OverdueMore {
+		return text + ", at least " + count(p.Overdue) + " overdue"
+	}
+	if p.Overdue > 0 {
+		return text + ", " + count(p.Overdue) + " overdue"
+	}
+	return text
+}
+
+func describeOwner(shard report.Shard) string {
+	switch {
+	case shard.Owner == regions.Local:
+		return regions.Local
+	case shard.Heartbeat == 0:
+		return fmt.Sprintf("owner %s, no heartbeat", shard.Owner)
+	}
+	return fmt.Sprintf("owner %s, heartbeat %s ago", shard.Owner, stamp.Now().Sub(shard.Heartbeat).Round(time.Second))
+}
+
+func printHosts(out *sheet, s *report.Status) {
+	if s.HostCount == 0 {
+		return
+	}
+	out.section("Hosts")
+	for _, host := range s.Hosts {
+		note := host.Trouble
+		if host.PausedUntil != 0 {
+			note = fmt.Sprintf("paused until %s: %s", host.PausedUntil, host.Trouble)
+		} else if host.NextDue > stamp.Now() {
+			note = cmp.Or(note, "next due "+host.NextDue.String())
+		}
+		out.row("", host.Host, host.Geo+"/"+host.Pool, count(host.Pages.Done)+" done", count(host.Pages.Pending+host.Pages.InFlight)+" to go", note)
+	}
+	if more := s.HostCount - len(s.Hosts); more > 0 {
+		out.row("", "and "+count(more)+" more")
+	}
+}
+
+func printFill(out *sheet, rates []report.Fill) {
+	titled := false
+	for _, f := range rates {
+		if f.Items == 0 && !f.Missed {
+			continue
+		}
+		if !titled {
+			out.section("Fill rates")
+			titled = true
+		}
+		note := ""
+		if f.Missed {
+			note = "MISSED: expected " + percent(f.Expect)
+		} else if f.Expect > 0 {
+			note = "expected " + percent(f.Expect)
+		}
+		out.row("", f.Rule+"."+f.Field, percent(f.Rate), count(f.Filled)+" of "+count(f.Items), note)
+	}
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"trawl/internal/frontier"
+	"trawl/internal/regions"
+	"trawl/internal/report"
+	"trawl/internal/worker"
+)
+
+// summary is how a run ended.
+type summary struct {
+	*report.Status
+	state  *state
+	worker *worker.Worker
+	ending worker.Ending
+	took   time.Duration
+}
+
+// conclude says what the run did and what still waits, and returns its exit status.
+func (a *app) conclude(s summary) error {
+	pages, waits := s.Pages, s.Pages.Pending+s.Pages.InFlight
+	a.say("%s: %s done, %s failed, %s skipped; this run fetched %s and saw %s in %s; %s today",
+		s.Crawl, plural(pages.Done, "page"), count(pages.Failed), count(pages.Skipped), count(s.worker.Served.Load()),
+		plural(s.worker.Sightings.Load(), "record"), s.took.Round(100*time.Millisecond), plural(s.Budget.WritesToday, "write"))
+	a.sayFindings(s.Status)
+	switch s.ending {
+	case worker.Interrupted:
+		return &exitError{exitInterrupted, fmt.Sprintf("interrupted: %s. Run again to resume.", waiting(waits))}
+	case worker.Spent:
+		return &exitError{exitBudget, s.budgetMessage(waits + pages.Overdue)}
+	case worker.Paused:
+		a.say("paused: %s. `trawl resume %s` lets it go on.", waiting(waits), s.state.Crawl.Path)
+		return nil
+	}
+	troubled := a.sayWaits(s)
+	tried := s.worker.Observed.Load() > 0 || pages.Failed+pages.Skipped+len(s.Failures)+len(s.Skips) > 0
+	if s.worker.Served.Load() == 0 && troubled || pages.Done == 0 && tried {
+		return &exitError{exitFailed, "failed: no page could be fetched. " + s.wayOut(troubled)}
+	}
+	if missed := s.Missed(); len(missed) > 0 {
+		for _, f := range missed {
+			a.say("expect missed: %s.%s has a value in %s of %s (%s), under the %s expected",
+				f.Rule, f.Field, count(f.Filled), plural(f.Items, "item"), percent(f.Rate), percent(f.Expect))
+		}
+		return &exitError{exitExpect, "Stored values were kept. `trawl try` shows what a page yields now."}
+	}
+	if s.worker.Observed.Load() == 0 && waits == 0 && pages.Done > 0 {
+		a.say("nothing was due. `trawl recrawl %s` queues the pages again.", s.state.Crawl.Path)
+	}
+	return nil
+}
+
+func (s *summary) wayOut(troubled bool) string {
+	if troubled {
+		return "Nothing is lost: run again to retry."
+	}
+	return fmt.Sprintf("`trawl why %s URL` says more, and `trawl recrawl %[1]s --failed` tries again.", s.state.Crawl.Path)
+}
+
+func (s *summary) budgetMessage(waits int) string {
+	whose := fmt.Sprintf("today's budget of %s writes", count(s.state.Budget()))
+	if share := s.state.Meter.Config().Share; share != s.state.Budget() {
+		whose = fmt.Sprintf("%s's share, %s, of %s", s.state.Region, count(share), whose)
+	}
+	return fmt.Sprintf("stopped: %s is spent; %s. It renews at 00:00 UTC, or raise budget.writes_per_day.", whose, waiting(waits))
+}
+
+// sayFindings reports all that kept a page or a record out, so that none goes missing in silence.
+func (a *app) sayFindings(s *report.Status) {
+	for _, finding := range []struct {
+		title   string
+		figures map[string]int
+	}{{"failed", s.Failures}, {"skipped", s.Skips}, {"not stored", s.Problems}} {
+		if len(finding.figures) > 0 {
+			a.say("%s: %s", finding.title, summarise(finding.figures))
+		}
+	}
+	for _, reason := range largestFirst(s.Cuts) {
+		if reason == frontier.ReasonMaxPages {
+			a.say("cut: scope.max_pages was reached, and further URLs were left out; raise it and run again to go on")
+		} else {
+			a.say("cut: %s kept out links of %s", reason, plural(s.Cuts[reason], "page"))
+		}
+	}
+	for _, orphan := range s.Orphans {
+		a.say("%s", orphanNote(orphan))
+	}
+}
+
+func orphanNote(o report.Shard) string {
+	return fmt.Sprintf("shard %s/%s is no longer in the crawl file; its state is kept (%s done, %s pending) until `trawl delete FILE --geo %s --pool %s`",
+		o.Geo, o.Pool, count(o.Pages.Done), count(o.Pages.Pending), o.Geo, o.Pool)
+}
+
+// sayWaits says what is left and why, and reports whether any host is in trouble.
+func (a *app) sayWaits(s summary) (troubled bool) {
+	left := s.Pages.Pending + s.Pages.InFlight
+	for _, host := range s.Hosts {
+		if host.Trouble == "" || host.PausedUntil == 0 {
+			continue
+		}
+		troubled, left = true, left-host.Pages.Pending
+		a.say("waiting: %s on %s (%s/%s) until %s: %s",
+			plural(max(1, host.Pages.Pending+host.Pages.Overdue), "page"), host.Host, host.Geo, host.Pool, host.PausedUntil, host.Trouble)
+	}
+	for _, shard := range s.Shards {
+		if elsewhere := shard.Owner != s.state.Region && shard.Owner != regions.Local; elsewhere || shard.Waits != "" {
+			left -= shard.Pages.Pending + shard.Pages.InFlight
+			a.say("not worked on: shard %s/%s: %s", shard.Geo, shard.Pool,
+				cmp.Or(shard.Waits, fmt.Sprintf("%s owns it; run there with AWS_REGION=%[1]s", shard.Owner)))
+		}
+	}
+	if left > 0 {
+		a.say("waiting: %s for a later try: %s", plural(left, "page"), cmp.Or(summarise(s.Retries), "see `trawl status`"))
+	}
+	return troubled
+}
