@@ -75,7 +75,7 @@ func admitAll(t *testing.T, crawlFile string, n int) {
 	r.await(fmt.Sprintf("%d URLs to be counted", n), func() bool { return r.pages().total() >= n })
 	r.await(fmt.Sprintf("%d URLs to be listed", n), func() bool { return admitted(r) == n })
 	took := time.Since(began)
-	r.await("an item's record", func() bool { return strings.Contains(string(r.trawl("export")), "/item/") })
+	r.await("the items to be handed out", func() bool { p := r.pages(); return p.InFlight+p.Done > 1 })
 
 	for _, call := range r.gateway.Calls() {
 		// A refused condition is the only 400 that is part of the protocol.

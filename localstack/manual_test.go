@@ -66,4 +66,7 @@ func wgetTitles(t *testing.T, site string) map[string]string {
 	return titles
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// oneLine is the text that a reader sees: a few titles hold a zero-width space, which trawl drops.
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(text, "\u200b", "")), " ")
+}

@@ -38,12 +38,13 @@ class GlobalTable(CloudFormationModel):
         region_name: str,
         **kwargs: Any,
     ) -> Table:
-        table = Table.create_from_cloudformation_json(
-            resource_name, cloudformation_json, account_id, region_name, **kwargs
-        )
+        properties = dict(cloudformation_json["Properties"])
         # Nothing reads the stream, and moto would keep every write in it.
-        table.set_stream_specification(None)
-        for replica in cloudformation_json["Properties"]["Replicas"]:
+        del properties["StreamSpecification"]
+        table = Table.create_from_cloudformation_json(
+            resource_name, {"Properties": properties}, account_id, region_name, **kwargs
+        )
+        for replica in properties["Replicas"]:
             backend = dynamodb_backends[account_id][replica["Region"]]
             backend.tables[resource_name] = table
         return table
