@@ -1,0 +1,181 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"trawl/internal/crawl"
+	"trawl/internal/crawlfile"
+	"trawl/internal/ui"
+)
+
+const (
+	uiPort = 8729
+	// Reads are billed on AWS, so the page refreshes less often there.
+	uiEveryLocal = 2 * time.Second
+	uiEveryAWS   = 15 * time.Second
+)
+
+func (a *app) uiCommand() *cobra.Command {
+	var address string
+	var port uint16
+	command := &cobra.Command{
+		Use:     "ui FILE",
+		Short:   "Watch a crawl and its records' history on a page in your browser",
+		Example: "  trawl ui shoes.yaml\n  trawl ui shoes.yaml --aws --port 9000",
+	}
+	a.onFile(command, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
+		listener, err := listenForUI(ctx, address, port, command.Flags().Changed("port"))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = listener.Close() }()
+		return a.serveUI(ctx, c, listener)
+	})
+	command.Flags().StringVar(&address, "addr", "127.0.0.1", "the loopback `address` to serve on, with or without a port")
+	command.Flags().Uint16Var(&port, "port", uiPort, "the `port` to serve on; 0 picks a free one, as does the default when it is taken")
+	return command
+}
+
+// listenForUI falls back to a free port only if the user chose none.
+func listenForUI(ctx context.Context, address string, port uint16, chosen bool) (net.Listener, error) {
+	host, service := strings.Trim(address, "[]"), strconv.Itoa(int(port))
+	if h, s, err := net.SplitHostPort(address); err == nil {
+		if _, err := strconv.ParseUint(s, 10, 16); err != nil {
+			return nil, usageError("--addr %q: the port must be a number from 0 to 65535", address)
+		}
+		if chosen && s != service {
+			return nil, usageError("--addr %s and --port %d name different ports; give one of them", address, port)
+		}
+		host, service, chosen = h, s, true
+	}
+	if host == "" || strings.EqualFold(host, "localhost") {
+		host = "127.0.0.1"
+	}
+	if !ui.IsLoopback(host) {
+		return nil, usageError("--addr %q is not a loopback address, and the page has no login; use 127.0.0.1 or ::1, and `ssh -L` from another machine", address)
+	}
+	var config net.ListenConfig
+	listener, err := config.Listen(ctx, "tcp", net.JoinHostPort(host, service))
+	if err != nil && !chosen {
+		listener, err = config.Listen(ctx, "tcp", net.JoinHostPort(host, "0"))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another --addr or --port (0 picks a free one)", err)
+	}
+	return listener, nil
+}
+
+func (a *app) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener) error {
+	source := &uiSource{app: a, path: c.Path}
+	defer source.end()
+	// State that can't be read at all is better said here than on the page.
+	first, err := source.open(ctx)
+	if err != nil {
+		return err
+	}
+	config := ui.Config{Open: source.open, Name: c.Name, Where: a.statePath(c, ".db"), Start: a.runLine(c), Every: uiEveryLocal}
+	if a.aws {
+		config.Where, config.Every = "DynamoDB in "+first.Region, uiEveryAWS
+	}
+	page := ui.New(config)
+	if !a.aws {
+		go page.Sample(ctx)
+	}
+	if _, err := fmt.Fprintf(a.stdout, "http://%s/\n", listener.Addr()); err != nil {
+		return err
+	}
+	a.say("showing crawl %s until Ctrl-C", c.Name)
+	server := &http.Server{Handler: page, ReadHeaderTimeout: 10 * time.Second}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.Serve(listener); ctx.Err() == nil {
+		return err
+	}
+	return &exitError{status: exitInterrupted}
+}
+
+// runLine is the command that crawls into the state that this one reads.
+func (a *app) runLine(c *crawl.Crawl) string {
+	word := func(text string) string {
+		if strings.ContainsAny(text, " \t'\"`$&|;<>()*?#") {
+			return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+		}
+		return text
+	}
+	line := "trawl run " + word(c.Path)
+	switch {
+	case a.aws:
+		return line + " --aws"
+	case a.stateDir != ".trawl":
+		return line + " --state " + word(a.stateDir)
+	}
+	return line
+}
+
+// uiSource follows a crawl for as long as the page is up: its file may be edited,
+// and its local state may appear, or be removed and made again.
+type uiSource struct {
+	app  *app
+	path string
+
+	mu    sync.Mutex
+	ended bool
+	crawl *crawl.Crawl
+	state *state
+	// file and database are as they were when last read; nil if they were not there.
+	file, database os.FileInfo
+}
+
+func (u *uiSource) open(ctx context.Context) (ui.State, error) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.ended {
+		return ui.State{}, os.ErrClosed
+	}
+	file, _ := os.Stat(u.path)
+	if u.crawl == nil || file != nil && (u.file == nil || !file.ModTime().Equal(u.file.ModTime())) {
+		c, err := crawlfile.Load(u.path)
+		if err != nil {
+			return ui.State{}, err
+		}
+		u.close()
+		u.crawl, u.file = c, file
+	}
+	database, _ := os.Stat(u.app.statePath(u.crawl, ".db"))
+	if u.state == nil || !u.app.aws && (u.state.missing || !os.SameFile(database, u.database)) {
+		u.close()
+		s, err := u.app.open(ctx, u.crawl, reading)
+		if err != nil {
+			return ui.State{}, err
+		}
+		u.state, u.database = s, database
+	}
+	return ui.State{Pipeline: u.state.Pipeline, NoWorker: u.app.noWorker(u.crawl)}, nil
+}
+
+// end keeps a read that is under way from opening anything while the command closes.
+func (u *uiSource) end() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.ended = true
+}
+
+func (u *uiSource) close() {
+	if u.state == nil {
+		return
+	}
+	if tables, ok := u.state.Tables.(io.Closer); ok {
+		_ = tables.Close() // Nothing was written.
+	}
+	u.state = nil
+}
