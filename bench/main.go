@@ -1,0 +1,86 @@
+// Command bench measures the real trawl binaries against their targets, and beside
+// other crawlers. A wrong or missing record fails it; a missed target is only printed.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+)
+
+// command declares its flags, and returns what to do once they are parsed.
+type command struct {
+	name, about string
+	declare     func(*flag.FlagSet) func(*bench)
+}
+
+func scenarios() []command {
+	return []command{
+		{"speed", "pages a second on one host, beside Colly and Scrapy", speed},
+	}
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	status := run(ctx, os.Args[1:])
+	stop()
+	os.Exit(status)
+}
+
+func run(ctx context.Context, args []string) (status int) {
+	chosen := scenarios()
+	if len(args) > 0 {
+		all := append(chosen, command{"site", "serve the site alone, and print a crawl file for it", serveSite})
+		i := slices.IndexFunc(all, func(c command) bool { return c.name == args[0] })
+		if i < 0 {
+			usage(all)
+			return 2
+		}
+		chosen, args = all[i:i+1], args[1:]
+	}
+	if chosen[0].name != "site" {
+		fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	}
+	for _, c := range chosen {
+		flags := flag.NewFlagSet(c.name, flag.ExitOnError)
+		action := c.declare(flags)
+		if _ = flags.Parse(args); flags.NArg() > 0 {
+			fmt.Fprintf(os.Stderr, "unexpected argument %q: name one scenario, then its flags\n", flags.Arg(0))
+			return 2
+		}
+		err := within(ctx, action)
+		if ctx.Err() != nil {
+			return 130
+		}
+		if err != nil {
+			fmt.Fprintf(os.Stderr, "%s FAILED: %v\n", c.name, err)
+			status = 1
+		}
+	}
+	return status
+}
+
+func usage(all []command) {
+	fmt.Fprint(os.Stderr, "usage: go run . [NAME [FLAGS]]\n\nWith no name, every scenario runs. NAME -h lists its flags.\n\n")
+	for _, c := range all {
+		fmt.Fprintf(os.Stderr, "  %-7s %s\n", c.name, c.about)
+	}
+}
+
+// size declares a flag for a number that is at least 1.
+func size(flags *flag.FlagSet, name string, value int, about string) *int {
+	flags.Func(name, fmt.Sprintf("%s (default %d)", about, value), func(text string) (err error) {
+		if value, err = strconv.Atoi(text); err != nil || value < 1 {
+			return errors.New("want a whole number of at least 1")
+		}
+		return nil
+	})
+	return &value
+}
