@@ -15,9 +15,6 @@ import (
 	"trawl/internal/wire/lambdaenv"
 )
 
-// pack is the most lanes that one fetch invocation works on.
-const pack = 64
-
 type handler struct {
 	*lambdaenv.Env
 	stage *claim.Stage
@@ -38,7 +35,7 @@ func build(env *lambdaenv.Env) (any, error) {
 		return nil, err
 	}
 	h := &handler{Env: env, poll: deploy.Poll, stage: &claim.Stage{
-		Holder: "lambda", Slots: slots, Pack: pack, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
+		Holder: "lambda", Slots: slots, Pack: deploy.Pack, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
 		Send: func(ctx context.Context, batch *message.Batch) error { return lambdaenv.Send(ctx, queue, batch) },
 	}}
 	if poll := os.Getenv(deploy.EnvPoll); poll != "" {

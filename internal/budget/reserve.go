@@ -200,7 +200,7 @@ func (m *Meter) Close(ctx context.Context) error {
 			return err
 		}
 		// An unconfirmed refund is not repeated: twice would undercount.
-		if err = m.post(ctx, row, units); !errors.Is(err, table.ErrConflict) || races == maxRaces {
+		if err = m.post(ctx, row, units); !worthRetrying(err) || errors.Is(err, table.ErrUnknown) || races == maxRaces {
 			return err
 		}
 		if err := stamp.BackOff(ctx, 4*time.Millisecond, races); err != nil {

@@ -3,7 +3,9 @@ package frontier
 import (
 	"context"
 	"strings"
+	"time"
 
+	"trawl/internal/stamp"
 	"trawl/internal/table"
 )
 
@@ -89,4 +91,29 @@ func (s *Shard) recount(ctx context.Context, host string) (Counts, error) {
 		return nil
 	})
 	return counts, err
+}
+
+// maxMended is the largest lane that is recounted in passing; larger ones wait for a repair.
+const maxMended = 20_000
+
+// miscounted reports whether a small lane has run out of work with its counts in doubt.
+func (l *Lane) miscounted() bool {
+	doubt := l.Drift || l.Work == 0 && (l.Counts[Pending] != 0 || l.Counts[GroupSitemaps+":"+Pending] != 0)
+	resting := l.Work == 0 || l.Work > stamp.Now().Add(10*time.Minute)
+	return doubt && resting && l.Lease == nil && l.Counts.Pages() <= maxMended
+}
+
+// queryCounts wakes a miscounted lane, so that the next pop mends it.
+func (l *Lane) queryCounts() {
+	if l.miscounted() {
+		l.Work = stamp.Now()
+	}
+}
+
+func (s *Shard) mendCounts(ctx context.Context, l *Lane) (err error) {
+	if l.miscounted() {
+		l.Drift = false
+		l.Counts, err = s.recount(ctx, l.Host)
+	}
+	return err
 }

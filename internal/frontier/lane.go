@@ -27,6 +27,9 @@ type Lane struct {
 	Limit int `json:"limit,omitempty"`
 	// Suspect is set after a lease died: the next one runs in an invocation of its own.
 	Suspect bool `json:"suspect,omitempty"`
+	// Frozen is when that lease was given. Later revisits wait until the search for
+	// the page to blame is over, or they would keep pushing it out of the batch.
+	Frozen stamp.Time `json:"frozen,omitempty"`
 	// Growth is the new links and records of a recent page, to price the next batch.
 	Growth int    `json:"growth,omitempty"`
 	Counts Counts `json:"counts,omitempty"`
@@ -182,6 +185,7 @@ func (s *Shard) wake(ctx context.Context, ws wakes, ownLease string) (skipped *w
 			}
 			l.Host, l.Work, l.Revisit = host, stamp.Earliest(l.Work, w.work), stamp.Earliest(l.Revisit, w.revisit)
 			l.Counts.Add(w.counts, 1)
+			l.queryCounts()
 			changed = append(changed, row)
 		}
 		return changed, nil

@@ -36,6 +36,8 @@ type Lease struct {
 	Deadline stamp.Time `json:"deadline"`
 	Health   Health     `json:"health"`
 	Tasks    []Task     `json:"tasks"`
+	// Alone marks a batch that may kill its worker, and asks for one of its own.
+	Alone bool `json:"alone,omitempty"`
 }
 
 // Lease is the atomic pop: one conditional write for each draft. It returns those that it won.

@@ -32,8 +32,6 @@ type Task struct {
 // Draft is a batch that is ready to be leased.
 type Draft struct {
 	Lease
-	// Alone asks for an invocation of its own.
-	Alone bool
 	// Message and Cost are for the claimer to fill in; see Held.
 	Message string
 	Cost    int64
@@ -54,12 +52,12 @@ func (s *Shard) ReadLanes(ctx context.Context, hosts []string) ([]*table.Row[Lan
 // it tidies the lane and returns nil.
 func (s *Shard) Pop(ctx context.Context, lane *table.Row[Lane], limit int, revisitsUntil stamp.Time) (*Draft, error) {
 	l := &lane.Value
-	chunks, err := s.dueChunks(ctx, l, limit, revisitsUntil)
+	chunks, err := s.dueChunks(ctx, l, limit, stamp.Earliest(revisitsUntil, l.Frozen))
 	if err != nil {
 		return nil, fmt.Errorf("read the queue of %s: %w", l.Host, err)
 	}
 	b := batch{
-		Draft: &Draft{Lease: Lease{Health: l.Health}, Alone: l.Suspect, lane: lane},
+		Draft: &Draft{Lease: Lease{Health: l.Health, Alone: l.Suspect}, lane: lane},
 		limit: limit, oneDepth: s.crawl.Scope.MaxDepth >= 0, taken: map[table.Key]bool{},
 	}
 	pages := map[table.Key]*table.Row[Page]{}
@@ -83,6 +81,9 @@ func (s *Shard) Pop(ctx context.Context, lane *table.Row[Lane], limit int, revis
 	}
 	if err := s.sweep(ctx, chunks, pages); err != nil {
 		return nil, err
+	}
+	if len(chunks) == 0 {
+		l.Frozen = 0
 	}
 	if err := s.settle(ctx, l); err != nil {
 		return nil, err

@@ -38,10 +38,13 @@ func (s *Shard) Reclaim(ctx context.Context, lane *table.Row[Lane], blame bool) 
 			l.LastRequest, l.Drift = min(held.Deadline, stamp.Now()+1), true
 			if blame {
 				l.Limit, l.Suspect = max(1, held.Size/2), true
+				l.Frozen = stamp.Earliest(l.Frozen, held.Deadline.Add(-leaseTime))
 			}
 		}
 		l.Lease = nil
-		return rows, s.settle(ctx, l)
+		err := s.settle(ctx, l)
+		l.queryCounts()
+		return rows, err
 	})
 	if err != nil {
 		return fmt.Errorf("reclaim the lane of %s: %w", lane.Value.Host, err)

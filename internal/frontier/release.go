@@ -8,9 +8,6 @@ import (
 	"trawl/internal/table"
 )
 
-// maxMended is the largest lane that is recounted in passing; larger ones wait for a repair.
-const maxMended = 20_000
-
 // Report ends a lease.
 type Report struct {
 	Health Health `json:"health"`
@@ -52,17 +49,10 @@ func (u *Update) Release(ctx context.Context, report Report, growth int) error {
 			if longer {
 				l.PausedUntil, l.Asked, l.Trouble = report.Health.PausedUntil, true, report.Health.Trouble
 			}
+			l.queryCounts()
 			return longer || len(u.own) > 0, nil
 		}
-		switch {
-		case report.Reached > 0:
-			l.Limit = 2 * report.Reached
-		case l.Limit > 0 && l.Lease.Size >= l.Limit:
-			l.Limit *= 2
-		}
-		if l.Limit >= MaxBatch {
-			l.Limit = 0
-		}
+		l.resize(report.Reached)
 		if len(u.pages) > 0 {
 			l.Growth = growth
 		}
@@ -73,6 +63,20 @@ func (u *Update) Release(ctx context.Context, report Report, growth int) error {
 		}
 		return true, u.mendCounts(ctx, l)
 	})
+}
+
+// resize lets the batch grow back after a lease that lived, up to twice what the host has time for.
+func (l *Lane) resize(reached int) {
+	switch {
+	case reached > 0:
+		l.Limit = 2 * reached
+	case l.Limit > 0 && l.Lease.Size >= l.Limit && 2*l.Limit < MaxBatch:
+		l.Limit *= 2
+	case l.Lease.Size >= l.Limit:
+		l.Limit, l.Frozen = 0, 0
+	default:
+		l.Frozen = 0
+	}
 }
 
 // Abandon frees the lane of a batch that could not be sent or stored. Nothing is
@@ -89,7 +93,9 @@ func (u *Update) Abandon(ctx context.Context, health *Health) error {
 			l.Drift = true
 			l.takeHealth(*health)
 		}
-		return true, u.settle(ctx, l)
+		err := u.settle(ctx, l)
+		l.queryCounts()
+		return true, err
 	})
 }
 
@@ -114,13 +120,3 @@ func (u *Update) updateLane(ctx context.Context, change func(*Lane) (bool, error
 	return nil
 }
 
-// mendCounts recounts a small lane that has run out of work, if its counts are in doubt.
-func (s *Shard) mendCounts(ctx context.Context, l *Lane) (err error) {
-	doubt := l.Drift || l.Counts[Pending] != 0 || l.Counts[GroupSitemaps+":"+Pending] != 0
-	if l.Work != 0 || !doubt || l.Counts.Pages() > maxMended {
-		return nil
-	}
-	l.Drift = false
-	l.Counts, err = s.recount(ctx, l.Host)
-	return err
-}

@@ -63,15 +63,19 @@ type Worker struct {
 	claim    *claim.Stage
 	inFlight int
 	// ended has each lease's error, or nil; stored hints that there may be new work.
-	ended  chan error
-	stored chan struct{}
+	ended    chan error
+	stored   chan struct{}
+	suspects chan struct{}
 	// recheck is when the lanes may next be read to see if the crawl has finished.
 	recheck stamp.Time
 }
 
 // New prepares a run.
 func New(p *wire.Pipeline, options Options) (*Worker, error) {
-	w := &Worker{pipeline: p, options: options, ended: make(chan error, 2*maxLanes), stored: make(chan struct{}, 1)}
+	w := &Worker{
+		pipeline: p, options: options,
+		ended: make(chan error, 2*maxLanes), stored: make(chan struct{}, 1), suspects: make(chan struct{}, 1),
+	}
 	w.claim = &claim.Stage{
 		Crawls: []*claim.Crawl{p.Claim()}, Holder: options.Holder, Fate: options.Fate, RevisitsUntil: stamp.Now(),
 		Slots: min(maxLanes, maxSockets/p.Crawl.Politeness.Concurrency), Pack: 1,
@@ -107,13 +111,8 @@ func (w *Worker) count(o *message.Observation) {
 // When ctx ends it stores what is in flight and gives its leases back.
 func (w *Worker) Run(ctx context.Context) (ending Ending, err error) {
 	defer w.fetcher.Close()
-	lasting := context.WithoutCancel(ctx)
-	defer func() {
-		// The counter then shows what was written, and not what was reserved.
-		if closeErr := w.pipeline.Meter.Close(lasting); err == nil {
-			err = closeErr
-		}
-	}()
+	// If this fails, the unused part of a block counts as spent, as after a kill.
+	defer func() { _ = w.pipeline.Meter.Close(context.WithoutCancel(ctx)) }()
 	if err := w.prepare(ctx); err != nil {
 		return Finished, err
 	}
@@ -122,7 +121,7 @@ func (w *Worker) Run(ctx context.Context) (ending Ending, err error) {
 	w.claim.Send = func(_ context.Context, batch *message.Batch) error {
 		for i := range batch.Leases {
 			w.inFlight++
-			go func() { w.ended <- w.fetcher.Run(fetching, &batch.Leases[i]) }()
+			go func() { w.ended <- w.fetch(fetching, &batch.Leases[i]) }()
 		}
 		return nil
 	}
@@ -133,6 +132,16 @@ func (w *Worker) Run(ctx context.Context) (ending Ending, err error) {
 		}
 	}
 	return ending, err
+}
+
+// fetch runs suspects one at a time, which is as alone as one process gets: if it
+// dies, no other suspect shares the blame.
+func (w *Worker) fetch(ctx context.Context, lease *frontier.Lease) error {
+	if lease.Alone {
+		w.suspects <- struct{}{}
+		defer func() { <-w.suspects }()
+	}
+	return w.fetcher.Run(ctx, lease)
 }
 
 // owned returns the shards that this worker may work on now.
