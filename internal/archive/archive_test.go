@@ -16,6 +16,7 @@ import (
 
 	"github.com/nlnwa/gowarc/v3"
 
+	"trawl/internal/redact"
 	"trawl/internal/weburl"
 )
 
@@ -95,7 +96,7 @@ func TestNoSecretIsKept(t *testing.T) {
 
 	unzipped, _ := gzip.NewReader(bytes.NewReader(b.Bytes()))
 	file, _ := io.ReadAll(unzipped)
-	if bytes.Contains(file, []byte("s3cret")) || !bytes.Contains(file, []byte(Masked+" price")) || !bytes.Contains(file, []byte("Accept: */*")) {
+	if bytes.Contains(file, []byte("s3cret")) || !bytes.Contains(file, []byte(redact.Masked+" price")) || !bytes.Contains(file, []byte("Accept: */*")) {
 		t.Errorf("the file is:\n%s", file)
 	}
 	if !bytes.Equal(e.Body, before) || e.Header.Get("Set-Cookie") == "" {

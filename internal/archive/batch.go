@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"trawl/internal/redact"
 	"trawl/internal/weburl"
 )
 
@@ -32,7 +33,7 @@ type Exchange struct {
 	Body []byte
 	// SecretHeaders names headers to leave out, beside cookies and credentials.
 	SecretHeaders []string
-	// Secrets are masked wherever they appear, the body included, however short they are.
+	// Secrets are masked in the URL, the headers and the bodies.
 	Secrets []string
 }
 
@@ -63,8 +64,8 @@ func (b *Batch) Add(e Exchange) (offset, length int64, err error) {
 	if e.URL.IsZero() || e.Status < 100 || e.Status > 999 {
 		return 0, 0, errors.New("archive an exchange: it has no URL or no status")
 	}
-	m := newMask(e.Secrets, e.SecretHeaders)
-	shared := []string{"WARC-Target-URI: " + e.URL.Origin() + m.text(e.URL.Target()), "WARC-Warcinfo-ID: " + b.infoID}
+	m := mask{redact.New(e.Secrets...), e.SecretHeaders}
+	shared := []string{"WARC-Target-URI: " + e.URL.Origin() + m.String(e.URL.Target()), "WARC-Warcinfo-ID: " + b.infoID}
 	response, request := responseRecord(e, m), requestRecord(e, m)
 	response.fields = shared
 	request.fields = slices.Concat(shared, []string{"WARC-Concurrent-To: " + response.id})
@@ -88,7 +89,7 @@ func (b *Batch) Bytes() []byte {
 func (b *Batch) Size() int { return len(b.Bytes()) }
 
 func responseRecord(e Exchange, m mask) record {
-	body := m.bytes(e.Body)
+	body := m.Bytes(e.Body)
 	status := fmt.Sprintf("HTTP/1.1 %d %s", e.Status, cmp.Or(http.StatusText(e.Status), "Unknown"))
 	header := m.header(e.Header)
 	header.Set("Content-Length", strconv.Itoa(len(body)))
@@ -96,12 +97,12 @@ func responseRecord(e Exchange, m mask) record {
 }
 
 func requestRecord(e Exchange, m mask) record {
-	body := m.text(e.RequestBody)
+	body := m.String(e.RequestBody)
 	header := m.header(e.RequestHeader)
 	header.Set("Host", cmp.Or(header.Get("Host"), e.URL.Host()))
 	if body != "" {
 		header.Set("Content-Length", strconv.Itoa(len(body)))
 	}
-	line := cmp.Or(e.Method, http.MethodGet) + " " + m.text(e.URL.Target()) + " HTTP/1.1"
+	line := cmp.Or(e.Method, http.MethodGet) + " " + m.String(e.URL.Target()) + " HTTP/1.1"
 	return httpRecord("request", e.At, line, header, []byte(body))
 }
