@@ -27,7 +27,12 @@ type sighted struct {
 // observations whatever their order. It returns the pages that had a sighting
 // which would have made its record too large.
 func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Page) (oversize map[*Page]bool, err error) {
-	pages = slices.SortedStableFunc(slices.Values(pages), func(a, b *Page) int { return cmp.Compare(a.At, b.At) })
+	pages = slices.SortedStableFunc(slices.Values(pages), func(a, b *Page) int {
+		if a.At == b.At {
+			return cmp.Compare(table.Digest(a.Requested), table.Digest(b.Requested))
+		}
+		return cmp.Compare(a.At, b.At)
+	})
 	var keys []table.Key
 	byKey := map[table.Key][]sighted{}
 	for _, page := range pages {
@@ -76,9 +81,11 @@ func (s *Store) merge(r *record, sightings []sighted, oversize map[*Page]bool) (
 	r.Sources = slices.Clone(r.Sources)
 	fields := was
 	var changedAt stamp.Time
-	for _, seen := range sightings {
+	// What a rule said before it left the crawl file must not keep the record gone.
+	r.Sources = slices.DeleteFunc(r.Sources, func(src source) bool { return s.rule(sightings[0].Type, src.Rule) == nil })
+	for i, seen := range sightings {
 		rule := s.rule(seen.Type, seen.Rule)
-		if rule == nil || !r.accepts(seen) {
+		if rule == nil || !r.accepts(seen) || before.confirmed(seen, sightings[i+1:]) {
 			continue
 		}
 		if seen.Kind == Seen || seen.Kind == Gone && r.Version == 0 {
@@ -116,65 +123,6 @@ func (s *Store) merge(r *record, sightings []sighted, oversize map[*Page]bool) (
 	return true, &before
 }
 
-func (r *record) source(rule int) *source {
-	for i := range r.Sources {
-		if r.Sources[i].Rule == rule {
-			return &r.Sources[i]
-		}
-	}
-	return nil
-}
-
-// accepts reports whether a sighting is news to the record.
-func (r *record) accepts(seen sighted) bool {
-	last := r.source(seen.Rule)
-	if last == nil {
-		return seen.Kind == Seen || seen.Kind == Gone
-	}
-	samePage := last.Page == table.Digest(seen.page.Requested)
-	if seen.page.At < last.Seen || seen.page.At == last.Seen && (!seen.page.Replay || !samePage) {
-		return false
-	}
-	switch seen.Kind {
-	case Unchanged:
-		return last.Checksum == seen.Checksum && seen.Checksum != goneChecksum
-	case Vanished:
-		// A record that has moved to another page is not gone with its old one.
-		return samePage
-	default:
-		return true
-	}
-}
-
-// note records that a rule saw the record, or saw that it is gone.
-func (r *record) note(seen sighted, rule *rule) {
-	at := seen.page.At
-	if r.source(seen.Rule) == nil {
-		r.Sources = append(r.Sources, source{Rule: seen.Rule})
-	}
-	last := r.source(seen.Rule)
-	last.Seen = at
-	if seen.Kind != Unchanged {
-		last.Checksum, last.Page = seen.Checksum, table.Digest(seen.page.Requested)
-	}
-	if seen.Kind == Vanished {
-		last.Checksum = goneChecksum
-	}
-	if seen.Kind == Seen && rule.shared {
-		last.Gave = slices.Sorted(maps.Keys(seen.Fields))
-	}
-	if r.FirstSeen == 0 {
-		r.ID, r.FirstSeen, r.LastSeen, r.URL = seen.ID, at, at, seen.page.URL
-	}
-	if last.Checksum != goneChecksum && !seen.page.Replay {
-		r.LastSeen = max(r.LastSeen, at)
-	}
-	if seen.Kind == Seen && !slices.ContainsFunc(r.Sources, func(s source) bool { return s.Rule > seen.Rule }) {
-		r.URL = seen.page.URL
-	}
-	r.Gone = slices.ContainsFunc(r.Sources, func(s source) bool { return s.Checksum == goneChecksum })
-}
-
 // overlay lays one rule's values over a record's fields. It refuses a sighting that
 // has nothing but its ID where the record has more: that is a broken page or selector.
 func (s *Store) overlay(r *record, fields map[string]json.RawMessage, rule *rule, values map[string]json.RawMessage) (map[string]json.RawMessage, bool) {
@@ -186,13 +134,13 @@ func (s *Store) overlay(r *record, fields map[string]json.RawMessage, rule *rule
 		gave = gave || has && !slices.Contains(rule.ID, f.Name)
 		later, other := s.givers(r, rule, f.Name)
 		_, had := merged[f.Name]
-		_, expected := rule.Expect[f.Name]
 		switch {
 		case has && !later:
 			merged[f.Name] = value
-		case !has && had && !other && !expected:
-			delete(merged, f.Name)
-			lost = true
+		case !has && had && !other:
+			if lost = true; !s.expects(rule.Type, f.Name) {
+				delete(merged, f.Name)
+			}
 		}
 	}
 	return merged, gave || !lost || len(s.crawl.Rules) == 0

@@ -61,6 +61,8 @@ type source struct {
 	Checksum string     `json:"checksum"`
 	// Page is a digest of the page's URL.
 	Page string `json:"page"`
+	// Listed is set when that page is not the record's own.
+	Listed bool `json:"listed,omitempty"`
 	// Gave lists the fields that the rule had values for, where a type has several rules.
 	Gave []string `json:"gave,omitempty"`
 }

@@ -3,6 +3,7 @@ package records
 import (
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,15 +46,32 @@ func (s *Store) rule(recordType string, place int) *rule {
 	return nil
 }
 
+// expects reports whether any rule of a type has the field under expect.
+func (s *Store) expects(recordType, field string) bool {
+	return slices.ContainsFunc(s.rules, func(r rule) bool {
+		_, ok := r.Expect[field]
+		return ok && r.Type == recordType
+	})
+}
+
 func declares(fields []crawl.Field, name string) bool {
 	return slices.ContainsFunc(fields, func(f crawl.Field) bool { return f.Name == name })
 }
 
+var (
+	itemPath    = regexp.MustCompile(`(?i)/(p|dp|products?|produkte?|produits?|productos?|items?|articles?|artikel|details?)/[^/?]`)
+	listingPath = regexp.MustCompile(`(?i)\b(page|paged|offset|cursor|search|lists?|listings?|category|categories)\b`)
+)
+
 // speaksFor reports whether a page that yields items records under this rule is
 // their own page. If not it is a listing, whose loss says nothing about them.
 func (r *rule) speaksFor(id, target string, items int) bool {
-	return r.Each == nil || r.GoneWhen != nil || strings.HasPrefix(r.Each.JSONLD, "Product.") ||
-		strings.HasPrefix(r.Each.JSONLD, "ProductGroup.") || items == 1 && len(id) > 3 && strings.Contains(target, id)
+	if r.Each == nil || strings.HasPrefix(r.Each.JSONLD, "Product.") || strings.HasPrefix(r.Each.JSONLD, "ProductGroup.") {
+		return true
+	}
+	// A listing's last page may have one item too, so that alone is no evidence.
+	named := len(id) > 3 && strings.Contains(target, id)
+	return items == 1 && (named || !listingPath.MatchString(target) && (r.GoneWhen != nil || itemPath.MatchString(target)))
 }
 
 // Found is a record as extracted.
