@@ -7,8 +7,10 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"trawl/internal/cookies"
 	"trawl/internal/crawl"
@@ -22,7 +24,11 @@ import (
 // maxLogins bounds the logins that one page waits through, most of them other pages'.
 const maxLogins = 4
 
-var errLoggedOut = errors.New("logged out")
+var (
+	errLoggedOut = errors.New("logged out")
+	// wayBack matches a parameter whose value is a path or a URL.
+	wayBack = regexp.MustCompile(`(?i)=(/|%2F|https?(:|%3A))`)
+)
 
 type poolRules struct {
 	crawl.Pool
@@ -37,11 +43,19 @@ func newPoolRules(pool crawl.Pool) poolRules {
 	return rules
 }
 
-// isLogin ignores the query, where sites put the page to come back to, unless
-// the login page is told apart by its own.
+// isLogin reports whether u is the pool's login page. Of the query, only what
+// login.url gives counts, and not the page to come back to.
 func (p *poolRules) isLogin(u weburl.URL) bool {
-	return p.Login != nil && u.Host() == p.loginURL.Host() && u.Path() == p.loginURL.Path() &&
-		strings.HasPrefix(u.Query(), p.loginURL.Query()) && (u.Path() != "/" || p.loginURL.Query() != "")
+	place := func(u weburl.URL) string {
+		return strings.TrimPrefix(u.Host(), "www.") + strings.TrimSuffix(u.Path(), "/")
+	}
+	if p.Login == nil || place(u) != place(p.loginURL) {
+		return false
+	}
+	has := strings.Split(u.Query(), "&")
+	needs := slices.DeleteFunc(strings.Split(p.loginURL.Query(), "&"), func(pair string) bool { return pair == "" || wayBack.MatchString(pair) })
+	// A home page with a login form on it is still the home page.
+	return (u.Path() != "/" || len(needs) > 0) && !slices.ContainsFunc(needs, func(pair string) bool { return !slices.Contains(has, pair) })
 }
 
 // members reports whether the pool's requests are those of someone logged in.
@@ -51,17 +65,35 @@ func (v *visit) looksLoggedOut(page extract.Page) bool {
 	return v.pool.LoggedOut != nil && v.extractor.Holds(*v.pool.LoggedOut, page)
 }
 
+// deniesLogin reports whether an error status is the site's way to ask for a login.
+func (c *chain) deniesLogin(response *download.Response) bool {
+	if response.Status == http.StatusUnauthorized && c.pool.Login != nil {
+		return true
+	}
+	return response.Status/100 == 4 && !isBusy(response.Status) &&
+		c.looksLoggedOut(extract.Page{URL: c.hop.url, Header: response.Header, Body: response.Body})
+}
+
+// followAs is follow, and tells the session whether the login was honoured.
+func (c *chain) followAs() (m made, err error) {
+	c.session.Use(c.login, func() bool {
+		if m, err = c.follow(); err != nil {
+			return false
+		}
+		// A missing page counts: a run of them must not make a good login look useless.
+		last := &m.observations[len(m.observations)-1]
+		return last.Succeeded() || last.Status == http.StatusNotFound || last.Status == http.StatusGone
+	})
+	return m, err
+}
+
 // loggedIn fetches a task, and logs in when the site says that it must. A page
 // that was served logged out yields nothing.
 func (v *visit) loggedIn(task *frontier.Task, u weburl.URL) (made, error) {
 	c, caused := v.newChain(task, u), false
 	for range maxLogins {
 		if o := v.origin(u); o.err != nil || !v.session.NeedsLogin(c.login) {
-			m, err := c.follow()
-			if !errors.Is(err, errLoggedOut) {
-				if err == nil && m.observations[len(m.observations)-1].Result == frontier.Fetched {
-					v.session.Worked(c.login)
-				}
+			if m, err := c.followAs(); !errors.Is(err, errLoggedOut) {
 				return m, err
 			}
 			if caused && v.session.Login() == c.login {
@@ -73,7 +105,7 @@ func (v *visit) loggedIn(task *frontier.Task, u weburl.URL) (made, error) {
 			return v.logIn(ctx, jar)
 		})
 		if err != nil {
-			return made{}, loginFailure(err)
+			return made{}, v.loginFailure(err)
 		}
 		if !renewed {
 			break
@@ -94,12 +126,17 @@ func (v *visit) loggedIn(task *frontier.Task, u weburl.URL) (made, error) {
 }
 
 // loginFailure makes the lane wait when the login page fails: no URL is to blame.
-func loginFailure(err error) error {
+func (v *visit) loginFailure(err error) error {
 	var failure *download.Error
-	if errors.As(err, &failure) || errors.Is(err, context.DeadlineExceeded) {
-		return &sessions.Unavailable{Reason: "the login failed: " + err.Error()}
+	if !errors.As(err, &failure) && !errors.Is(err, context.DeadlineExceeded) {
+		return err
 	}
-	return err
+	if failure != nil && strings.Contains(failure.Reason, "proxy") {
+		if err := v.session.ProxyFailed(v.ctx); err != nil {
+			return err
+		}
+	}
+	return &sessions.Unavailable{Reason: "the login failed: " + v.session.MaskString(err.Error())}
 }
 
 // logIn submits the pool's form as a browser would, hidden inputs included.
@@ -129,10 +166,15 @@ func (v *visit) logIn(ctx context.Context, jar *cookies.Jar) (refusal string, er
 	}
 	// A 404 after a redirect is only a missing landing page.
 	if status >= 400 && (after.URL == form.Action || status == http.StatusUnauthorized) {
+		if !found {
+			return fmt.Sprintf("login.url has no login form, and a POST to it got HTTP %d", status), nil
+		}
 		return fmt.Sprintf("its login was refused with HTTP %d", status), nil
 	}
 	again := v.looksLoggedOut(after)
-	if v.pool.LoggedOut == nil && v.pool.isLogin(after.URL) {
+	// The form's own address says nothing by itself: a welcome may be served there too.
+	byAddress := v.pool.LoggedOut == nil || v.pool.LoggedOut.FromURL != nil
+	if byAddress && (v.pool.isLogin(after.URL) || after.URL == form.Action) {
 		_, again = extract.LoginForm(after, names)
 	}
 	if again {
@@ -151,6 +193,7 @@ func (v *visit) browse(ctx context.Context, h hop, jar *cookies.Jar, referrer we
 				// Frameworks check these against forged requests.
 				request.Header.Set("Referer", referrer.String())
 				request.Header.Set("Origin", referrer.Origin())
+				repeatCSRFCookie(request.Header)
 			}
 			return request
 		})
@@ -169,4 +212,16 @@ func (v *visit) browse(ctx context.Context, h hop, jar *cookies.Jar, referrer we
 		h = next
 	}
 	return extract.Page{}, 0, &download.Error{Kind: download.Permanent, Reason: "redirect limit", Detail: v.pool.Login.URL}
+}
+
+// repeatCSRFCookie does what a login page's script would: it copies the token
+// from its cookie into the header that the framework checks.
+func repeatCSRFCookie(header http.Header) {
+	headerFor := map[string]string{"XSRF-TOKEN": "X-XSRF-Token", "csrftoken": "X-CSRFToken"}
+	for pair := range strings.SplitSeq(header.Get("Cookie"), "; ") {
+		name, value, _ := strings.Cut(pair, "=")
+		if token, err := url.PathUnescape(value); err == nil && headerFor[name] != "" && !strings.ContainsFunc(token, unicode.IsControl) {
+			header.Set(headerFor[name], token)
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"trawl/internal/browser"
@@ -30,10 +31,18 @@ func (c *chain) render(page *extract.Page, document *download.Response) (m made,
 	spec := c.shard.Spec
 	// The lease allows for one timeout after its deadline, which the download may have used.
 	timeout := min(c.Crawl.Limits.Timeout, time.Until(c.deadline.Add(c.Crawl.Limits.Timeout)))
+	var loggedOut atomic.Bool
+	fetch := func(ctx context.Context, asked download.Request) (*download.Response, error) {
+		response, err := c.subrequest(ctx, asked)
+		if err == nil && c.pool.Login != nil && asked.URL.Host() == c.lease.Host && response.Status == http.StatusUnauthorized {
+			loggedOut.Store(true)
+		}
+		return response, err
+	}
 	html, err := c.Browser.Render(c.ctx, browser.Page{
 		Context: table.Join(c.Crawl.Name, spec.Geo, spec.Pool, c.session.Account), URL: page.URL, Document: document,
 		Cookies:   c.login.Jar.All(time.Now()),
-		UserAgent: c.Crawl.UserAgent, Locale: spec.Locale, Timeout: timeout, MaxBytes: c.Crawl.Limits.BodyBytes, Fetch: c.subrequest,
+		UserAgent: c.Crawl.UserAgent, Locale: spec.Locale, Timeout: timeout, MaxBytes: c.Crawl.Limits.BodyBytes, Fetch: fetch,
 	})
 	var failure *download.Error
 	switch {
@@ -41,6 +50,8 @@ func (c *chain) render(page *extract.Page, document *download.Response) (m made,
 		return m, true, &sessions.Unavailable{Reason: err.Error()}
 	case c.ctx.Err() != nil:
 		return m, true, c.ctx.Err()
+	case loggedOut.Load():
+		return m, true, errLoggedOut
 	case errors.As(err, &failure) && failure.Kind == download.Permanent:
 		return c.end(frontier.Refused, failure.Reason, failure.Detail), true, nil
 	case err != nil:
@@ -75,7 +86,12 @@ func (c *chain) subrequest(ctx context.Context, asked download.Request) (*downlo
 	if err == nil {
 		c.login.Jar.Receive(asked.URL, response.Header, time.Now())
 	}
-	if asked.URL.Host() == c.lease.Host && err == nil && isBusy(response.Status) {
+	var failure *download.Error
+	switch {
+	case asked.URL.Host() != c.lease.Host || ctx.Err() != nil:
+	case errors.As(err, &failure) && (failure.Kind == download.Transient || failure.Kind == download.Unreachable):
+		c.incomplete.Store(true)
+	case err == nil && isBusy(response.Status):
 		c.incomplete.Store(true)
 		c.heed(response, "a script's request: HTTP "+strconv.Itoa(response.Status), true)
 	}

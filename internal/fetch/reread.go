@@ -35,9 +35,7 @@ func (s *Stage) Reextract(ctx context.Context, shard *frontier.Shard, total *Rer
 	return shard.EachPage(ctx, func(all []*table.Row[frontier.Page]) error {
 		all = slices.DeleteFunc(all, func(row *table.Row[frontier.Page]) bool {
 			p := &row.Value
-			// A page that has since failed or been skipped must not bring its records back.
-			yields := p.Kind == frontier.KindPage && p.Fetched != 0 && p.Reason != reasonRedirect &&
-				(p.State == frontier.Done || p.State == frontier.Pending)
+			yields := stillYields(p)
 			if yields && p.Archive == nil {
 				total.NeverCollected++
 			}
@@ -50,6 +48,14 @@ func (s *Stage) Reextract(ctx context.Context, shard *frontier.Shard, total *Rer
 		}
 		return nil
 	})
+}
+
+// stillYields reports whether a page's last good answer stands. One that the site
+// has since refused, or the crawl skipped, must not bring its records back.
+func stillYields(p *frontier.Page) bool {
+	outage := p.State == frontier.Failed && (p.Status == 0 || isBusy(p.Status))
+	return p.Kind == frontier.KindPage && p.Fetched != 0 && p.Reason != reasonRedirect &&
+		(p.State == frontier.Done || p.State == frontier.Pending || outage)
 }
 
 var errUnreadable = errors.New("unreadable")

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"trawl/internal/crawl"
-	"trawl/internal/regions"
 	"trawl/internal/stamp"
 	"trawl/internal/table"
 )
@@ -51,7 +50,7 @@ func (a *Account) Resting() string {
 	case a.Failures >= maxFailures:
 		return fmt.Sprintf("%s, %d times; correct its secret, or try again with `trawl resume`", a.Reason, a.Failures)
 	case stamp.Now() < a.RestUntil:
-		return fmt.Sprintf("%s; it rests until %s, or until its secret changes", a.Reason, a.RestUntil)
+		return fmt.Sprintf("%s; it rests until %s, or until its secret changes or `trawl resume`", a.Reason, a.RestUntil)
 	}
 	return ""
 }
@@ -65,25 +64,35 @@ func (s *Store) accountKey(pool, name string) table.Key {
 	return table.Key{PK: table.Join(s.crawl.Name, "$accounts"), SK: table.Join(pool, name)}
 }
 
-func (s *Store) credentials(ctx context.Context, account crawl.Account) (c credentials, err error) {
-	if c.secret, err = s.secrets.Get(ctx, account.Secret); err != nil {
+func (s *Session) credentials(ctx context.Context, account crawl.Account) (c credentials, err error) {
+	if c.secret, err = s.store.secrets.Get(ctx, account.Secret); err != nil {
 		return c, err
 	}
 	// The decoder's own error could quote the secret.
 	if json.Unmarshal([]byte(c.secret), &c) != nil {
 		return c, fmt.Errorf(`the secret %s is not JSON like {"username": "...", "password": "..."}`, account.Secret)
 	}
+	if s.pool.Login == nil {
+		return c, nil
+	}
+	for _, input := range s.pool.Login.Form {
+		for key, value := range map[string]string{"username": c.Username, "password": c.Password} {
+			if value == "" && strings.Contains(input, "{"+key+"}") {
+				return c, fmt.Errorf("the secret %s has no %q, which the login form of pool %s needs", account.Secret, key, s.poolName)
+			}
+		}
+	}
 	return c, nil
 }
 
 // Check reads every secret that a shard needs, so that a missing one is found before any request.
 func (s *Store) Check(ctx context.Context, shard *crawl.Shard) error {
-	session := &Session{store: s, pool: s.crawl.Pools[shard.Pool], Header: map[string][]string{}, SecretHeader: map[string][]string{}}
+	session := &Session{store: s, pool: s.crawl.Pools[shard.Pool], poolName: shard.Pool, Header: map[string][]string{}, SecretHeader: map[string][]string{}}
 	if err := session.resolve(ctx, shard, "", false); err != nil {
 		return err
 	}
 	for _, account := range session.pool.Accounts {
-		if _, err := s.credentials(ctx, account); err != nil {
+		if _, err := session.credentials(ctx, account); err != nil {
 			return err
 		}
 	}
@@ -96,7 +105,7 @@ func (s *Session) chooseAccount(ctx context.Context, requests int) error {
 	var reasons []string
 	until := stamp.Now().Add(time.Hour)
 	for _, account := range s.pool.Accounts {
-		login, err := s.store.credentials(ctx, account)
+		login, err := s.credentials(ctx, account)
 		if err != nil {
 			reasons, until = append(reasons, err.Error()), min(until, stamp.Now().Add(5*time.Minute))
 			continue
@@ -132,75 +141,6 @@ func (s *Session) updateAccount(ctx context.Context, change func(*Account) bool)
 	if err != nil {
 		return fmt.Errorf("update account %s: %w", s.Account, err)
 	}
-	return nil
-}
-
-// quota is this region's part of an account's daily requests; zero is no quota.
-// Sessions are regional, so the regions that use the pool divide it.
-func (s *Session) quota() int {
-	using := map[string]bool{}
-	for _, shard := range s.store.crawl.Shards {
-		if shard.Pool == s.poolName {
-			using[shard.Region] = true
-		}
-	}
-	if s.store.region == regions.Local || s.pool.RequestsPerAccount == 0 {
-		return s.pool.RequestsPerAccount
-	}
-	return max(1, s.pool.RequestsPerAccount/len(using))
-}
-
-// reserve takes up to n requests from the account's quota, or returns *Unavailable.
-func (s *Session) reserve(ctx context.Context, n int) error {
-	quota, now := s.quota(), stamp.Now()
-	var refusal *Unavailable
-	granted := 0
-	err := s.updateAccount(ctx, func(a *Account) bool {
-		refusal, granted = nil, 0
-		if a.Day != now.Day() {
-			a.Day, a.Used = now.Day(), 0
-		}
-		switch reason := a.Resting(); {
-		case reason != "":
-			refusal = &Unavailable{Reason: reason}
-			if a.Failures < maxFailures {
-				refusal.Until = a.RestUntil
-			}
-		case quota > 0 && a.Used >= quota:
-			refusal = &Unavailable{Reason: fmt.Sprintf("its quota of %d requests is used until 00:00 UTC", quota), Until: now.Midnight()}
-		case quota > 0:
-			// Half at most, so that a batch of another geo is not turned away by a reservation.
-			granted = min(n, (quota-a.Used+1)/2)
-			a.Used += granted
-		}
-		return granted > 0
-	})
-	if err != nil {
-		return err
-	}
-	if refusal != nil {
-		return refusal
-	}
-	s.credit, s.creditOn, s.wanted = granted, now.Day(), n
-	return nil
-}
-
-// Spend counts one request against the account's quota.
-func (s *Session) Spend(ctx context.Context) error {
-	if s.Account == "" || s.quota() == 0 {
-		return nil
-	}
-	s.quotaTurn <- struct{}{}
-	defer func() { <-s.quotaTurn }()
-	if s.credit == 0 || s.creditOn != stamp.Now().Day() {
-		var unavailable *Unavailable
-		if err := s.reserve(ctx, s.wanted); errors.As(err, &unavailable) {
-			return ErrQuota
-		} else if err != nil {
-			return err
-		}
-	}
-	s.credit--
 	return nil
 }
 
@@ -259,13 +199,4 @@ func (s *Store) EndRests(ctx context.Context) error {
 		}
 		return changed, nil
 	})
-}
-
-// Refund undoes a Spend whose request was not sent after all.
-func (s *Session) Refund() {
-	if s.Account != "" && s.quota() > 0 {
-		s.quotaTurn <- struct{}{}
-		s.credit++
-		<-s.quotaTurn
-	}
 }

@@ -29,6 +29,8 @@ type Login struct {
 	// fresh is set when this session logged in itself, and worked once a page has shown it.
 	fresh  bool
 	worked atomic.Bool
+	// asking counts the pages that are being fetched with it.
+	asking atomic.Int64
 }
 
 // Login returns the current login.
@@ -41,13 +43,32 @@ func (s *Session) Login() *Login {
 // NeedsLogin reports whether the pool logs in, and has not yet.
 func (s *Session) NeedsLogin(l *Login) bool { return s.pool.Login != nil && l.id == "" }
 
-// Worked notes that a page came back logged in.
-func (s *Session) Worked(l *Login) {
-	if s.Account != "" && !l.worked.Swap(true) {
+// Use runs fetch, which asks for one page with a login and reports whether the site honoured it.
+func (s *Session) Use(l *Login, fetch func() (worked bool)) {
+	if s.Account == "" {
+		fetch()
+		return
+	}
+	// The page may show the cookie that it was asked for with, although its answer replaces that.
+	s.pageMask()
+	l.asking.Add(1)
+	defer l.asking.Add(-1)
+	if fetch() && !l.worked.Swap(true) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.proven = true
 	}
+}
+
+// useless reports whether a login that this session made has given no page. A
+// refusal comes back sooner than a page does, so it waits for those under way.
+func (l *Login) useless(ctx context.Context) (bool, error) {
+	for l.fresh && !l.worked.Load() && l.asking.Load() > 0 {
+		if err := stamp.Sleep(ctx, 5*time.Millisecond); err != nil {
+			return false, err
+		}
+	}
+	return l.fresh && !l.worked.Load(), nil
 }
 
 // Proven reports whether the account's secret has ever given a logged-in page.
@@ -87,9 +108,12 @@ func (s *Session) Renew(ctx context.Context, stale *Login, submit Submit) (bool,
 		return true, nil
 	case s.failed != nil:
 		return false, s.failed
-	case s.pool.Login == nil, stale.fresh && !stale.worked.Load():
-		// Logging in again would fare no better than it just did.
+	case s.pool.Login == nil:
 		return false, nil
+	}
+	if useless, err := stale.useless(ctx); useless || err != nil {
+		// Logging in again would fare no better than it just did.
+		return false, err
 	}
 	login, err := s.renew(ctx, stale, submit)
 	if s.failed = err; err != nil {

@@ -1,48 +1,100 @@
 package sessions
 
 import (
-	"bytes"
+	"encoding/base64"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
+
+	"trawl/internal/cookies"
+	"trawl/internal/redact"
 )
 
-// masked stands in for a secret.
-const masked = "REDACTED"
+// maxTokens bounds the past values of a rotating cookie that are still masked.
+const maxTokens = 64
 
-// keepSecret adds a text to those that are masked. One that is short, or a plain
-// word, would damage ordinary pages and is left out.
-func (s *Session) keepSecret(text string) {
-	if len(text) < 6 || len(text) < 12 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz") == "" {
-		return
-	}
-	for _, spelling := range []string{text, url.QueryEscape(text)} {
-		if !slices.Contains(s.Secrets, spelling) {
-			s.Secrets = append(s.Secrets, spelling)
+var (
+	sessionName = regexp.MustCompile(`(?i)sess|sid\b|sid_|auth|token|jwt|logged|remember|identity`)
+	csrfName    = regexp.MustCompile(`(?i)[cx]srf|forgery`)
+	randomValue = regexp.MustCompile(`^[\w+=.|:-]{16,}$`)
+)
+
+func (s *Session) keepSecret(texts ...string) {
+	for _, text := range texts {
+		if text != "" && !slices.Contains(s.Secrets, text) {
+			s.Secrets = append(s.Secrets, text)
 		}
 	}
 }
 
+// useProxy reads the password as the client does: up to the last "@", escaped or not.
 func (s *Session) useProxy(proxy string) {
-	if proxy == "" {
+	if proxy = strings.TrimSpace(proxy); proxy == "" {
 		return
 	}
 	s.Proxy = proxy
-	if u, err := url.Parse(proxy); err == nil {
-		password, _ := u.User.Password()
-		s.keepSecret(password)
+	if _, rest, ok := strings.Cut(proxy, "://"); ok {
+		proxy = rest
+	}
+	user, password, _ := strings.Cut(proxy[:max(0, strings.LastIndexByte(proxy, '@'))], ":")
+	if password != "" {
+		basic := base64.StdEncoding.EncodeToString([]byte(unescape(user) + ":" + unescape(password)))
+		s.keepSecret(password, unescape(password), basic)
 	}
 }
 
-// Mask hides the secrets that a site has echoed.
-func (s *Session) Mask(text []byte) []byte {
-	for _, secret := range s.Secrets {
-		if bytes.Contains(text, []byte(secret)) {
-			text = bytes.ReplaceAll(text, []byte(secret), []byte(masked))
-		}
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
 	}
 	return text
 }
 
-// MaskString is Mask for a string.
-func (s *Session) MaskString(text string) string { return string(s.Mask([]byte(text))) }
+// isToken tells a cookie that identifies a session from one that holds a
+// preference or the last product seen, whose value pages have every right to show.
+func isToken(c *cookies.Cookie) bool {
+	named := sessionName.MatchString(c.Name) || csrfName.MatchString(c.Name)
+	opaque := len(c.Value) >= 12 || len(c.Value) >= 8 && strings.ContainsAny(c.Value, "0123456789")
+	return named && opaque || c.HTTPOnly && randomValue.MatchString(c.Value)
+}
+
+// CookieValues returns the values of the cookies that identify the session, for the archive to mask.
+func (s *Session) CookieValues() []string {
+	var values []string
+	for _, c := range s.Login().Jar.All(time.Now()) {
+		if isToken(&c) {
+			values = append(values, c.Value)
+		}
+	}
+	return values
+}
+
+// pageMask also covers an account's session cookies, those that were just
+// replaced included. It leaves out CSRF tokens, which links may need.
+func (s *Session) pageMask() redact.Mask {
+	if s.Account == "" {
+		return s.mask
+	}
+	all := s.Login().Jar.All(time.Now())
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changed := s.tokenMask == nil
+	for _, c := range all {
+		if !slices.Contains(s.tokens, c.Value) && isToken(&c) && !csrfName.MatchString(c.Name) {
+			s.tokens, changed = append(s.tokens[max(0, len(s.tokens)+1-maxTokens):], c.Value), true
+		}
+	}
+	if changed {
+		mask := redact.New(slices.Concat(s.Secrets, s.tokens)...)
+		s.tokenMask = &mask
+	}
+	return *s.tokenMask
+}
+
+// Mask hides the secrets that a page has echoed.
+func (s *Session) Mask(page []byte) []byte { return s.pageMask().Bytes(page) }
+
+// MaskString hides the secrets in a URL or a message. It leaves cookies, which a login's redirects may carry.
+func (s *Session) MaskString(text string) string { return s.mask.String(text) }

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"trawl/internal/cookies"
 	"trawl/internal/crawl"
+	"trawl/internal/redact"
 	"trawl/internal/secrets"
 	"trawl/internal/stamp"
 	"trawl/internal/table"
@@ -65,6 +65,7 @@ type Session struct {
 	poolName string
 	login    credentials
 	jarKey   table.Key
+	mask     redact.Mask
 	// base holds the crawl file's own cookies.
 	base []cookies.Cookie
 
@@ -81,6 +82,9 @@ type Session struct {
 	mu      sync.Mutex
 	current *Login
 	proven  bool
+	// tokens are the session cookies seen so far, and tokenMask hides them with the Secrets.
+	tokens    []string
+	tokenMask *redact.Mask
 }
 
 // Open prepares a session for about this many requests to a host. The crawl
@@ -102,6 +106,7 @@ func (s *Store) Open(ctx context.Context, shard *crawl.Shard, hostname string, i
 		}
 		session.jarKey.SK = table.Join("account", session.Account)
 	}
+	session.mask = redact.New(session.Secrets...)
 	var err error
 	session.current, err = session.load(ctx)
 	return session, err
@@ -145,8 +150,13 @@ func (s *Session) value(ctx context.Context, v crawl.Value) (string, error) {
 	}
 	text, err := s.store.secrets.Get(ctx, v.Secret)
 	text = strings.TrimSpace(text)
-	// The token of "Bearer TOKEN" is as secret as the whole.
-	s.keepSecret(text[strings.LastIndexByte(text, ' ')+1:])
+	// The token of "Bearer TOKEN" is as secret as the whole, and so is a long value of "a=1; b=2".
+	s.keepSecret(text, text[strings.LastIndexByte(text, ' ')+1:])
+	for pair := range strings.SplitSeq(text, ";") {
+		if _, value, _ := strings.Cut(pair, "="); len(value) >= 12 {
+			s.keepSecret(value)
+		}
+	}
 	return text, err
 }
 
@@ -169,15 +179,4 @@ func (s *Session) Close(ctx context.Context) error {
 		}
 		return changed
 	})
-}
-
-// CookieValues returns the cookies that are long enough to identify a session.
-func (s *Session) CookieValues() []string {
-	var values []string
-	for _, c := range s.Login().Jar.All(time.Now()) {
-		if len(c.Value) >= 12 {
-			values = append(values, c.Value)
-		}
-	}
-	return values
 }

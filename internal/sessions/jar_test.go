@@ -1,0 +1,69 @@
+package sessions
+
+import (
+	"bytes"
+	"testing"
+	"time"
+
+	"trawl/internal/table"
+)
+
+func (f *fixture) storedJar(s *Session) *table.Row[savedJar] {
+	row, err := s.store.jars.One(f.t.Context(), s.jarKey)
+	f.must(err)
+	return row
+}
+
+func TestCookiesAreStoredEncryptedAndExpire(t *testing.T) {
+	inBubble(t, "", func(t *testing.T, f *fixture) {
+		jar := f.storedJar(f.logIn(f.open(0))).Value
+		if len(jar.Cookies) == 0 || bytes.Contains(jar.Cookies, []byte("session-number")) {
+			t.Errorf("stored %q", jar.Cookies)
+		}
+		same(t, "time to live", jar.Expiry(), time.Now().Add(keepCookies).Unix())
+		same(t, "cookie in another worker", f.cookie(f.open(0)), "sid=session-number-1")
+		time.Sleep(keepCookies + time.Second)
+		s := f.open(0)
+		same(t, "needs a login", s.NeedsLogin(s.Login()), true)
+	})
+}
+
+func TestAJarOpensForItsOwnShardAndSecretOnly(t *testing.T) {
+	inBubble(t, "", func(t *testing.T, f *fixture) {
+		us, de := f.logIn(f.open(0)), f.open(1)
+		_, err := de.store.jars.Put(t.Context(), &table.Row[savedJar]{Key: de.jarKey, Value: f.storedJar(us).Value})
+		f.must(err)
+		same(t, "cookie of a copied jar", f.cookie(f.open(1)), "")
+		f.secrets["env:FIRST"] = `{"username":"someone else","password":"other"}`
+		same(t, "cookie after the secret changed", f.cookie(f.open(0)), "")
+	})
+}
+
+func TestBatchesMergeTheirCookiesButAnOldLoginSpoilsNoNewOne(t *testing.T) {
+	inBubble(t, "", func(t *testing.T, f *fixture) {
+		a, b, late := f.logIn(f.open(0)), f.open(0), f.open(0)
+		f.setCookie(a.Login().Jar, "a=1")
+		f.setCookie(b.Login().Jar, "b=2")
+		f.must(a.Close(t.Context()))
+		f.must(b.Close(t.Context()))
+		same(t, "merged", f.cookie(f.open(0)), "sid=session-number-1; a=1; b=2")
+		f.logIn(f.open(0))
+		f.setCookie(late.Login().Jar, "sid=logged-out")
+		f.must(late.Close(t.Context()))
+		same(t, "after a new login", f.cookie(f.open(0)), "sid=session-number-2")
+	})
+}
+
+func TestPagesLoseSecretsAndSessionCookiesButNothingElse(t *testing.T) {
+	inBubble(t, `headers: {Authorization: {secret: "env:KEY"}}`, func(t *testing.T, f *fixture) {
+		f.secrets["env:KEY"] = "Bearer key-0123\n"
+		f.secrets["env:FIRST"] = `{"username":"ann","password":"sunshine","proxy":"http://u:p@ss#/%31x@proxy.example:8080"}`
+		s := f.logIn(f.open(0))
+		s.Use(s.Login(), func() bool { return true })
+		f.setCookie(s.Login().Jar, "sid=session-rotated-2")
+		f.setCookie(s.Login().Jar, "last_viewed=SKU-1234567890")
+		got := s.Mask([]byte("sunshine key-0123 p@ss#/1x dTpwQHNzIy8xeA== session-number-1 session-rotated-2 ann SKU-1234567890"))
+		same(t, "page", string(got), "REDACTED REDACTED REDACTED REDACTED REDACTED REDACTED ann SKU-1234567890")
+		same(t, "cookies for the archive to mask", len(s.CookieValues()), 1)
+	})
+}
