@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"trawl/internal/price"
 	"trawl/internal/regions"
 	"trawl/internal/report"
 	"trawl/internal/stamp"
@@ -55,9 +54,9 @@ type progress struct {
 
 type spend struct {
 	// Limit is zero when there is no budget.
-	Limit         int64
-	Share         float64
-	Tone, Dollars string
+	Limit int64
+	Share float64
+	Tone  string
 }
 
 type shardLine struct {
@@ -129,10 +128,9 @@ func newProgress(snap *snapshot) progress {
 }
 
 func newSpend(snap *snapshot) spend {
-	writes := float64(snap.status.Budget.WritesToday)
-	s := spend{Limit: snap.Budget(), Dollars: fmt.Sprintf("$%.2f", writes*price.WriteUnit)}
+	s := spend{Limit: snap.Budget()}
 	if s.Limit > 0 {
-		s.Share = writes / float64(s.Limit)
+		s.Share = float64(snap.status.Budget.WritesToday) / float64(s.Limit)
 	}
 	if s.Share >= nearlySpent {
 		s.Tone = bad
