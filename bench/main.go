@@ -24,6 +24,10 @@ type command struct {
 func scenarios() []command {
 	return []command{
 		{"speed", "pages a second on one host, beside Colly and Scrapy", speed},
+		{"hosts", "the share of a polite rate on many slow hosts", hosts},
+		{"scale", "CPU and memory on ten times the pages", scale},
+		{"units", "DynamoDB units a page, and the meter against the wire", units},
+		{"lambda", "the share of a polite rate through the functions, and their sizes", lambda},
 	}
 }
 
