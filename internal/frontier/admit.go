@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"trawl/internal/stamp"
 	"trawl/internal/table"
@@ -14,6 +15,9 @@ const (
 	// admitSize is how many links go through chunk, lane and item together. A huge
 	// sitemap then makes progress that a retry keeps.
 	admitSize = 512
+	// admitTime is how long a function admits links for. A huge sitemap lands on one
+	// partition, so the rest goes to the inbox, where claim takes it up by steps.
+	admitTime = 30 * time.Second
 	// sampleSize is how many links beyond a limit are read to see if the limit
 	// really cut anything. The rest are assumed to be new.
 	sampleSize = 128
@@ -50,14 +54,34 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 		}
 		first[p.key], links = len(links), append(links, p)
 	}
-	for links := range slices.Chunk(links, admitSize) {
-		cut, err := u.admit(ctx, links)
+	_, timed := ctx.Deadline()
+	for until := stamp.Now().Add(admitTime); len(links) > 0; links = links[min(len(links), admitSize):] {
+		if timed && stamp.Now() > until {
+			if posted, err := u.postRest(ctx, links); posted || err != nil {
+				return cuts, err
+			}
+		}
+		cut, err := u.admit(ctx, links[:min(len(links), admitSize)])
 		if err != nil {
 			return nil, fmt.Errorf("admit URLs: %w", err)
 		}
 		cuts = append(cuts, cut...)
 	}
 	return cuts, nil
+}
+
+// postRest leaves links in the inbox, unless a limit may cut some: that has to be
+// noted on the page that has them.
+func (u *Update) postRest(ctx context.Context, links []placed) (posted bool, err error) {
+	room, err := u.quotaLeft(ctx)
+	if err != nil || room < len(links) || slices.ContainsFunc(links, func(p placed) bool { return u.tooDeep(&p.Request) }) {
+		return false, err
+	}
+	requests := make([]Request, len(links))
+	for i := range links {
+		requests[i] = links[i].Request
+	}
+	return true, u.Post(ctx, requests)
 }
 
 // limit names the limit that would keep a new URL out, as far as this worker knows.

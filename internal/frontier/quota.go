@@ -41,6 +41,14 @@ func (s *Shard) updateAdmitted(ctx context.Context, change func(*table.Row[admit
 	return nil
 }
 
+func (s *Shard) quotaLeft(ctx context.Context) (room int, err error) {
+	err = s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
+		room = s.crawl.Scope.MaxPages - row.Value.Pages
+		return false, nil
+	})
+	return room, err
+}
+
 // takeQuota returns how many of n new pages max_pages has room for.
 func (s *Shard) takeQuota(ctx context.Context, n int) (int, error) {
 	q := &s.quota

@@ -119,4 +119,3 @@ func (u *Update) updateLane(ctx context.Context, change func(*Lane) (bool, error
 	u.own = nil
 	return nil
 }
-

@@ -68,37 +68,3 @@ func (s *Shard) admitSeeds(ctx context.Context, p *plan, n int) error {
 	}
 	return nil
 }
-
-// parcel is URLs that arrived in a region which does not own the shard. Only the
-// owner may write its lanes, but an item with a key of its own is safe anywhere.
-type parcel struct {
-	Requests []Request `json:"requests"`
-}
-
-// Post leaves requests for the shard's owner to admit.
-func (s *Shard) Post(ctx context.Context, requests []Request) error {
-	var rows []*table.Row[parcel]
-	for len(requests) > 0 {
-		n := fitting(requests)
-		key := table.Key{PK: s.name, SK: jobPrefix + "inbox#" + table.NewID()}
-		rows, requests = append(rows, &table.Row[parcel]{Key: key, Value: parcel{requests[:n]}}), requests[n:]
-	}
-	_, err := table.Of[parcel]{Store: s.store, Table: table.Frontier}.Put(ctx, rows...)
-	return err
-}
-
-func (s *Shard) drain(ctx context.Context, inbox []table.Item) error {
-	for _, it := range inbox {
-		row, err := table.Decode[parcel](it)
-		if err != nil {
-			return err
-		}
-		if _, err := s.Begin(LeaseRef{}).Admit(ctx, row.Value.Requests); err != nil {
-			return err
-		}
-		if _, err := (table.Of[parcel]{Store: s.store, Table: table.Frontier}).Delete(ctx, row); err != nil {
-			return err
-		}
-	}
-	return nil
-}

@@ -73,21 +73,21 @@ func (p *port) Get(ctx context.Context, name table.Name, keys []table.Key) ([]ta
 	if err := p.travel(); err != nil {
 		return nil, err
 	}
-	return p.region.tables.Get(ctx, name, keys)
+	return p.region.tables.Get(context.WithoutCancel(ctx), name, keys)
 }
 
 func (p *port) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
 	if err := p.travel(); err != nil {
 		return nil, err
 	}
-	return p.region.tables.Range(ctx, name, r)
+	return p.region.tables.Range(context.WithoutCancel(ctx), name, r)
 }
 
 func (p *port) Scan(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
 	if err := p.travel(); err != nil {
 		return nil, table.Key{}, err
 	}
-	return p.region.tables.Scan(ctx, name, prefix, after)
+	return p.region.tables.Scan(context.WithoutCancel(ctx), name, prefix, after)
 }
 
 func (p *port) Due(ctx context.Context, stripe, upTo string, limit int) ([]table.Entry, error) {
@@ -145,8 +145,8 @@ func (p *port) apply(name table.Name, write table.Write) error {
 	r, w := p.region, p.region.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	old, _ := r.tables.Get(w.ctx, name, []table.Key{write.Key})
-	err := r.tables.Write(w.ctx, name, []table.Write{write})[0]
+	old, _ := r.tables.Get(context.Background(), name, []table.Key{write.Key})
+	err := r.tables.Write(context.Background(), name, []table.Write{write})[0]
 	if err != nil && !errors.Is(err, table.ErrConflict) {
 		w.t.Errorf("%s: %v", p.name, err)
 	}

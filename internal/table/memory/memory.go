@@ -5,16 +5,17 @@ package memory
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"trawl/internal/table"
+	"trawl/internal/table/limits"
 )
 
-const scanSize = 100
+// A page of a scan ends at either size.
+const scanItems, scanBytes = 100, 1 << 20
 
 // Store is safe for concurrent use.
 type Store struct {
@@ -46,7 +47,10 @@ func (s *Store) get(name table.Name, key table.Key) table.Item {
 }
 
 // Get implements table.Store.
-func (s *Store) Get(_ context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
+func (s *Store) Get(ctx context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
+	if err := cmp.Or(ctx.Err(), limits.CheckKeys(keys...)); err != nil {
+		return nil, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	items := make([]table.Item, len(keys))
@@ -57,7 +61,10 @@ func (s *Store) Get(_ context.Context, name table.Name, keys []table.Key) ([]tab
 }
 
 // Range implements table.Store.
-func (s *Store) Range(_ context.Context, name table.Name, r table.Range) ([]table.Item, error) {
+func (s *Store) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
+	if err := cmp.Or(ctx.Err(), limits.CheckRange(r)); err != nil {
+		return nil, err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var found []table.Item
@@ -79,6 +86,7 @@ func (s *Store) Scan(_ context.Context, name table.Name, prefix string, after ta
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var found []table.Item
+	size := 0
 	for _, pk := range slices.Sorted(maps.Keys(s.partitions[name])) {
 		if pk < after.PK || !strings.HasPrefix(pk, prefix) {
 			continue
@@ -87,7 +95,7 @@ func (s *Store) Scan(_ context.Context, name table.Name, prefix string, after ta
 			if pk == after.PK && it.SK <= after.SK {
 				continue
 			}
-			if found = append(found, it); len(found) == scanSize {
+			if found, size = append(found, it), size+len(it.Body); len(found) == scanItems || size > scanBytes {
 				return found, it.Key, nil
 			}
 		}
@@ -96,15 +104,14 @@ func (s *Store) Scan(_ context.Context, name table.Name, prefix string, after ta
 }
 
 // Write implements table.Store.
-func (s *Store) Write(_ context.Context, name table.Name, writes []table.Write) []error {
+func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write) []error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	outcomes := make([]error, len(writes))
 	for i, w := range writes {
 		token := s.get(name, w.Key).Token
-		switch {
-		case w.Size() > table.MaxItemSize || len(w.PK) > table.MaxPKSize || len(w.SK) > table.MaxSKSize:
-			outcomes[i] = fmt.Errorf("item %.80s %.80s or its key is over DynamoDB's size limit", w.PK, w.SK)
+		switch outcomes[i] = cmp.Or(ctx.Err(), limits.CheckWrite(w)); {
+		case outcomes[i] != nil:
 		case w.Delete && (token == w.If || token == ""):
 			s.set(name, table.Item{Key: w.Key})
 		case !w.Delete && (token == w.If || token == w.Token):
