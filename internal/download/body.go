@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
@@ -22,9 +23,17 @@ const (
 type buffer struct {
 	bytes []byte
 	pool  *sync.Pool
+	// share is nil while the body is small. If it is never released, cleanup does that.
+	share   *share
+	cleanup runtime.Cleanup
 }
 
 func (b *buffer) release() {
+	if b.share != nil {
+		b.cleanup.Stop()
+		b.share.release()
+		b.share = nil
+	}
 	if cap(b.bytes) <= pooledBuffer {
 		b.bytes = b.bytes[:0]
 		b.pool.Put(b)
@@ -32,10 +41,17 @@ func (b *buffer) release() {
 }
 
 // fill reads to the end, or to one byte past the limit.
-func (b *buffer) fill(r io.Reader, expected, limit int64) error {
+func (b *buffer) fill(ctx context.Context, m *memory, r io.Reader, expected, limit int64) error {
 	for int64(len(b.bytes)) <= limit {
 		if len(b.bytes) == cap(b.bytes) {
 			next := min(max(minBuffer, 2*int64(len(b.bytes)), min(expected, pooledBuffer)), limit) + 1
+			if next > limit/2 {
+				// One step to the limit leaves less garbage than two.
+				next = limit + 1
+			}
+			if err := m.grow(ctx, b, next); err != nil {
+				return err
+			}
 			b.bytes = append(make([]byte, 0, next), b.bytes...)
 		}
 		n, err := r.Read(b.bytes[len(b.bytes):cap(b.bytes)])
@@ -64,7 +80,8 @@ func (c *Client) readBody(ctx context.Context, raw *http.Response, codings []str
 	if !ok {
 		buf = &buffer{pool: &c.buffers}
 	}
-	err = buf.fill(body, raw.ContentLength, req.MaxBytes)
+	err = buf.fill(ctx, &c.memory, body, raw.ContentLength, req.MaxBytes)
+	buf.share.arrived()
 	switch over := int64(len(buf.bytes)) > req.MaxBytes; {
 	case over && req.Truncate:
 		buf.bytes = buf.bytes[:req.MaxBytes]

@@ -38,13 +38,14 @@ type Client struct {
 	// transport is used bare, because http.Client fails on a Location that net/url rejects.
 	transport *http.Transport
 	open      atomic.Int64
+	memory    memory
 
 	buffers, gzips, zstds sync.Pool
 }
 
 // New fails only on a proxy URL that can't be used.
 func New(opts Options) (*Client, error) {
-	c := &Client{guard: opts.Guard}
+	c := &Client{guard: opts.Guard, memory: memory{overdraft: make(chan struct{}, 1)}}
 	c.transport = &http.Transport{
 		DialContext: c.dial,
 		// Some IIS sites renegotiate on the first request.
