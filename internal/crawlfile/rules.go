@@ -40,7 +40,7 @@ func (r *reader) rule(n *node) crawl.Rule {
 	}
 	rule.ID = r.id(n.get("id"), rule.Fields)
 	if rule.Each != nil && rule.ID == nil {
-		r.warn(n.get("each"), "without an id, every match of each has the page's URL as its ID, and those that differ are dropped; add id")
+		r.warn(n.get("each"), "without an id, each match is identified by its position on the page, which shifts when the page changes; add id")
 	}
 	for _, entry := range r.named(n.get("expect"), "{name: 95%}") {
 		r.fieldNamed(entry.keyLine, "expect", entry.key, rule.Fields)

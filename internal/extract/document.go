@@ -36,6 +36,8 @@ type document struct {
 	embedded map[string][]any
 
 	records, resultBytes, jsonValues int
+	// longLinks is set when a link was too long to request.
+	longLinks bool
 }
 
 // landmarks is what one walk over the tree finds.

@@ -89,6 +89,7 @@ func (e *Extractor) Extract(p Page) (Result, error) {
 		}
 	}
 	result.Links, result.Refresh = d.links(), d.refresh()
+	result.LongLinks = d.longLinks
 	if d.err != nil {
 		return Result{}, d.err
 	}

@@ -79,8 +79,8 @@ func (d *document) request(f *follow, v value) (Link, bool) {
 	if _, isBool := v.json.(bool); err != nil || isBool || strings.TrimSpace(ref) == "" {
 		return Link{}, false
 	}
-	u, err := d.resolve(ref)
-	return Link{URL: u, Logout: endsLogin(u, node)}, err == nil
+	u, ok := d.resolveLink(ref)
+	return Link{URL: u, Logout: endsLogin(u, node)}, ok
 }
 
 // carried returns the values that go with a link, as text.

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,11 +33,21 @@ func (d *document) links() []Link {
 	}
 	for _, n := range elements {
 		ref, _ := d.reference(n)
-		if u, err := d.resolve(ref); err == nil && d.err == nil {
+		if u, ok := d.resolveLink(ref); ok && d.err == nil {
 			links = d.addLink(links, Link{URL: u, Logout: endsLogin(u, n)})
 		}
 	}
 	return links
+}
+
+// resolveLink notes a link that is too long to request. Inline data is no link.
+func (d *document) resolveLink(ref string) (weburl.URL, bool) {
+	u, err := d.resolve(ref)
+	if errors.Is(err, weburl.ErrTooLong) {
+		_, startErr := d.resolve(ref[:min(len(ref), 64)])
+		d.longLinks = d.longLinks || !errors.Is(startErr, weburl.ErrScheme)
+	}
+	return u, err == nil
 }
 
 func (d *document) addLink(links []Link, link Link) []Link {

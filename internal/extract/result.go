@@ -35,6 +35,8 @@ type Result struct {
 	Records []Record
 	// Links are in page order and not yet checked against the scope. They may repeat.
 	Links []Link
+	// LongLinks is set when a link was left out for being over weburl.MaxLength.
+	LongLinks bool
 	// Refresh is the target of a meta refresh or a Refresh header that leads elsewhere.
 	Refresh *weburl.URL
 	// Rules has an entry for each rule that matches the page's URL.

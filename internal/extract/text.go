@@ -92,12 +92,12 @@ func (w *textWriter) raised(sup *html.Node) {
 }
 
 func (w *textWriter) write(text string) {
-	for _, r := range text {
+	for i, r := range text {
 		switch {
 		case r <= ' ' || r >= utf8.RuneSelf && unicode.IsSpace(r):
 			w.gap = true
-		case r == '\u00ad' || r == '\u200b' || r == '\ufeff':
-			// Hints for line breaking are invisible.
+		case r == '\u00ad' || r == '\ufeff' || r == '\u200b' && (w.gap || len(w.out) == 0 || !startsWord(text[i+len("\u200b"):])):
+			// Hints for line breaking are invisible. Only one that parts two words is kept, as Thai needs.
 		default:
 			if w.gap && len(w.out) > 0 {
 				w.out = append(w.out, ' ')
@@ -105,6 +105,11 @@ func (w *textWriter) write(text string) {
 			w.out, w.gap = utf8.AppendRune(w.out, r), false
 		}
 	}
+}
+
+func startsWord(text string) bool {
+	r, _ := utf8.DecodeRuneInString(text)
+	return unicode.IsLetter(r)
 }
 
 var centsClass = regexp.MustCompile(`(?i)cents?(?:$|[^a-z])|decimal|fraction`)
