@@ -48,6 +48,12 @@ func (a *app) onFile(command *cobra.Command, action func(ctx context.Context, c 
 	flags.BoolVar(&a.aws, "aws", false, "use the deployed DynamoDB tables, found through the usual AWS settings")
 	_ = command.MarkFlagDirname("state") // The flag exists.
 	return a.does(command, func(ctx context.Context, args []string) error {
+		if a.stateDir == "" {
+			return usageError("--state needs a folder")
+		}
+		if strings.Contains(args[0], "://") {
+			return usageError("FILE is a crawl file, not a URL; `trawl init URL` writes one")
+		}
 		c, err := crawlfile.Load(args[0])
 		if err != nil {
 			return err

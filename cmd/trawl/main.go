@@ -132,5 +132,6 @@ budget, 4 an expect was missed, 130 interrupted.`,
 			root.AddCommand(command)
 		}
 	}
+	a.addHelp(root)
 	return root
 }

@@ -100,7 +100,7 @@ func largestFirst(figures map[string]int) []string {
 func summarise(figures map[string]int) string {
 	var parts []string
 	for i, name := range largestFirst(figures) {
-		if i == 4 {
+		if i == 10 {
 			parts = append(parts, "…")
 			break
 		}

@@ -66,7 +66,7 @@ func (a *app) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	if err != nil {
 		return err
 	}
-	return a.conclude(summary{Status: status, state: s, worker: w, ending: ending, took: time.Since(began)})
+	return a.conclude(context.WithoutCancel(ctx), summary{Status: status, state: s, worker: w, ending: ending, took: time.Since(began)})
 }
 
 // runAlone takes the local state for this run, after which every other holder is dead.

@@ -79,7 +79,11 @@ func (a *app) printStatus(s *report.Status) error {
 		out.section("Accounts")
 	}
 	for _, account := range s.Accounts {
-		out.row("", account.Pool+"/"+account.Name, plural(account.RequestsToday, "request")+" of its quota today", account.Resting)
+		used := ""
+		if account.RequestsToday > 0 {
+			used = plural(account.RequestsToday, "request") + " of its quota today"
+		}
+		out.row("", account.Pool+"/"+account.Name, used, account.Resting)
 	}
 	return out.print()
 }

@@ -2,12 +2,16 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"trawl/internal/frontier"
 	"trawl/internal/regions"
 	"trawl/internal/report"
+	"trawl/internal/table"
 	"trawl/internal/worker"
 )
 
@@ -21,7 +25,7 @@ type summary struct {
 }
 
 // conclude says what the run did and what still waits, and returns its exit status.
-func (a *app) conclude(s summary) error {
+func (a *app) conclude(ctx context.Context, s summary) error {
 	pages, waits := s.Pages, s.Pages.Pending+s.Pages.InFlight
 	a.say("%s: %s done, %s failed, %s skipped; this run fetched %s and saw %s in %s; %s today",
 		s.Crawl, plural(pages.Done, "page"), count(pages.Failed), count(pages.Skipped), count(s.worker.Served.Load()),
@@ -38,8 +42,11 @@ func (a *app) conclude(s summary) error {
 	}
 	troubled := a.sayWaits(s)
 	tried := s.worker.Observed.Load() > 0 || pages.Failed+pages.Skipped+len(s.Failures)+len(s.Skips) > 0
-	if s.worker.Served.Load() == 0 && troubled || pages.Done == 0 && tried {
-		return &exitError{exitFailed, "failed: no page could be fetched. " + s.wayOut(troubled)}
+	if s.worker.Served.Load() == 0 && troubled || pages.Done <= s.Redirects && tried {
+		if !troubled {
+			a.sayFirstFailure(ctx, s.state)
+		}
+		return &exitError{exitFailed, "No page could be fetched. " + s.wayOut(troubled)}
 	}
 	if missed := s.Missed(); len(missed) > 0 {
 		for _, f := range missed {
@@ -52,6 +59,26 @@ func (a *app) conclude(s summary) error {
 		a.say("nothing was due. `trawl recrawl %s` queues the pages again.", s.state.Crawl.Path)
 	}
 	return nil
+}
+
+// sayFirstFailure spells out one page's reason, which is nearly always that of them all.
+func (a *app) sayFirstFailure(ctx context.Context, s *state) {
+	found := errors.New("found")
+	for _, shard := range s.Shards {
+		err := shard.EachPage(ctx, func(rows []*table.Row[frontier.Page]) error {
+			for _, row := range rows {
+				if p := &row.Value; p.State != frontier.Done && p.Kind != frontier.KindRobots && p.Reason != "" {
+					a.say("%s: %s", p.URL, cmp.Or(p.Detail, p.Reason))
+					return found
+				}
+			}
+			return nil
+		})
+		// The summary stands without it, should the read fail.
+		if err != nil {
+			return
+		}
+	}
 }
 
 func (s *summary) wayOut(troubled bool) string {
@@ -86,6 +113,11 @@ func (a *app) sayFindings(s *report.Status) {
 			a.say("cut: %s kept out links of %s", reason, plural(s.Cuts[reason], "page"))
 		}
 	}
+	for _, account := range s.Accounts {
+		if account.Resting != "" {
+			a.say("resting: account %s/%s: %s", account.Pool, account.Name, account.Resting)
+		}
+	}
 	for _, orphan := range s.Orphans {
 		a.say("%s", orphanNote(orphan))
 	}
@@ -94,6 +126,13 @@ func (a *app) sayFindings(s *report.Status) {
 func orphanNote(o report.Shard) string {
 	return fmt.Sprintf("shard %s/%s is no longer in the crawl file; its state is kept (%s done, %s pending) until `trawl delete FILE --geo %s --pool %s`",
 		o.Geo, o.Pool, count(o.Pages.Done), count(o.Pages.Pending), o.Geo, o.Pool)
+}
+
+func describeWait(shard report.Shard, elsewhere bool) string {
+	if !elsewhere {
+		return shard.Waits
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s owns it, so run with AWS_REGION=%[1]s; %s", shard.Owner, shard.Waits), "; ")
 }
 
 // sayWaits says what is left and why, and reports whether any host is in trouble.
@@ -111,7 +150,7 @@ func (a *app) sayWaits(s summary) (troubled bool) {
 		if elsewhere := shard.Owner != s.state.Region && shard.Owner != regions.Local; elsewhere || shard.Waits != "" {
 			left -= shard.Pages.Pending + shard.Pages.InFlight
 			a.say("not worked on: shard %s/%s: %s", shard.Geo, shard.Pool,
-				cmp.Or(shard.Waits, fmt.Sprintf("%s owns it; run there with AWS_REGION=%[1]s", shard.Owner)))
+				describeWait(shard, elsewhere))
 		}
 	}
 	if left > 0 {

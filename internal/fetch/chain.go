@@ -72,6 +72,7 @@ func (c *chain) follow() (made, error) {
 		if !isRedirect(response) {
 			return c.arrive(request, response)
 		}
+		response.Release()
 		if m, ended, err := c.redirected(response); ended || err != nil {
 			return m, err
 		}
@@ -166,7 +167,8 @@ func (c *chain) meet(target frontier.Request) (m made, ended bool, err error) {
 	if progress == served || page.State == frontier.Done && page.Reason == "" {
 		return c.leave(), true, nil
 	}
-	if c.temporary {
+	// A temporary address becomes a URL of the crawl only if a link has made it one.
+	if c.temporary && page.State != frontier.Pending {
 		return m, false, nil
 	}
 	c.progress.LoadOrStore(identity, begun)
@@ -174,6 +176,7 @@ func (c *chain) meet(target frontier.Request) (m made, ended bool, err error) {
 		return m, false, nil
 	}
 	c.current.Result, c.current.Reason, c.current.Detail = frontier.Fetched, reasonRedirect, clip("it redirects to "+target.URL)
+	c.current.Mark(frontier.Done, reasonRedirect)
 	stampAt(&c.current, c.at)
 	c.passed = append(c.passed, c.current)
 	c.current = observation(target, frontier.Basis{Observed: page.Observed, Reopened: page.Reopened})
@@ -188,12 +191,13 @@ func (c *chain) leave() made {
 		return c.end(frontier.Moved, "", "")
 	}
 	c.current.Links = []frontier.Request{c.target()}
+	c.current.Mark(frontier.Done, reasonRedirect)
 	return c.end(frontier.Fetched, reasonRedirect, "it redirects to "+c.hop.url.String())
 }
 
 // arrive handles the answer that is no redirect.
 func (c *chain) arrive(request *download.Request, response *download.Response) (made, error) {
-	if response.Status == http.StatusUnauthorized && c.pool.Login != nil {
+	if c.deniesLogin(response) {
 		return made{}, errLoggedOut
 	}
 	if location := c.hop.url.String(); location != c.current.Request.URL {
@@ -202,6 +206,9 @@ func (c *chain) arrive(request *download.Request, response *download.Response) (
 	m, err := c.answered(request, response)
 	if err == nil && m.observations[len(m.observations)-1].Succeeded() {
 		c.progress.Store(c.identity, served)
+		if c.hop.method == "" && c.current.Request.Kind == frontier.KindPage {
+			c.lastServed.Store(new(c.hop.url))
+		}
 	}
 	if m.exchange == nil {
 		response.Release()

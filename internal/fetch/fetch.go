@@ -61,12 +61,23 @@ type Stage struct {
 	// digests holds, for each shard, a digest of all that shapes what a page yields.
 	digests map[*frontier.Shard]string
 	// parsers bounds the pages in memory as trees, however many are being downloaded.
-	parsers chan struct{}
+	parsers, largeParser chan struct{}
 
-	mu     sync.Mutex
-	robots map[robotsKey]frontier.Robots
-	holds  map[string]frontier.Hold
+	mu            sync.Mutex
+	robots        map[siteKey]frontier.Robots
+	recollections map[siteKey]recollection
+	holds         map[string]frontier.Hold
+	hostSeats     map[string]*seats
 }
+
+// siteKey is an origin or a host, as one shard sees it.
+type siteKey struct {
+	shard *frontier.Shard
+	name  string
+}
+
+// maxRemembered bounds the sites whose robots.txt and witness a worker keeps.
+const maxRemembered = 2000
 
 // New compiles the crawl's rules.
 func New(config Config) (*Stage, error) {
@@ -77,8 +88,9 @@ func New(config Config) (*Stage, error) {
 	}
 	s := &Stage{
 		Config: config, extractor: extractor, rules: config.Records.Rules(), digests: map[*frontier.Shard]string{},
-		parsers: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		robots:  map[robotsKey]frontier.Robots{}, holds: map[string]frontier.Hold{},
+		parsers: make(chan struct{}, runtime.GOMAXPROCS(0)), largeParser: make(chan struct{}, 1),
+		robots: map[siteKey]frontier.Robots{}, recollections: map[siteKey]recollection{},
+		holds: map[string]frontier.Hold{}, hostSeats: map[string]*seats{},
 	}
 	for _, shard := range s.Shards {
 		spec := shard.Spec
@@ -113,11 +125,14 @@ func (s *Stage) Run(ctx context.Context, lease *frontier.Lease) error {
 	shard.Enter(lease.Epoch)
 	v := s.newVisit(ctx, shard, lease)
 	defer v.cancel()
+	defer v.shareSeats()()
+	v.recall()
 	out := v.newOutbox(lasting)
 	if err := v.open(); err != nil {
 		v.halt(err)
 	} else {
 		v.work(out)
 	}
+	v.remember()
 	return out.close()
 }

@@ -12,6 +12,11 @@ import (
 const (
 	// maxStreak failures in a row are the host's, and no longer the URLs'.
 	maxStreak = 5
+	// Once a witness has cleared the host, the next is called after clearedStreak.
+	clearedStreak = 20
+	// A host that has never served a page has no witness, and a list of seeds may
+	// well begin with broken ones. Its back-off grows only after this many streaks.
+	unprovenStreaks = 40
 	// A back-off that has grown past shortPause is an outage, and waits at least
 	// longPause: `trawl run` then reports it instead of sitting it out.
 	shortPause = 20 * time.Second
@@ -41,6 +46,9 @@ type pause struct {
 	until stamp.Time
 	// asked is set when the host asked for it, and down when it did not answer at all.
 	asked, down bool
+	// streak is set when it failed several pages in a row, and ailing when it
+	// then failed one that it had served before.
+	streak, ailing bool
 }
 
 func (h *health) snapshot() frontier.Health {
@@ -55,10 +63,11 @@ func (h *health) requested(at stamp.Time) {
 	h.LastRequest = at
 }
 
-func (h *health) crawlDelay(d time.Duration) {
+// readRobots notes that the host's robots.txt is at hand, so it is not down.
+func (h *health) readRobots(delay time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.CrawlDelay = frontier.MillisOf(d)
+	h.CrawlDelay, h.Down = frontier.MillisOf(delay), false
 }
 
 func (h *health) success(scheme string) {
@@ -84,6 +93,20 @@ func (h *health) failure() bool {
 	return h.streak == maxStreak
 }
 
+// cleared notes that the host serves other pages, so that the streak was its URLs' own.
+func (h *health) cleared(scheme string) {
+	h.mu.Lock()
+	if !h.succeeded {
+		// It had rested, so its 503s did not come from our pace.
+		h.Slowed, h.slowed = 0, true
+	}
+	h.mu.Unlock()
+	h.success(scheme)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.streak = maxStreak - clearedStreak
+}
+
 // slow lengthens the delay, once a batch: requests in flight together are one complaint.
 func (h *health) slow(usual time.Duration) {
 	h.mu.Lock()
@@ -99,7 +122,7 @@ func (h *health) trouble(p pause) stamp.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if p.until == 0 && p.asked {
-		p.until = h.backOff()
+		p.until = h.backOff(p)
 	}
 	if h.pause.reason == "" || p.until > h.pause.until || p.down && !h.pause.asked {
 		h.pause = p
@@ -122,8 +145,11 @@ func (h *health) troubles() int {
 	return h.Troubles + 1
 }
 
-func (h *health) backOff() stamp.Time {
+func (h *health) backOff(p pause) stamp.Time {
 	n := h.troubles()
+	if h.LastSuccess == 0 && p.streak {
+		n = max(1, n-unprovenStreaks)
+	}
 	wait := stamp.Doubled(max(h.retries.Backoff, 10*time.Millisecond), n-1, maxPause)
 	if n >= h.retries.Attempts && wait > shortPause {
 		wait = max(wait, longPause)
@@ -140,7 +166,7 @@ func (h *health) final() frontier.Health {
 	case p.reason != "":
 		final.Troubles, final.Trouble, final.Asked, final.Down = h.troubles(), p.reason, p.asked, p.down
 		if final.PausedUntil = p.until; p.until == 0 {
-			final.PausedUntil = h.backOff()
+			final.PausedUntil = h.backOff(p)
 		}
 	case h.succeeded:
 		final.Troubles, final.Trouble, final.Asked, final.Down, final.PausedUntil = 0, "", false, false, 0

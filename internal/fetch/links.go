@@ -51,6 +51,9 @@ func (c *chain) links(read *reading) []frontier.Request {
 		}
 		links = append(links, r)
 	}
+	if read.LongLinks {
+		c.current.Mark(frontier.GroupCut, "URL length limit")
+	}
 	if read.Refresh != nil {
 		r := c.target()
 		r.URL, r.Method, r.Body, r.ContentType, r.Parent = read.Refresh.String(), "", "", "", ""

@@ -21,8 +21,12 @@ type made struct {
 	observations []message.Observation
 	// exchange is the last observation's response, for the archive.
 	exchange *archive.Exchange
+	// response holds the exchange's body, and is released once that is archived.
+	response *download.Response
 	// doubtful is set for a failure that is void if the host turns out to be down.
 	doubtful bool
+	// costly is set when that failure is not the URL's first, or would be its last.
+	costly bool
 }
 
 // How far a batch has got with a URL.
@@ -116,14 +120,9 @@ func (c *chain) retry(reason, detail string) made {
 	if c.health.ownFault(c.task) {
 		return m
 	}
-	m.doubtful = true
+	m.doubtful, m.costly = true, c.task.Attempts > 0 || c.Crawl.Retries.Attempts == 1
 	if c.health.failure() {
-		c.health.trouble(pause{reason: fmt.Sprintf("%s, %d times in a row", reason, maxStreak)})
-		var failure *download.Error
-		if _, err := c.downloadRobots(c.hop.url); errors.As(err, &failure) {
-			c.health.trouble(pause{reason: clip(failure.Error()), down: true})
-		}
-		c.halt(errHalted)
+		c.judgeStreak(reason)
 	}
 	return m
 }

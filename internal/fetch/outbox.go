@@ -39,7 +39,9 @@ type part struct {
 	warc     *archive.Batch
 	archived []*frontier.Archived
 	// doubtful holds the places of the failures that are void if the host is down.
-	doubtful []int
+	// Those in costly are also void if it is ailing. The rest then stand, which
+	// moves their URLs to the back, so that they can't block the lane.
+	doubtful, costly []int
 }
 
 // outbox gathers a visit's observations and sends them to store.
@@ -104,6 +106,9 @@ func (o *outbox) add(m made) {
 	}
 	if p.Observations = append(p.Observations, m.observations...); m.doubtful && len(m.observations) == 1 {
 		p.doubtful = append(p.doubtful, len(p.Observations)-1)
+		if m.costly {
+			p.costly = append(p.costly, len(p.Observations)-1)
+		}
 	}
 	full := p.size > maxResultBytes || p.warc != nil && p.warc.Size() > maxArchiveBytes
 	n := len(p.Observations)
@@ -132,6 +137,7 @@ func (o *outbox) repeats(link frontier.Request) bool {
 }
 
 func (o *outbox) archive(m made) error {
+	defer m.response.Release()
 	p := o.part
 	if p.warc == nil {
 		p.warc = archive.NewBatch(map[string]string{
@@ -176,10 +182,14 @@ func (o *outbox) close() error {
 	if o.ranOut.Load() {
 		p.Report.Reached = max(1, int(o.reached.Load()))
 	}
+	var void []int
 	if p.Report.Health.Down {
-		for _, i := range slices.Backward(p.doubtful) {
-			p.Observations = slices.Delete(p.Observations, i, i+1)
-		}
+		void = p.doubtful
+	} else if o.health.pause.ailing {
+		void = p.costly
+	}
+	for _, i := range slices.Backward(void) {
+		p.Observations = slices.Delete(p.Observations, i, i+1)
 	}
 	err := o.sendErr
 	if err == nil {

@@ -40,6 +40,9 @@ func (p *pacer) slot(now time.Time, delay time.Duration) time.Time {
 	return earliest.Add(delay - 1 - offset).Truncate(delay).Add(offset)
 }
 
+// went notes a request. One that goes late must not let the next come too soon.
+func (p *pacer) went(slot, now time.Time) { p.last = later(slot, now.Add(-slack)) }
+
 func later(a, b time.Time) time.Time {
 	if a.After(b) {
 		return a
@@ -62,7 +65,7 @@ func (v *visit) wait(ctx context.Context, until time.Time) error {
 			return errLate
 		}
 		if !slot.After(now) {
-			p.last = slot
+			p.went(slot, now)
 			v.health.requested(stamp.Of(now) + 1)
 			return nil
 		}

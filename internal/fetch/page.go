@@ -20,6 +20,8 @@ const (
 	maxRefs      = 500
 	maxRefBytes  = 100 << 10
 	maxValidator = 256
+	// The tree of a page over largePage can take 100 MB, so such pages are read one at a time.
+	largePage = 2 << 20
 )
 
 // reading is what the rules make of one page.
@@ -59,6 +61,9 @@ func (c *chain) readPage(request *download.Request, response *download.Response)
 	o := &c.current
 	o.Result, o.Sightings, o.Yield, o.Detail = frontier.Fetched, read.sightings, read.yield, clip(read.detail())
 	o.Links = c.links(read)
+	if o.Detail == "" && !c.atHome() {
+		o.Detail = clip("it was read at " + c.hop.url.String())
+	}
 	// A 304 would hide what a script fetched, or cut a chain of cursors short.
 	chained := o.Request.Cursor || slices.ContainsFunc(read.Links, func(l extract.Link) bool { return l.Cursor })
 	if read.whole && !rendered && !chained {
@@ -66,6 +71,7 @@ func (c *chain) readPage(request *download.Request, response *download.Response)
 	}
 	m := c.finish()
 	if c.Crawl.Archive && !c.offline {
+		m.response = response
 		m.exchange = &archive.Exchange{
 			URL: c.hop.url, Method: request.Method, RequestBody: request.Body, RequestHeader: request.Header,
 			At: c.at.Std(), Status: response.Status, Header: page.Header, Body: page.Body,
@@ -112,8 +118,8 @@ func (s *Stage) read(page extract.Page, before frontier.Yield) (*reading, error)
 		}
 		yielded := len(read.sightings) > start
 		if fit.Gone && !yielded {
-			own := func(ref records.Ref) bool { return ref.Own && s.Records.Under(ref, fit.Rule) }
-			read.sightings = append(read.sightings, restate(before.Records, records.Vanished, own)...)
+			ofRule := func(ref records.Ref) bool { return s.Records.Under(ref, fit.Rule) }
+			read.sightings = append(read.sightings, restate(before.Records, records.Vanished, ofRule)...)
 		}
 		if !fit.Gone {
 			s.tally(&read.yield.Tally, fit, yielded, before.Tally)
@@ -127,6 +133,10 @@ func (s *Stage) read(page extract.Page, before frontier.Yield) (*reading, error)
 
 // extract turns a parser's panic into one failed page.
 func (s *Stage) extract(page extract.Page) (result extract.Result, err error) {
+	if len(page.Body) > largePage {
+		s.largeParser <- struct{}{}
+		defer func() { <-s.largeParser }()
+	}
 	s.parsers <- struct{}{}
 	defer func() {
 		<-s.parsers

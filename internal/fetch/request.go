@@ -47,10 +47,11 @@ func (v *visit) send(ctx context.Context, until time.Time, jar *cookies.Jar, bui
 	if err := v.session.Spend(ctx); err != nil {
 		return nil, nil, 0, err
 	}
-	if err := v.wait(ctx, until); err != nil {
+	if err := v.sit(ctx, until); err != nil {
 		v.session.Refund()
 		return nil, nil, 0, err
 	}
+	defer v.rise()
 	// Built only now, so that it has the cookies that arrived during the wait.
 	request, at := build(), stamp.Now()
 	response, err := v.client.Do(ctx, request)

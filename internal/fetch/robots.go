@@ -19,13 +19,7 @@ const (
 	// robotsAge and robotsRedirects are RFC 9309's.
 	robotsAge       = 24 * time.Hour
 	robotsRedirects = 5
-	maxCachedRobots = 2000
 )
-
-type robotsKey struct {
-	shard  *frontier.Shard
-	origin string
-}
 
 // origin is what this batch has learnt of one origin's robots.txt.
 type origin struct {
@@ -48,14 +42,14 @@ func (v *visit) origin(u weburl.URL) origin {
 	var o origin
 	o.rules, o.err = v.robotsFor(u)
 	if o.err == nil && u.Host() == v.lease.Host {
-		v.health.crawlDelay(o.rules.Delay)
+		v.health.readRobots(o.rules.Delay)
 	}
 	v.origins.Store(name, o)
 	return o
 }
 
 func (v *visit) robotsFor(u weburl.URL) (rules robots.Rules, err error) {
-	key := robotsKey{v.shard, u.Origin()}
+	key := siteKey{v.shard, u.Origin()}
 	usable := func(r frontier.Robots) bool {
 		// A host that was down is probed with its robots.txt, which costs no URL an attempt.
 		return r.Agent == v.Crawl.UserAgent && stamp.Now() < r.Fetched.Add(robotsAge) && !v.lease.Health.Down
@@ -80,7 +74,7 @@ func (v *visit) robotsFor(u weburl.URL) (rules robots.Rules, err error) {
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if len(v.robots) == maxCachedRobots {
+	if len(v.robots) == maxRemembered {
 		clear(v.robots)
 	}
 	v.robots[key] = known
@@ -94,16 +88,9 @@ func (v *visit) downloadRobots(page weburl.URL) (none robots.Rules, err error) {
 		return none, err
 	}
 	jar := cookies.New(nil)
-	for range robotsRedirects + 1 {
+	for hops := range robotsRedirects + 1 {
 		ours := h.url.Host() == v.lease.Host
-		if ours || page.Host() == v.lease.Host {
-			if err := v.wait(v.ctx, v.deadline); err != nil {
-				return none, err
-			}
-		}
-		request := v.build(h, jar)
-		request.MaxBytes, request.Truncate = robots.MaxBytes, true
-		response, err := v.client.Do(v.ctx, request)
+		response, err := v.requestRobots(h, jar, ours || page.Host() == v.lease.Host, hops > 0)
 		var failed *download.Error
 		if errors.As(err, &failed) && failed.Kind == download.Forbidden && h.url.Host() != page.Host() {
 			return none, nil
@@ -129,4 +116,23 @@ func (v *visit) downloadRobots(page weburl.URL) (none robots.Rules, err error) {
 		break
 	}
 	return none, nil
+}
+
+// requestRobots sends one hop, at the lane's pace if it is on the lane's behalf.
+func (v *visit) requestRobots(h hop, jar *cookies.Jar, paced, redirected bool) (*download.Response, error) {
+	if paced {
+		slow := v.shard.Delay(v.lease.Host, v.health.snapshot()) > frontier.Window/robotsRedirects
+		switch err := v.sit(v.ctx, v.deadline); {
+		case err == nil:
+			defer v.rise()
+		case errors.Is(err, errLate) && redirected && slow && time.Now().Before(v.deadline):
+			// No lease would ever get to the end of the redirects, so this one goes early.
+			v.health.requested(stamp.Now() + 1)
+		default:
+			return nil, err
+		}
+	}
+	request := v.build(h, jar)
+	request.MaxBytes, request.Truncate = robots.MaxBytes, true
+	return v.client.Do(v.ctx, request)
 }

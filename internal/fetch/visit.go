@@ -53,6 +53,9 @@ type visit struct {
 	client  Client
 	pacer   pacer
 	health  health
+	seats   *seats
+	// lastServed is the last page that the host answered with success.
+	lastServed atomic.Pointer[weburl.URL]
 	// robotsTurn is held while a robots.txt is looked up; origins holds the answers.
 	robotsTurn chan struct{}
 	origins    sync.Map

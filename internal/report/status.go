@@ -19,6 +19,8 @@ type Status struct {
 	Crawl  string `json:"crawl"`
 	Paused bool   `json:"paused"`
 	Pages  Pages  `json:"pages"`
+	// Redirects counts the pages among the done that only lead to another.
+	Redirects int `json:"redirects"`
 	// Sitemaps counts them by state. They are not among the pages.
 	Sitemaps map[string]int `json:"sitemaps"`
 	// Failures, Skips and Retries count URLs by reason.
@@ -131,6 +133,7 @@ func Read(ctx context.Context, p *wire.Pipeline, options Options) (*Status, erro
 	}
 	s.Sitemaps, s.Cuts, s.Problems = r.counts.Group(frontier.GroupSitemaps), r.counts.Group(frontier.GroupCut), r.counts.Group(frontier.GroupProblems)
 	s.Failures, s.Skips, s.Retries = r.counts.Group(frontier.Failed), r.counts.Group(frontier.Skipped), r.counts.Group(frontier.Pending)
+	s.Redirects = r.counts.Group(frontier.Done)["redirect"]
 	s.Fill = fillRates(p, r.counts, s.Pages)
 	slices.SortStableFunc(r.hosts, func(a, b Host) int {
 		return cmp.Or(min(len(b.Trouble), 1)-min(len(a.Trouble), 1), b.Pages.Pending-a.Pages.Pending, b.Pages.Done-a.Pages.Done)

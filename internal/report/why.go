@@ -125,7 +125,7 @@ func keptOut(ctx context.Context, shard *frontier.Shard, u weburl.URL) (reason, 
 	for i := range lanes {
 		counts.Add(lanes[i].Counts, 1)
 	}
-	detail = "it is in scope, and no link that the crawl followed leads to it; `trawl add` admits it"
+	detail = "it is in scope, and no link that the crawl followed names it (a redirect may lead to it); `trawl add` admits it"
 	if cuts := slices.Sorted(maps.Keys(counts.Group(frontier.GroupCut))); len(cuts) > 0 {
 		detail = "it is in scope, but links have been cut by " + strings.Join(cuts, " and ") + ", and it may be among them"
 	}
