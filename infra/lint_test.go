@@ -58,7 +58,7 @@ func (s synthesised) testNag(t *testing.T) {
 		notes := assertions.Annotations_FromStack(stack)
 		var found []string
 		for _, note := range append(*notes.FindError(jsii.String("*"), findings), *notes.FindWarning(jsii.String("*"), findings)...) {
-			found = append(found, *stack.StackName()+": "+note.Entry.Data.(string))
+			found = append(found, *stack.StackName()+": "+note.Entry.Data.(string)) //nolint:staticcheck // The assertions return no other type.
 		}
 		return found
 	}
