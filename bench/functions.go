@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"compress/flate"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,7 @@ import (
 
 	"trawl/bench/internal/site"
 	"trawl/internal/deploy"
+	"trawl/internal/emulator/lambdas"
 )
 
 const startUps = 9
@@ -29,22 +31,51 @@ func (b *bench) functions(trawl string, binaries map[string]string, batch int) {
 	d := b.deploy(b.crawl(trawl, text), binaries)
 	d.crawlAll(s)
 
-	var rows [][]string
+	peaks := map[string]float64{}
+	for _, name := range functionNames() {
+		peaks[name] = d.peakMB(name)
+	}
+	d.region.Close()
+
+	leases, pages := d.fullest()
+	heading("The functions, on a message of %d leases and %d pages", leases, pages)
+	columns("Function", "arm64 binary", "Zipped", "Start-up", "Peak memory", "Given")
 	for _, name := range functionNames() {
 		raw, zipped := b.armSize(name)
-		calls, _ := d.ended(name)
-		rows = append(rows, []string{
-			name, fmt.Sprintf("%.1f MB", raw), fmt.Sprintf("%.1f MB", zipped), fmt.Sprintf("%d ms", d.startUp(binaries[name], name).Milliseconds()),
-			fmt.Sprint(calls), megabytes(d.peakMB(name)), fmt.Sprintf("%d MB", d.Functions[deployedName(name)].MemoryMB),
-		})
+		row(name, fmt.Sprintf("%.1f MB", raw), fmt.Sprintf("%.1f MB", zipped), fmt.Sprintf("%d ms", d.startUp(binaries[name], name).Milliseconds()),
+			megabytes(peaks[name]), fmt.Sprintf("%d MB", d.Functions[deployedName(name)].MemoryMB))
 	}
-	heading("The functions, on a full message of %d leases of %d pages", deploy.Pack, batch)
-	columns("Function", "arm64 binary", "Zipped", "Start-up", "Invocations ended", "Peak memory", "Given")
-	for _, cells := range rows {
-		row(cells...)
+	if pages < deploy.Pack*batch {
+		note("No message was full, which would be %d leases and %d pages.", deploy.Pack, deploy.Pack*batch)
 	}
 	note("Start-up and memory are those of this machine's build. Start-up is the median of %d, from exec to the first request for an event, "+
 		"with the crawl file's %d seeds; Lambda adds its own time.", startUps, deploy.Pack*batch)
+}
+
+// fullest is the size of the largest message that claim sent, as it crossed the wire.
+func (d *deployment) fullest() (leases, pages int) {
+	for _, call := range d.gateway.Calls() {
+		if call.Caller.Function != lambdas.Claim || call.Service == "dynamodb" {
+			continue
+		}
+		// A large message is the body of an S3 object, and SQS carries a pointer with no leases.
+		var sent struct{ MessageBody string }
+		body := call.Body
+		if call.Service == "sqs" {
+			d.b.must(json.Unmarshal(body, &sent))
+			body = []byte(sent.MessageBody)
+		}
+		var batch struct{ Leases []struct{ Tasks []struct{} } }
+		d.b.must(json.Unmarshal(body, &batch))
+		tasks := 0
+		for _, lease := range batch.Leases {
+			tasks += len(lease.Tasks)
+		}
+		if tasks > pages {
+			leases, pages = len(batch.Leases), tasks
+		}
+	}
+	return leases, pages
 }
 
 // buildFunction uses the stack's flags.
@@ -54,7 +85,6 @@ func (b *bench) buildFunction(name string, env ...string) string {
 
 // armSize is a function's megabytes as deployed.
 func (b *bench) armSize(name string) (raw, zipped float64) {
-	b.say("building %s for arm64", name)
 	binary, err := os.ReadFile(b.buildFunction(name, "GOOS=linux", "GOARCH=arm64"))
 	b.must(err)
 	var deflated bytes.Buffer

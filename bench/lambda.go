@@ -59,7 +59,8 @@ func (b *bench) politeHost(trawl string, binaries map[string]string, pages int) 
 type deployment struct {
 	*crawl
 	lambdas.Deployment
-	region *lambdas.Region
+	gateway *lambdas.Gateway
+	region  *lambdas.Region
 	// launchers holds a script for each function, and beside it the IDs of its processes.
 	launchers string
 }
@@ -70,7 +71,7 @@ func (b *bench) deploy(c *crawl, binaries map[string]string) *deployment {
 		Latency: map[string]time.Duration{"dynamodb": tableLatency, "sqs": queueLatency, "s3": blobLatency},
 	})
 	b.Cleanup(gateway.Close)
-	d := &deployment{crawl: c.on(gateway.Endpoint(lambdas.Caller{})), launchers: b.TempDir()}
+	d := &deployment{crawl: c.on(gateway.Endpoint(lambdas.Caller{})), gateway: gateway, launchers: b.TempDir()}
 	for _, name := range functionNames() {
 		launcher := filepath.Join(d.launchers, name)
 		script := fmt.Sprintf("#!/bin/sh\necho $$ >>%s\nexec %s\n", quoted(launcher+".pids"), quoted(binaries[name]))

@@ -41,7 +41,7 @@ func main() {
 func run(ctx context.Context, args []string) (status int) {
 	chosen := scenarios()
 	if len(args) > 0 {
-		all := append(chosen, command{"site", "serve the site alone, and print a crawl file for it", serveSite})
+		all := append(scenarios(), command{"site", "serve the site alone, and print a crawl file for it", serveSite})
 		i := slices.IndexFunc(all, func(c command) bool { return c.name == args[0] })
 		if i < 0 {
 			usage(all)

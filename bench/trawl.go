@@ -41,7 +41,7 @@ func (c *crawl) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(c.b.ctx, c.binary, args...)
 	// A setting such as AWS_ENDPOINT_URL_DYNAMODB could lead to a real account.
 	env := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "AWS_") })
-	cmd.Dir, cmd.Env = filepath.Dir(c.file), append(env, c.aws...)
+	cmd.Dir, cmd.Env = filepath.Dir(c.file), slices.Concat(env, c.aws)
 	return cmd
 }
 
