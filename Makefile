@@ -32,6 +32,7 @@ tools:
 	@tools/install.sh node-tools aws-lambda-rie moto cfn-lint
 
 bench:
+	@tools/install.sh node-tools aws-lambda-rie moto
 	cd bench && go run .
 
 test-localstack:

@@ -29,9 +29,9 @@ type function struct {
 
 func functions() []function {
 	return []function{
-		{"claim", 512, deploy.ClaimTimeout, claimEnvironment, claimGrants, triggerClaim},
-		{"fetch", 1024, deploy.FetchTimeout, fetchEnvironment, fetchGrants, triggerFetch},
-		{"store", 512, deploy.StoreTimeout, storeEnvironment, storeGrants, triggerStore},
+		{"claim", deploy.ClaimMemoryMB, deploy.ClaimTimeout, claimEnvironment, claimGrants, triggerClaim},
+		{"fetch", deploy.FetchMemoryMB, deploy.FetchTimeout, fetchEnvironment, fetchGrants, triggerFetch},
+		{"store", deploy.StoreMemoryMB, deploy.StoreTimeout, storeEnvironment, storeGrants, triggerStore},
 	}
 }
 

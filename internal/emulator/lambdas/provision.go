@@ -84,11 +84,11 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 		{Function: Store, QueueURL: intake.url, QueueARN: intake.arn, BatchSize: 10, Concurrency: 2},
 	}
 	for binary, f := range map[string]Function{
-		"claim": {Name: Claim, Timeout: deploy.ClaimTimeout, MemoryMB: 512, Env: map[string]string{
+		"claim": {Name: Claim, Timeout: deploy.ClaimTimeout, MemoryMB: deploy.ClaimMemoryMB, Env: map[string]string{
 			deploy.EnvFetchQueue: fetch.url, deploy.EnvFetchSlots: strconv.Itoa(slots), deploy.EnvPoll: cmp.Or(setup.Poll, deploy.Poll).String(),
 		}},
-		"fetch": {Name: Fetch, Timeout: deploy.FetchTimeout, MemoryMB: 1024, Env: map[string]string{deploy.EnvStoreQueue: store.url}},
-		"store": {Name: Store, Timeout: deploy.StoreTimeout, MemoryMB: 512, Env: map[string]string{
+		"fetch": {Name: Fetch, Timeout: deploy.FetchTimeout, MemoryMB: deploy.FetchMemoryMB, Env: map[string]string{deploy.EnvStoreQueue: store.url}},
+		"store": {Name: Store, Timeout: deploy.StoreTimeout, MemoryMB: deploy.StoreMemoryMB, Env: map[string]string{
 			deploy.EnvIntakeQueue: intake.url, deploy.EnvIntakeDeadQueue: intakeDead.url,
 		}},
 	} {
