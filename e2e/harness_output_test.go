@@ -94,3 +94,12 @@ func equal[T any](t *testing.T, what string, got, want T) {
 		t.Errorf("%s (-want +got):\n%.3000s", what, diff)
 	}
 }
+
+// fields returns the fields of every record.
+func (p *project) fields() (list []map[string]any) {
+	p.t.Helper()
+	for _, r := range p.records() {
+		list = append(list, r.Fields)
+	}
+	return list
+}

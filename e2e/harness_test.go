@@ -26,7 +26,7 @@ const patience = 150 * time.Second
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them run at once than there are cores.
-	_ = flag.Set("test.parallel", "8")
+	_ = flag.Set("test.parallel", "12")
 	dir, err := os.MkdirTemp("", "trawl-e2e-")
 	if err == nil {
 		err = build(dir)
