@@ -121,10 +121,19 @@ func newProgress(snap *snapshot) progress {
 		return p
 	}
 	perMinute := rate(snap.samples, snap.at.Add(-time.Minute), snap.at)
-	if p.Rate = figure(perMinute); perMinute >= 1 && p.ToGo > 0 && !snap.NoWorker && !snap.status.Paused {
-		p.Left = span(max(time.Second, time.Duration(float64(p.ToGo)/perMinute*float64(time.Minute))))
+	if p.Rate = figure(perMinute); !snap.NoWorker && !snap.status.Paused {
+		p.Left = timeLeft(p.ToGo, perMinute)
 	}
 	return p
+}
+
+// timeLeft makes no guess about the last few pages: they are mostly retries, which
+// wait for their time whatever the rate.
+func timeLeft(toGo int, perMinute float64) string {
+	if perMinute < 1 || float64(toGo) < perMinute/2 {
+		return ""
+	}
+	return span(time.Duration(float64(toGo) / perMinute * float64(time.Minute)).Round(10 * time.Second))
 }
 
 func newSpend(snap *snapshot) spend {

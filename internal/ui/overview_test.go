@@ -86,3 +86,10 @@ func TestRareReasonsAreAddedUp(t *testing.T) {
 		t.Errorf("rows %v", rows)
 	}
 }
+
+func TestTimeLeftIsNotGuessedForStragglers(t *testing.T) {
+	got := []string{timeLeft(6000, 600), timeLeft(3, 600), timeLeft(6000, 0)}
+	if want := []string{"10 min", "", ""}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
