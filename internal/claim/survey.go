@@ -85,7 +85,10 @@ func (s *Stage) advance(ctx context.Context, p *pass, shard *frontier.Shard, vie
 			return affordable
 		},
 	})
-	state.epoch = standing.Epoch
+	if state.epoch = standing.Epoch; standing.Walked || standing.Walking {
+		// A walk queues overdue revisits as due now, and they belong to this run.
+		s.RevisitsUntil = max(s.RevisitsUntil, stamp.Now())
+	}
 	unfinished := standing.Walking || standing.SeedsLeft > 0
 	p.Worked, p.Waiting = p.Worked || standing.Worked && err == nil, p.Waiting || unfinished
 	if err == nil && !unfinished && !standing.Worked {

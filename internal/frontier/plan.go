@@ -77,6 +77,8 @@ type Standing struct {
 	Admitting bool
 	// Worked is set when Advance got something done, so more may be ready at once.
 	Worked bool
+	// Walked is set when that was part of a walk.
+	Walked bool
 }
 
 func (s *Shard) standing(p *plan) Standing {
@@ -127,7 +129,8 @@ func (s *Shard) Advance(ctx context.Context, step Step) (Standing, error) {
 		return Standing{Walking: true}, err
 	}
 	s.Enter(p.Epoch)
-	if p.Walk != nil {
+	walked := p.Walk != nil
+	if walked {
 		err = s.walk(ctx, p)
 	} else {
 		err = s.admitSeeds(ctx, p, seeds)
@@ -136,7 +139,7 @@ func (s *Shard) Advance(ctx context.Context, step Step) (Standing, error) {
 	// Losing this write means that the lock ran out; its next holder repeats the step.
 	_, unlockErr := s.plans().Put(budget.Closing(ctx), row)
 	standing := s.standing(p)
-	standing.Worked = true
+	standing.Worked, standing.Walked = true, walked
 	return standing, errors.Join(err, unlockErr)
 }
 
