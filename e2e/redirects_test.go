@@ -180,7 +180,7 @@ func TestCookiesLastAcrossRunsAndStayInTheirGeo(t *testing.T) {
 		w.Header()["Set-Cookie"] = strings.Split(odd+"; geo="+r.Header.Get("Accept-Language")[:2], "; ")
 		reply(200, linking("Home", "/a"))(w, r)
 	})
-	p := newProject(t, "seeds: [%s]\ncookies: cookies.txt\n%s", s.URL, twoGeos)
+	p := newProject(t, "seeds: [%s]\ncookies: cookies.txt\n%s", s.URL, usAndDE)
 	p.write("cookies.txt", "# Netscape HTTP Cookie File\n#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tgiven\tyes\n")
 	p.run()
 	p.do("add", s.URL+"/b").exits(0)

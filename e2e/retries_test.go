@@ -133,7 +133,7 @@ func TestRetryAfterPausesTheHostForEveryGeo(t *testing.T) {
 			s := newSite(t)
 			s.tree(12)
 			s.handle("/p/3", failing(1, func(w http.ResponseWriter, r *http.Request) { reply(c.status, "", "Retry-After", c.value())(w, r) }))
-			p := newProject(t, "seeds: [%s/p/0]\npoliteness: {rate: 8}\nretries: {backoff: 3s}\n%s", s.URL, twoGeos)
+			p := newProject(t, "seeds: [%s/p/0]\npoliteness: {rate: 8}\nretries: {backoff: 3s}\n%s", s.URL, usAndDE)
 			p.run()
 			equal(t, "counts", p.status().Pages, pageCounts{Done: 24})
 			refused := s.asked("/p/3")[0].At
@@ -186,7 +186,7 @@ func TestConcurrencyIsACeilingForAllGeosTogether(t *testing.T) {
 			open.Add(-1)
 			behind.ServeHTTP(w, r)
 		})
-		newProject(t, "seeds: [%s/p/0]\npoliteness: {rate: unlimited, concurrency: %d}\n%s", front.URL, limit, twoGeos).run()
+		newProject(t, "seeds: [%s/p/0]\npoliteness: {rate: unlimited, concurrency: %d}\n%s", front.URL, limit, usAndDE).run()
 		equal(t, fmt.Sprint("requests over a limit of ", limit), over.Load(), 0)
 	}
 }

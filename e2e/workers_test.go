@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-const twoGeos = "shards: [{geo: us, locale: en-US}, {geo: de, locale: de-DE}]"
+const usAndDE = "shards: [{geo: us, locale: en-US}, {geo: de, locale: de-DE}]"
 
 // race runs three workers at once, and wants the same exit status from each.
 func (p *project) race(status int) []*result {
@@ -36,7 +36,7 @@ func TestThreeWorkersAndTwoGeosShareOneRate(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.tree(40)
-	p := newProject(t, "seeds: [%s/p/0]\npoliteness: {rate: 10}\n%s", s.URL, twoGeos).onAWS()
+	p := newProject(t, "seeds: [%s/p/0]\npoliteness: {rate: 10}\n%s", s.URL, usAndDE).onAWS()
 	p.race(0)
 	p.wantTree(s, 40, 2)
 	seen := map[string]bool{}

@@ -87,9 +87,10 @@ func TestSlowingDoublesOnceABatchAndWearsOff(t *testing.T) {
 func TestOnlyFailuresInARowMakeAStreak(t *testing.T) {
 	h := batchAfter(frontier.Health{})
 	length := func() (n int) {
-		for n = 1; !h.failure(); n++ {
+		for !h.failure() {
+			n++
 		}
-		return n
+		return n + 1
 	}
 	h.failure()
 	h.success("https")

@@ -216,7 +216,7 @@ func (v *visit) settle() (fault error) {
 	case errors.Is(cause, budget.ErrSpent):
 		return cause
 	case cause == nil, v.caller.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // A caller that has gone is no fault.
 	}
 	for _, ordinary := range []error{errHalted, errWaiting, sessions.ErrQuota, sessions.ErrAccount} {
 		if errors.Is(cause, ordinary) {
