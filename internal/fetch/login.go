@@ -22,7 +22,7 @@ import (
 )
 
 // maxLogins bounds the logins that one page waits through, most of them other pages'.
-const maxLogins = 4
+const maxLogins = 8
 
 var (
 	errLoggedOut = errors.New("logged out")

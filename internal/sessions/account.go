@@ -15,7 +15,7 @@ import (
 
 const (
 	// An account rests after a refused login, twice as long each time, and after
-	// maxFailures until its secret changes or the crawl is resumed.
+	// maxFailures until its secret or the pool's login changes, or the crawl is resumed.
 	firstRest   = 30 * time.Minute
 	maxFailures = 3
 	// topUp is how much quota a batch asks for beyond its pages: redirects and logins count too.
@@ -29,7 +29,7 @@ var ErrQuota = errors.New("the account's daily quota is used")
 type Account struct {
 	Pool string `json:"pool"`
 	Name string `json:"name"`
-	// Secret is a keyed digest, which shows when the secret was changed.
+	// Secret is a keyed digest, which shows when the secret or the pool's login was changed.
 	Secret string `json:"secret"`
 	// Used counts the requests of Day, or those reserved for it.
 	Day  string `json:"day,omitempty"`
@@ -48,9 +48,9 @@ type Account struct {
 func (a *Account) Resting() string {
 	switch {
 	case a.Failures >= maxFailures:
-		return fmt.Sprintf("%s, %d times; correct its secret, or try again with `trawl resume`", a.Reason, a.Failures)
+		return fmt.Sprintf("%s, %d times; correct its secret or the pool's login, or try again with `trawl resume`", a.Reason, a.Failures)
 	case stamp.Now() < a.RestUntil:
-		return fmt.Sprintf("%s; it rests until %s, or until its secret changes or `trawl resume`", a.Reason, a.RestUntil)
+		return fmt.Sprintf("%s; it rests until %s, unless you correct its secret or the pool's login", a.Reason, a.RestUntil)
 	}
 	return ""
 }
@@ -99,6 +99,16 @@ func (s *Store) Check(ctx context.Context, shard *crawl.Shard) error {
 	return nil
 }
 
+// digest covers all that decides whether a login works, so that correcting any of it ends a rest.
+func (s *Session) digest(ctx context.Context, secret string) (string, error) {
+	settings, err := json.Marshal([]any{s.pool.Login, s.pool.LoggedOut})
+	if err != nil {
+		return "", err
+	}
+	key, err := s.store.derive(ctx, "account", secret, string(settings))
+	return table.Digest(string(key)), err
+}
+
 // chooseAccount takes the first account that can work. Staying with one means
 // fewer logins, and a block is never met by changing accounts.
 func (s *Session) chooseAccount(ctx context.Context, requests int) error {
@@ -110,11 +120,9 @@ func (s *Session) chooseAccount(ctx context.Context, requests int) error {
 			reasons, until = append(reasons, err.Error()), min(until, stamp.Now().Add(5*time.Minute))
 			continue
 		}
-		digest, err := s.store.derive(ctx, "account", login.secret)
-		if err != nil {
+		if login.digest, err = s.digest(ctx, login.secret); err != nil {
 			return err
 		}
-		login.digest = table.Digest(string(digest))
 		s.Account, s.login = account.Name, login
 		var unavailable *Unavailable
 		if err := s.reserve(ctx, requests+topUp); !errors.As(err, &unavailable) {

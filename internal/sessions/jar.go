@@ -24,7 +24,9 @@ type savedJar struct {
 	// Cookies is encrypted.
 	Cookies []byte `json:"cookies"`
 	// Login identifies the login that they belong to; empty for none.
-	Login   string     `json:"login,omitempty"`
+	Login string `json:"login,omitempty"`
+	// Gave names the cookies that the login began with.
+	Gave    []string   `json:"gave,omitempty"`
 	Updated stamp.Time `json:"updated"`
 }
 
@@ -108,7 +110,7 @@ func (s *Session) load(ctx context.Context) (*Login, error) {
 		return nil, err
 	}
 	saved, id, err := s.open(ctx, row)
-	return &Login{Jar: cookies.New(cookies.Merge(slices.Clone(s.base), saved, time.Now())), id: id}, err
+	return &Login{Jar: cookies.New(cookies.Merge(slices.Clone(s.base), saved, time.Now())), id: id, gave: row.Value.Gave}, err
 }
 
 // save merges a jar's changes into the stored one, as long as that belongs to the
@@ -131,7 +133,7 @@ func (s *Session) save(ctx context.Context, login *Login, replace bool) error {
 			saved = nil
 		}
 		plain, err := json.Marshal(cookies.Merge(saved, changes, time.Now()))
-		row.Value = savedJar{Cookies: aead.Seal(nil, nil, plain, nil), Login: login.id, Updated: stamp.Now()}
+		row.Value = savedJar{Cookies: aead.Seal(nil, nil, plain, nil), Login: login.id, Gave: login.gave, Updated: stamp.Now()}
 		return true, err
 	})
 	return err

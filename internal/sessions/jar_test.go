@@ -2,9 +2,11 @@ package sessions
 
 import (
 	"bytes"
+	"context"
 	"testing"
 	"time"
 
+	"trawl/internal/cookies"
 	"trawl/internal/table"
 )
 
@@ -65,5 +67,20 @@ func TestPagesLoseSecretsAndSessionCookiesButNothingElse(t *testing.T) {
 		got := s.Mask([]byte("sunshine key-0123 p@ss#/1x dTpwQHNzIy8xeA== session-number-1 session-rotated-2 ann SKU-1234567890"))
 		same(t, "page", string(got), "REDACTED REDACTED REDACTED REDACTED REDACTED REDACTED ann SKU-1234567890")
 		same(t, "cookies for the archive to mask", len(s.CookieValues()), 1)
+	})
+}
+
+func TestARandomCookieOfTheLoginIsMaskedWhateverItsName(t *testing.T) {
+	inBubble(t, "", func(t *testing.T, f *fixture) {
+		s := f.open(0)
+		_, err := s.Renew(t.Context(), s.Login(), func(_ context.Context, jar *cookies.Jar) (string, error) {
+			for _, cookie := range []string{"m=9f86d081884c7d659a2f", "auth_return=/products/mugs", "store=www.shop.example"} {
+				f.setCookie(jar, cookie)
+			}
+			return "", nil
+		})
+		f.must(err)
+		got := f.open(0).Mask([]byte("9f86d081884c7d659a2f https://www.shop.example/products/mugs"))
+		same(t, "page", string(got), "REDACTED https://www.shop.example/products/mugs")
 	})
 }

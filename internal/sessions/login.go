@@ -26,6 +26,8 @@ type Login struct {
 	Jar *cookies.Jar
 
 	id string
+	// gave names the cookies that it began with.
+	gave []string
 	// fresh is set when this session logged in itself, and worked once a page has shown it.
 	fresh  bool
 	worked atomic.Bool
@@ -149,6 +151,9 @@ func (s *Session) renew(ctx context.Context, stale *Login, submit Submit) (login
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, c := range login.Jar.All(time.Now()) {
+		login.gave = append(login.gave, c.Name)
 	}
 	return login, s.save(budget.Closing(ctx), login, true)
 }

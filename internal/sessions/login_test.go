@@ -125,6 +125,14 @@ func TestAWrongPasswordIsTriedThreeTimesAndThenWaitsForItsOwner(t *testing.T) {
 	})
 }
 
+func TestCorrectingThePoolsLoginEndsARest(t *testing.T) {
+	inBubble(t, "", func(t *testing.T, f *fixture) {
+		f.failLogin(f.open(0))
+		f.crawl.Pools["members"].Login.URL = "https://shop.example/sign-in"
+		same(t, "account", f.open(0).Account, "first")
+	})
+}
+
 func TestALoggedInPageForgivesEarlierRefusals(t *testing.T) {
 	inBubble(t, "", func(t *testing.T, f *fixture) {
 		for range 2 * maxFailures {

@@ -19,6 +19,7 @@ var (
 	sessionName = regexp.MustCompile(`(?i)sess|sid\b|sid_|auth|token|jwt|logged|remember|identity`)
 	csrfName    = regexp.MustCompile(`(?i)[cx]srf|forgery`)
 	randomValue = regexp.MustCompile(`^[\w+=.|:-]{16,}$`)
+	placeValue  = regexp.MustCompile(`(?i)^(/|%2F|https?(:|%3A))`)
 )
 
 func (s *Session) keepSecret(texts ...string) {
@@ -54,17 +55,20 @@ func unescape(text string) string {
 
 // isToken tells a cookie that identifies a session from one that holds a
 // preference or the last product seen, whose value pages have every right to show.
-func isToken(c *cookies.Cookie) bool {
-	named := sessionName.MatchString(c.Name) || csrfName.MatchString(c.Name)
-	opaque := len(c.Value) >= 12 || len(c.Value) >= 8 && strings.ContainsAny(c.Value, "0123456789")
-	return named && opaque || c.HTTPOnly && randomValue.MatchString(c.Value)
+func (l *Login) isToken(c *cookies.Cookie) bool {
+	hasDigit := strings.ContainsAny(c.Value, "0123456789")
+	if sessionName.MatchString(c.Name) || csrfName.MatchString(c.Name) {
+		return (len(c.Value) >= 12 || len(c.Value) >= 8 && hasDigit) && !placeValue.MatchString(c.Value)
+	}
+	return (c.HTTPOnly || slices.Contains(l.gave, c.Name)) && hasDigit && randomValue.MatchString(c.Value)
 }
 
 // CookieValues returns the values of the cookies that identify the session, for the archive to mask.
 func (s *Session) CookieValues() []string {
 	var values []string
-	for _, c := range s.Login().Jar.All(time.Now()) {
-		if isToken(&c) {
+	login := s.Login()
+	for _, c := range login.Jar.All(time.Now()) {
+		if login.isToken(&c) {
 			values = append(values, c.Value)
 		}
 	}
@@ -77,12 +81,13 @@ func (s *Session) pageMask() redact.Mask {
 	if s.Account == "" {
 		return s.mask
 	}
-	all := s.Login().Jar.All(time.Now())
+	login := s.Login()
+	all := login.Jar.All(time.Now())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed := s.tokenMask == nil
 	for _, c := range all {
-		if !slices.Contains(s.tokens, c.Value) && isToken(&c) && !csrfName.MatchString(c.Name) {
+		if !slices.Contains(s.tokens, c.Value) && login.isToken(&c) && !csrfName.MatchString(c.Name) {
 			s.tokens, changed = append(s.tokens[max(0, len(s.tokens)+1-maxTokens):], c.Value), true
 		}
 	}

@@ -34,9 +34,9 @@ func (s *Session) reserve(ctx context.Context, n int) error {
 		if a.Day != now.Day() {
 			a.Day, a.Used = now.Day(), 0
 		}
-		switch reason := a.Resting(); {
-		case reason != "":
-			refusal = &Unavailable{Reason: reason}
+		switch {
+		case a.Resting() != "":
+			refusal = &Unavailable{Reason: a.Reason}
 			if a.Failures < maxFailures {
 				refusal.Until = a.RestUntil
 			}
