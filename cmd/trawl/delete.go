@@ -88,7 +88,7 @@ func (a *app) delete(ctx context.Context, c *crawl.Crawl, d *deletion) error {
 			return err
 		}
 	}
-	a.say("%s: deleted %s, %s and the queue", c.Name, plural(deleted[table.Records], "record"), plural(deleted[table.History], "older version"))
+	a.say("%s: deleted %s, %s, and their URLs and cookies", c.Name, plural(deleted[table.Records], "record"), plural(deleted[table.History], "older version"))
 	return nil
 }
 

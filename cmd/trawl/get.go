@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
+	"trawl/internal/weburl"
 	"trawl/shared"
 )
 
@@ -26,6 +27,10 @@ func (a *app) getCommand() *cobra.Command {
 			return err
 		}
 		versions, err := s.Records.Versions(ctx, args[0])
+		if u, notURL := weburl.Parse(args[0]); err == nil && len(versions) == 0 && notURL == nil {
+			// A record without an id is kept under its URL, which has many spellings.
+			versions, err = s.Records.Versions(ctx, u.Canonical())
+		}
 		if err != nil {
 			return err
 		}

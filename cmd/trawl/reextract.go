@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
 	"trawl/internal/fetch"
+	"trawl/internal/report"
 	"trawl/internal/wire/fetcher"
 )
 
@@ -21,38 +21,57 @@ func (a *app) reextractCommand() *cobra.Command {
 store what it yields. No record's last_seen moves, and no link is followed.`,
 		Example: "  trawl reextract shoes.yaml",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
-		total, err := a.reextract(ctx, c, geo)
+		s, err := a.openExisting(ctx, c, operating)
 		if err != nil {
 			return err
 		}
-		a.say("%s: read %s from the archive", c.Name, plural(total.Read, "page"))
-		if total.NeverCollected > 0 {
-			a.say("never collected: %s, fetched without `archive: true`; `trawl recrawl` fetches them again", plural(total.NeverCollected, "page"))
+		total, err := reextract(ctx, s, geo)
+		if err != nil {
+			return err
 		}
-		if total.Expired > 0 {
-			a.say("expired: %s, whose archive files are no longer there; `trawl recrawl` fetches them again", plural(total.Expired, "page"))
-		}
-		if total.Unreadable > 0 {
-			a.say("unreadable: %s, damaged or over a limit", plural(total.Unreadable, "page"))
-		}
+		a.sayReread(c, total)
 		if asJSON {
-			err = a.printJSON(total)
+			if err := a.printJSON(total); err != nil {
+				return err
+			}
 		}
 		if total.Read == 0 && total != (fetch.Reread{}) {
-			return errors.Join(err, &exitError{status: exitFailed})
+			return &exitError{status: exitFailed}
 		}
-		return err
+		return a.stillMissed(ctx, s)
 	})
 	command.Flags().StringVar(&geo, "geo", "", "only this geo")
 	command.Flags().BoolVar(&asJSON, "json", false, "also print the counts as a JSON object")
 	return command
 }
 
-func (a *app) reextract(ctx context.Context, c *crawl.Crawl, geo string) (total fetch.Reread, err error) {
-	s, err := a.openExisting(ctx, c, operating)
-	if err != nil {
-		return total, err
+func (a *app) sayReread(c *crawl.Crawl, total fetch.Reread) {
+	a.say("%s: read %s from the archive", c.Name, plural(total.Read, "page"))
+	if total.NeverCollected > 0 {
+		a.say("never collected: %s, fetched without `archive: true`; with it set, `trawl recrawl` collects them", plural(total.NeverCollected, "page"))
 	}
+	if total.Expired > 0 {
+		a.say("expired: %s, no longer in the archive; `trawl recrawl` fetches them again", plural(total.Expired, "page"))
+	}
+	if total.Unreadable > 0 {
+		a.say("unreadable: %s, damaged or over a limit", plural(total.Unreadable, "page"))
+	}
+}
+
+// stillMissed says whether the changed rules have cured what expect complained of.
+func (a *app) stillMissed(ctx context.Context, s *state) error {
+	status, err := report.Read(ctx, s.Pipeline, report.Options{})
+	if err != nil || len(status.Missed()) == 0 {
+		return err
+	}
+	for _, f := range status.Missed() {
+		a.say("expect still missed: %s.%s has a value in %s of %s, under the %s expected",
+			f.Rule, f.Field, percent(f.Rate), plural(f.Items, "item"), percent(f.Expect))
+	}
+	return &exitError{status: exitExpect}
+}
+
+func reextract(ctx context.Context, s *state, geo string) (total fetch.Reread, err error) {
 	shards, err := inGeo(s.Shards, geo)
 	if err != nil {
 		return total, err

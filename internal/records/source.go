@@ -25,7 +25,7 @@ func (r *record) accepts(seen sighted) bool {
 	}
 	samePage := last.Page == table.Digest(seen.page.Requested)
 	// Of two pages in one millisecond the same one wins, whichever arrives first.
-	winsTie := seen.page.Replay && samePage || seen.Kind != Unchanged && table.Digest(seen.page.Requested) > last.Page
+	winsTie := seen.page.Replay || seen.Kind != Unchanged && table.Digest(seen.page.Requested) > last.Page
 	if seen.page.At < last.Seen || seen.page.At == last.Seen && !winsTie {
 		return false
 	}
