@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strings"
 	"time"
 
 	"trawl/bench/internal/site"
@@ -24,11 +25,14 @@ func deployedName(name string) string { return "trawl-" + name }
 
 // functions reports what each function's memory should be sized from.
 func (b *bench) functions(trawl string, binaries map[string]string, batch int) {
-	// Every page is a seed, so that the first message is a full one. Eight
-	// connections for each of its lanes are the most that claim allows.
 	s := b.shop(site.Config{Hosts: deploy.Pack, Pages: batch, Latency: 100 * time.Millisecond})
-	text := site.CrawlFile("full", site.Seeds(s.urls, 0, batch), "politeness: {rate: unlimited, concurrency: 8}", onLoopback, ampleBudget)
+	// Eight connections for each lane of a full message are the most that claim allows.
+	text := site.CrawlFile("full", s.seeds(), "politeness: {rate: unlimited, concurrency: 8}", onLoopback, ampleBudget)
 	d := b.deploy(b.crawl(trawl, text), binaries)
+	// With every page queued before the first tick, the first message is a full one.
+	add := d.command("add", d.file, "--aws")
+	add.Stdin = strings.NewReader(strings.Join(site.Seeds(s.urls, 0, batch), "\n"))
+	b.measure(add)
 	d.crawlAll(s)
 
 	peaks := map[string]float64{}
@@ -48,8 +52,8 @@ func (b *bench) functions(trawl string, binaries map[string]string, batch int) {
 	if pages < deploy.Pack*batch {
 		note("No message was full, which would be %d leases and %d pages.", deploy.Pack, deploy.Pack*batch)
 	}
-	note("Start-up and memory are those of this machine's build. Start-up is the median of %d, from exec to the first request for an event, "+
-		"with the crawl file's %d seeds; Lambda adds its own time.", startUps, deploy.Pack*batch)
+	note("Start-up and memory are those of this machine's build. Start-up is the median of %d, from exec to the first request for an event; "+
+		"Lambda adds its own time.", startUps)
 }
 
 // fullest is the size of the largest message that claim sent, as it crossed the wire.
