@@ -57,6 +57,7 @@ func (v *visit) send(ctx context.Context, until time.Time, jar *cookies.Jar, bui
 	response, err := v.client.Do(ctx, request)
 	if err == nil {
 		jar.Receive(request.URL, response.Header, time.Now())
+		v.session.Saw(request.Header, response.Header)
 	}
 	return &request, response, at, err
 }
