@@ -2,11 +2,10 @@
 (() => {
   // These would work outside the page, where no request is intercepted.
   // Without them, a site falls back to what an older browser has.
-  delete window.RTCPeerConnection;
-  delete window.webkitRTCPeerConnection;
-  delete window.WebTransport;
-  delete window.SharedWorker;
-  delete Navigator.prototype.serviceWorker;
+  for (const name of ["RTCPeerConnection", "webkitRTCPeerConnection", "WebTransport", "SharedWorker"]) {
+    Reflect.deleteProperty(window, name);
+  }
+  Reflect.deleteProperty(Navigator.prototype, "serviceWorker");
   window.open = () => null;
 
   const now = performance.now.bind(performance);
@@ -16,9 +15,10 @@
 
   // A timer that fires soon may be about to fill the page in.
   const soon = 3000;
+  /** @type {Map<number | undefined, number>} */
   const due = new Map();
   const { setTimeout, clearTimeout } = window;
-  window.setTimeout = (handler, delay, ...rest) => {
+  window.setTimeout = (handler, delay = 0, ...rest) => {
     const id = setTimeout(handler, delay, ...rest);
     if (delay > 0 && delay <= soon) due.set(id, now() + Number(delay));
     return id;
@@ -28,9 +28,25 @@
     clearTimeout(id);
   };
 
-  window[Symbol.for("trawl.still")] = () => {
+  // On a busy machine a request can take a while to reach trawl, or its answer the page.
+  let asking = 0;
+  const answered = () => { asking--; changed = now(); };
+  const { fetch } = window;
+  window.fetch = (...args) => {
+    asking++;
+    return fetch(...args).finally(answered);
+  };
+  const { send } = XMLHttpRequest.prototype;
+  XMLHttpRequest.prototype.send = function (/** @type {Document | XMLHttpRequestBodyInit | null | undefined} */ body) {
+    send.call(this, body);
+    if (this.readyState === XMLHttpRequest.DONE) return; // It was synchronous.
+    asking++;
+    this.addEventListener("loadend", answered, { once: true });
+  };
+
+  Reflect.set(window, Symbol.for("trawl.still"), () => {
     // A timer is given a moment past its time, in case the tab is busy.
     for (const [id, at] of due) if (at + 200 < now()) due.delete(id);
-    return due.size > 0 ? 0 : Math.floor(now() - changed);
-  };
+    return due.size > 0 || asking > 0 ? 0 : Math.floor(now() - changed);
+  });
 })();
