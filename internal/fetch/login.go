@@ -206,7 +206,8 @@ func (v *visit) browse(ctx context.Context, h hop, jar *cookies.Jar, referrer we
 			return extract.Page{}, 0, &download.Error{Kind: download.Transient, Reason: reason, Detail: h.url.Origin() + h.url.Path()}
 		}
 		next, err := v.redirect(h, response)
-		if !isRedirect(response) || err != nil || next.body != "" && next.url.Origin() != h.url.Origin() {
+		// The form's body, with its password, follows no redirect to another origin.
+		if follows := isRedirect(response) && err == nil && (next.body == "" || next.url.Origin() == h.url.Origin()); !follows {
 			return extract.Page{URL: h.url, Header: response.Header, Body: response.Body}, response.Status, nil
 		}
 		h = next

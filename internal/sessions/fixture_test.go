@@ -85,13 +85,13 @@ func (f *fixture) open(shard int) *Session {
 }
 
 // unavailable wants no account to be usable.
-func (f *fixture) unavailable() *Unavailable {
+func (f *fixture) unavailable() Unavailable {
 	f.t.Helper()
 	var unavailable *Unavailable
 	if _, err := f.tryOpen(0); !errors.As(err, &unavailable) {
 		f.t.Fatalf("got %v, want no usable account", err)
 	}
-	return unavailable
+	return *unavailable
 }
 
 func (f *fixture) setCookie(jar *cookies.Jar, cookie string) {

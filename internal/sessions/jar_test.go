@@ -3,6 +3,7 @@ package sessions
 import (
 	"bytes"
 	"context"
+	"net/http"
 	"testing"
 	"time"
 
@@ -61,8 +62,8 @@ func TestPagesLoseSecretsAndSessionCookiesButNothingElse(t *testing.T) {
 		f.secrets["env:KEY"] = "Bearer key-0123\n"
 		f.secrets["env:FIRST"] = `{"username":"ann","password":"sunshine","proxy":"http://u:p@ss#/%31x@proxy.example:8080"}`
 		s := f.logIn(f.open(0))
-		s.Use(s.Login(), func() bool { return true })
-		f.setCookie(s.Login().Jar, "sid=session-rotated-2")
+		f.setCookie(s.Login().Jar, "sid=session-rotated-3")
+		s.Saw(http.Header{"Cookie": {"a=1; sid=session-number-1"}}, http.Header{"Set-Cookie": {"sid=session-rotated-2; Path=/"}})
 		f.setCookie(s.Login().Jar, "last_viewed=SKU-1234567890")
 		got := s.Mask([]byte("sunshine key-0123 p@ss#/1x dTpwQHNzIy8xeA== session-number-1 session-rotated-2 ann SKU-1234567890"))
 		same(t, "page", string(got), "REDACTED REDACTED REDACTED REDACTED REDACTED REDACTED ann SKU-1234567890")

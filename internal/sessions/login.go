@@ -51,8 +51,6 @@ func (s *Session) Use(l *Login, fetch func() (worked bool)) {
 		fetch()
 		return
 	}
-	// The page may show the cookie that it was asked for with, although its answer replaces that.
-	s.pageMask()
 	l.asking.Add(1)
 	defer l.asking.Add(-1)
 	if fetch() && !l.worked.Swap(true) {

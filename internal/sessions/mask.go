@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"encoding/base64"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -75,19 +76,37 @@ func (s *Session) CookieValues() []string {
 	return values
 }
 
-// pageMask also covers an account's session cookies, those that were just
-// replaced included. It leaves out CSRF tokens, which links may need.
-func (s *Session) pageMask() redact.Mask {
+// Saw notes the cookies of one exchange. Where each answer replaces the session
+// cookie, a page may show a value that the jar has lost by the time it is read.
+func (s *Session) Saw(request, response http.Header) {
 	if s.Account == "" {
-		return s.mask
+		return
 	}
-	login := s.Login()
-	all := login.Jar.All(time.Now())
+	pairs := strings.Split(request.Get("Cookie"), ";")
+	for _, line := range response.Values("Set-Cookie") {
+		pair, _, _ := strings.Cut(line, ";")
+		pairs = append(pairs, pair)
+	}
+	var seen []cookies.Cookie
+	for _, c := range s.Login().Jar.All(time.Now()) {
+		for _, pair := range pairs {
+			if value, ok := strings.CutPrefix(strings.TrimSpace(pair), c.Name+"="); ok {
+				c.Value = value
+				seen = append(seen, c)
+			}
+		}
+	}
+	s.maskWith(seen)
+}
+
+// maskWith adds the tokens among these cookies to the pages' mask, and returns
+// it. It leaves out CSRF tokens, which links may need.
+func (s *Session) maskWith(seen []cookies.Cookie) redact.Mask {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed := s.tokenMask == nil
-	for _, c := range all {
-		if !slices.Contains(s.tokens, c.Value) && login.isToken(&c) && !csrfName.MatchString(c.Name) {
+	for _, c := range seen {
+		if !slices.Contains(s.tokens, c.Value) && s.current.isToken(&c) && !csrfName.MatchString(c.Name) {
 			s.tokens, changed = append(s.tokens[max(0, len(s.tokens)+1-maxTokens):], c.Value), true
 		}
 	}
@@ -96,6 +115,14 @@ func (s *Session) pageMask() redact.Mask {
 		s.tokenMask = &mask
 	}
 	return *s.tokenMask
+}
+
+// pageMask also covers an account's session cookies.
+func (s *Session) pageMask() redact.Mask {
+	if s.Account == "" {
+		return s.mask
+	}
+	return s.maskWith(s.Login().Jar.All(time.Now()))
 }
 
 // Mask hides the secrets that a page has echoed.
