@@ -73,7 +73,12 @@ func (a *app) delete(ctx context.Context, c *crawl.Crawl, d *deletion) error {
 	}
 	deleted := map[table.Name]int{}
 	// The frontier goes first: without its records, a finished URL would never bring them back.
-	for _, name := range []table.Name{table.Frontier, table.Sessions, table.Records, table.History} {
+	order := []table.Name{table.Frontier, table.Sessions, table.Records, table.History}
+	if slices.Contains(orphans, shards[0]) {
+		// But a removed shard is known only from there, and must stay known until it is empty.
+		slices.Reverse(order)
+	}
+	for _, name := range order {
 		shardOf := frontier.ShardOf
 		if name == table.Records || name == table.History {
 			shardOf = records.ShardOf

@@ -69,7 +69,7 @@ func (s *Store) Versions(ctx context.Context, id string) ([]shared.Record, error
 		if old, err = s.replaced(ctx, old); err != nil {
 			return nil, err
 		}
-		rows := append(old, current...)
+		rows := slices.Concat(old, current)
 		slices.SortStableFunc(rows, func(a, b *table.Row[record]) int {
 			return strings.Compare(currentKey(a.Key).SK, currentKey(b.Key).SK)
 		})

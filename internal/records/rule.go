@@ -59,7 +59,7 @@ func declares(fields []crawl.Field, name string) bool {
 }
 
 var (
-	itemPath    = regexp.MustCompile(`(?i)/(p|dp|products?|produkte?|produits?|productos?|items?|articles?|artikel|details?)/[^/?]`)
+	itemPath    = regexp.MustCompile(`(?i)/(p|dp|produ[ck]t(o|e|s|os)?|produits?|items?|articles?|artikel|details?)/[^/?]`)
 	listingPath = regexp.MustCompile(`(?i)\b(page|paged|offset|cursor|search|lists?|listings?|category|categories)\b`)
 )
 

@@ -102,8 +102,8 @@ func describe(records []shared.Record) (list []string) {
 func TestHistoryIsKeptFromWhenAVersionWasReplaced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, oneRule+"\nhistory: {keep: 10d}")
-		for i, days := range []time.Duration{0, 20, 25} {
-			f.store(f.seen(int((days * day).Milliseconds()), "/p/1", 0, fmt.Sprintf(`{"price":%d}`, i)))
+		for i, at := range []time.Duration{0, 20 * day, 25 * day} {
+			f.store(f.seen(int(at.Milliseconds()), "/p/1", 0, fmt.Sprintf(`{"price":%d}`, i)))
 		}
 		time.Sleep(24 * day)
 		for _, want := range [][]string{{"us1", "us2", "us3"}, {"us2", "us3"}, {"us3"}} {
