@@ -177,6 +177,11 @@ func (c *chain) meet(target frontier.Request) (m made, ended bool, err error) {
 	}
 	c.current.Result, c.current.Reason, c.current.Detail = frontier.Fetched, reasonRedirect, clip("it redirects to "+target.URL)
 	c.current.Mark(frontier.Done, reasonRedirect)
+	if page.State == "" {
+		// Outcomes are not stored together. Admitted as a link first, the target
+		// is still queued if only its source's outcome gets written.
+		c.current.Links = []frontier.Request{target}
+	}
 	stampAt(&c.current, c.at)
 	c.passed = append(c.passed, c.current)
 	c.current = observation(target, frontier.Basis{Observed: page.Observed, Reopened: page.Reopened})
