@@ -57,6 +57,8 @@ type Round struct {
 	Waiting bool
 	// Next is when the next lane falls due within the Horizon; zero if none does.
 	Next stamp.Time
+	// Ending is when the next lease should end, or has just; zero if none says.
+	Ending stamp.Time
 	// Overdue is how long the longest-waiting lane has been due.
 	Overdue       time.Duration
 	Paused, Spent bool

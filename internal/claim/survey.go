@@ -14,6 +14,8 @@ const (
 	planAge = 5 * time.Second
 	// restTime is how long a lane is passed over after it turned out not to be due.
 	restTime = time.Second
+	// endingTime is how long after its last request a lease is expected to be stored.
+	endingTime = 4 * time.Second
 	// seedStep is the most seeds admitted between two looks at the lanes.
 	seedStep = 8192
 	// pageCost is the write units that a page is expected to take, from link to record.
@@ -120,6 +122,9 @@ func (s *Stage) list(ctx context.Context, p *pass, shard *frontier.Shard, busy m
 		case lane.Holder != "" && lane.At > now && !dead:
 			p.Leased++
 			p.funds -= lane.Cost
+			if lane.Ends.Add(endingTime) > now {
+				p.Ending = stamp.Earliest(p.Ending, lane.Ends)
+			}
 			if lane.Holder == s.Holder {
 				busy[lane.Message] = true
 			}

@@ -10,6 +10,8 @@ import (
 // After a round that found nothing the next waits twice as long, between these times.
 const minWait, maxWait = 100 * time.Millisecond, time.Second
 
+const endingWait = 200 * time.Millisecond
+
 // Tick claims for up to poll, and returns each crawl's last round. It returns at
 // once when every crawl is idle, paused or out of budget. Ticks may overlap.
 func (s *Stage) Tick(ctx context.Context, poll time.Duration) map[*Crawl]Round {
@@ -26,6 +28,10 @@ func (s *Stage) Tick(ctx context.Context, poll time.Duration) map[*Crawl]Round {
 			still, worked, next = append(still, active[i]), worked || round.Worked, stamp.Earliest(next, round.Next)
 			if watching {
 				next = min(next, stamp.Now().Add(wait))
+			}
+			if round.Ending != 0 {
+				// A lane is about to be free, and each moment until it is leased again is lost to its host.
+				next = min(next, max(round.Ending, stamp.Now()).Add(endingWait))
 			}
 		}
 		if worked {

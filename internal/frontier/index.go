@@ -29,7 +29,7 @@ const (
 // Index implements table.Indexed.
 func (l *Lane) Index(key table.Key) (stripe, slot string) {
 	if h := l.Lease; h != nil {
-		slot = table.Join(slotLeased, h.Expires.String(), h.Holder, h.Message, strconv.FormatInt(h.Cost, 10))
+		slot = table.Join(slotLeased, h.Expires.String(), h.Holder, h.Message, strconv.FormatInt(h.Cost, 10), h.Ends.String())
 	} else if due := l.Due(Forever); due != 0 {
 		slot = table.Join(slotWaiting, due.String())
 	} else {
@@ -48,6 +48,7 @@ type Listed struct {
 	// Holder is empty for a lane that is not leased.
 	Holder, Message string
 	Cost            int64
+	Ends            stamp.Time
 }
 
 // List returns the leased lanes and those due by a time: up to limit from each stripe.
@@ -64,9 +65,10 @@ func (s *Shard) List(ctx context.Context, until stamp.Time, limit int) ([]Listed
 			if len(parts) < 2 || lane.At.UnmarshalText([]byte(parts[1])) != nil {
 				return nil, fmt.Errorf("lane %s has the unreadable slot %q", lane.Host, e.Slot)
 			}
-			if len(parts) >= 5 {
+			if len(parts) >= 6 {
 				lane.Holder, lane.Message = parts[2], parts[3]
 				lane.Cost, _ = strconv.ParseInt(parts[4], 10, 64)
+				_ = lane.Ends.UnmarshalText([]byte(parts[5])) // Both are only estimates.
 			}
 			lanes = append(lanes, lane)
 		}

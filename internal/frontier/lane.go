@@ -46,6 +46,8 @@ type Held struct {
 	// No request is sent after Deadline. After Expires the lane may be leased again.
 	Deadline stamp.Time `json:"deadline"`
 	Expires  stamp.Time `json:"expires"`
+	// Ends is when its last request should go, at the host's pace.
+	Ends stamp.Time `json:"ends"`
 	// Size is its number of URLs, and Stored how many of them are in already.
 	Size   int `json:"size"`
 	Stored int `json:"stored,omitempty"`

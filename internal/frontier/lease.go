@@ -65,6 +65,7 @@ func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string
 				ID: d.ID, Holder: holder, Message: d.Message, Size: len(d.Tasks), Cost: d.Cost,
 				Deadline: deadline, Expires: deadline.Add(s.crawl.Limits.Timeout + storeTime),
 			}
+			l.Lease.Ends = max(stamp.Now(), l.NextRequest).Add(time.Duration(len(d.Tasks)-1) * s.Delay(l.Host, l.Health))
 			if d.Alone && len(d.Tasks) == 1 {
 				l.Lease.Alone = &d.Tasks[0].Request
 			}
