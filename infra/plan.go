@@ -38,6 +38,20 @@ func (p plan) crawlsIn(region string) []*crawl.Crawl {
 	})
 }
 
+// seedMemory is the MB that a region's functions need beyond their usual size,
+// since each holds the seed lists. A seed with columns takes about 600 bytes.
+func (p plan) seedMemory(region string) int {
+	lists, seeds := map[*crawl.Seed]bool{}, 0
+	for _, c := range p.crawlsIn(region) {
+		for _, shard := range c.Shards {
+			if len(shard.Seeds) > 0 && !lists[&shard.Seeds[0]] {
+				lists[&shard.Seeds[0]], seeds = true, seeds+len(shard.Seeds)
+			}
+		}
+	}
+	return seeds / 200_000 * 128
+}
+
 // writeCeiling is the most write units a second that any one table accepts. It
 // lets the day's budgets be spent in an hour, and is never under what one
 // partition takes, because a large sitemap lands on one within one invocation.
