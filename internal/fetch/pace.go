@@ -25,6 +25,9 @@ type pacer struct {
 	// The lane is one of among that share the host.
 	place, among int
 	holdRead     time.Time
+	// slowed is set while the delay shrinks with each success. A grid that moved
+	// so often would let every request go a little early.
+	slowed bool
 }
 
 // slot is when the next request may go. Shards that share a host take turns on a
@@ -32,7 +35,7 @@ type pacer struct {
 // never talk to each other.
 func (p *pacer) slot(now time.Time, delay time.Duration) time.Time {
 	turn := delay / time.Duration(p.among)
-	if p.among == 1 || turn < minTurn || delay > maxRound {
+	if p.among == 1 || p.slowed || turn < minTurn || delay > maxRound {
 		return later(p.last.Add(delay), now.Add(-min(slack, delay)))
 	}
 	offset := turn * time.Duration(p.place)
@@ -59,7 +62,9 @@ func (v *visit) wait(ctx context.Context, until time.Time) error {
 		if err := v.mayRequest(ctx); err != nil {
 			return err
 		}
-		now, delay := time.Now(), v.shard.Delay(v.lease.Host, v.health.snapshot())
+		now, health := time.Now(), v.health.snapshot()
+		delay := v.shard.Delay(v.lease.Host, health)
+		p.slowed = health.Slowed > 0 && delay > v.shard.Delay(v.lease.Host, frontier.Health{CrawlDelay: health.CrawlDelay})
 		slot := p.slot(now, delay)
 		if later(slot, now).After(until) {
 			return errLate
