@@ -57,7 +57,7 @@ func (a *app) repair(ctx context.Context, p *wire.Pipeline, shard *frontier.Shar
 		a.say("%s: its owner will repair it; %s", shard, barred)
 		return nil
 	}
-	step := frontier.Step{Holder: "repair", Fate: claim.NoFate, Repairs: view.Repairs(shard.Spec), Seeds: func(int) int { return 0 }}
+	step := frontier.Step{Region: p.Region, Holder: "repair", Fate: claim.NoFate, Repairs: view.Repairs(shard.Spec), Seeds: func(int) int { return 0 }}
 	if a.noWorker(p.Crawl) {
 		step.Fate = func(string) (dead, blame bool) { return true, false }
 	}

@@ -74,7 +74,7 @@ func (s *Stage) advance(ctx context.Context, p *pass, shard *frontier.Shard, vie
 	}
 	perSeed := pageCost * int64(p.Meter.Config().Replicas)
 	standing, err := shard.Advance(ctx, frontier.Step{
-		Holder: s.Holder, Fate: s.Fate, Repairs: view.Repairs(shard.Spec),
+		Region: view.Region, Holder: s.Holder, Fate: s.Fate, Repairs: view.Repairs(shard.Spec),
 		Seeds: func(left int) int {
 			if p.funds >= int64(left)*perSeed {
 				return seedStep

@@ -26,6 +26,8 @@ const (
 	// slowFactor times its usual one. Each success then takes a twentieth off.
 	minSlow    = 50 * time.Millisecond
 	slowFactor = 8
+	// maxSlowing keeps a host that is already slow from getting hours between requests.
+	maxSlowing = 30 * time.Second
 )
 
 // health follows the host through one batch. It is safe for concurrent use.
@@ -113,7 +115,7 @@ func (h *health) slow(usual time.Duration) {
 	defer h.mu.Unlock()
 	if !h.slowed {
 		delay := max(2*max(h.Slowed.Std(), usual), minSlow)
-		h.slowed, h.Slowed = true, frontier.MillisOf(min(delay, max(slowFactor*usual, time.Second)))
+		h.slowed, h.Slowed = true, frontier.MillisOf(min(delay, max(slowFactor*usual, time.Second), usual+maxSlowing))
 	}
 }
 

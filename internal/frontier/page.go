@@ -45,6 +45,8 @@ type Page struct {
 	Observed stamp.Time `json:"observed,omitempty"`
 	Fetched  stamp.Time `json:"fetched,omitempty"`
 	Stored   stamp.Time `json:"stored,omitempty"`
+	// Region stored it. It is kept only for a shard that can fail over.
+	Region string `json:"region,omitempty"`
 	// Reopened is when it was last told to start afresh. Batches from before then don't finish it.
 	Reopened stamp.Time `json:"reopened,omitempty"`
 	// Strikes counts the leases that died with nothing but this URL in them.

@@ -59,6 +59,7 @@ func (s *Shard) planKey() table.Key { return table.Key{PK: s.name, SK: jobPrefix
 
 // Step says what Advance may do.
 type Step struct {
+	Region  string
 	Holder  string
 	Fate    Fate
 	Repairs []regions.Repair
@@ -131,6 +132,7 @@ func (s *Shard) Advance(ctx context.Context, step Step) (Standing, error) {
 	s.Enter(p.Epoch)
 	walked := p.Walk != nil
 	if walked {
+		p.Walk.region = step.Region
 		err = s.walk(ctx, p)
 	} else {
 		err = s.admitSeeds(ctx, p, seeds)
@@ -168,7 +170,7 @@ func (s *Shard) revise(p *plan, repairs []regions.Repair) (revised bool) {
 		p.Settings, p.MaxDepth, p.MaxPages, revised = s.plan.settings, limits.MaxDepth, limits.MaxPages, true
 	}
 	if repair, ok := p.owed(repairs); ok {
-		p.Walk = p.Walk.restart(walk{Repair: true, Since: repair.Since})
+		p.Walk = p.Walk.restart(walk{Repair: true, Since: repair.Since, Foreign: repair.Foreign})
 		// The seeds' items may be among what was lost.
 		p.Repaired, p.Seeds, p.Epoch = regions.Repair{At: repair.At, Since: p.Walk.Since}, "", ""
 	}
@@ -183,8 +185,10 @@ func (s *Shard) revise(p *plan, repairs []regions.Repair) (revised bool) {
 
 // owed folds the repairs that the plan has not begun into one.
 func (p *plan) owed(repairs []regions.Repair) (owed regions.Repair, ok bool) {
+	owed.Foreign = true
 	for _, r := range repairs {
 		if r.At > p.Repaired.At {
+			owed.Foreign = owed.Foreign && (r.Foreign || r.Since == 0)
 			owed.At, owed.Since = max(owed.At, r.At), stamp.Earliest(owed.Since, r.Since)
 		}
 	}

@@ -20,6 +20,8 @@ type Update struct {
 	pages map[table.Key]*table.Row[Page]
 	// repeated is set on meeting an outcome that an earlier delivery stored.
 	repeated bool
+	// Region is where the outcomes are being stored.
+	Region string
 	// Admitted counts the URLs that were new.
 	Admitted int
 }
@@ -139,7 +141,9 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 				u.repeated = u.repeated || p.Observed == o.At
 				continue
 			}
-			next, write, p.Due, p.Stored = nil, true, 0, now
+			if next, write, p.Due, p.Stored = nil, true, 0, now; len(u.Spec.Failover) > 0 {
+				p.Region = u.Region
+			}
 			if wait := u.observe(p, o, request.url); wait >= 0 {
 				p.Due, request.Request = latest.Add(wait), p.Request
 				next = &entry{placed: request, queue: p.queue(), due: p.Due}

@@ -18,6 +18,8 @@ type walk struct {
 	Repair bool `json:"repair,omitempty"`
 	// Since is from when stored pages are fetched again; zero is none.
 	Since stamp.Time `json:"since,omitempty"`
+	// Foreign narrows that to the pages that another region stored.
+	Foreign bool `json:"foreign,omitempty"`
 	// Wider is set when a limit was raised, so pages whose links it cut are fetched again.
 	Wider bool `json:"wider,omitempty"`
 
@@ -28,11 +30,15 @@ type walk struct {
 	Host   string `json:"host,omitempty"`
 	After  string `json:"after,omitempty"`
 	Counts Counts `json:"counts,omitempty"`
+
+	// region is where this step runs.
+	region string
 }
 
 // restart begins a walk that also does what an unfinished one was for.
 func (w *walk) restart(next walk) *walk {
 	if w != nil {
+		next.Foreign = (next.Foreign || next.Since == 0) && (w.Foreign || w.Since == 0)
 		next.Repair, next.Wider, next.Since = next.Repair || w.Repair, next.Wider || w.Wider, stamp.Earliest(next.Since, w.Since)
 	}
 	next.Scanned = !next.Repair
@@ -154,7 +160,7 @@ func (s *Shard) revisePages(ctx context.Context, rows []*table.Row[Page], change
 
 // reconcile decides what one page needs from a walk.
 func (s *Shard) reconcile(w *walk, p *Page, at placed, now stamp.Time) (*entry, bool) {
-	doubted := w.Since != 0 && p.Stored >= w.Since
+	doubted := w.Since != 0 && p.Stored >= w.Since && (!w.Foreign || p.Region != w.region)
 	cut := p.Tally[GroupCut+":"+ReasonMaxDepth]+p.Tally[GroupCut+":"+ReasonMaxPages] > 0
 	keptOut := p.State == Skipped && (p.Reason == ReasonOutOfScope || p.Reason == ReasonPrivate || p.Reason == ReasonMaxDepth)
 	if doubted || w.Wider && cut || keptOut && s.Refusal(&p.Request, at.url) == (Refusal{}) {

@@ -59,6 +59,8 @@ type Repair struct {
 	At stamp.Time `json:"at"`
 	// Since is from when stored pages are fetched again; zero is none.
 	Since stamp.Time `json:"since,omitempty"`
+	// Foreign narrows that to the pages that another region stored.
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 type repairs struct {

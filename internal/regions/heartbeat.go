@@ -3,6 +3,7 @@ package regions
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"trawl/internal/crawl"
@@ -65,6 +66,7 @@ func (h *Heartbeat) beat(v *View, regions []string, now stamp.Time) {
 	if h.Lost == nil {
 		h.Lost = map[string]loss{}
 	}
+	maps.DeleteFunc(h.Lost, func(region string, _ loss) bool { return !slices.Contains(regions, region) })
 	for _, region := range regions {
 		if region == v.Region {
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"trawl/internal/crawl"
 	"trawl/internal/stamp"
@@ -91,6 +92,14 @@ func (v *View) Barred(s *crawl.Shard) string {
 func (v *View) Repairs(s *crawl.Shard) []Repair {
 	o := v.owners[shardName(s)]
 	all := slices.Concat(o.Repairs, v.requested.Repairs)
+	if l, lost := v.Heartbeats[v.Region].Lost[o.From]; lost && len(o.Repairs) > 0 {
+		// A heartbeat can overtake the backlog of an earlier outage, so it vouches for nothing yet.
+		takeover := &all[len(o.Repairs)-1]
+		takeover.Since = min(takeover.Since, l.Heard.Add(-MaxLag))
+		if at := lastCheck(o.At); at != 0 {
+			all = append(all, Repair{At: at, Since: takeover.Since, Foreign: true})
+		}
+	}
 	for _, healed := range v.Heartbeats[v.Region].Healed {
 		// A region that was lost while the shard stayed put wrote nothing to it.
 		if o.At >= healed.Since.Add(-Handover) {
@@ -98,4 +107,16 @@ func (v *View) Repairs(s *crawl.Shard) []Repair {
 		}
 	}
 	return all
+}
+
+// lastCheck is when a shard whose old owner is still lost was last due for another
+// repair: a link that flickers can deliver some of its writes and no heartbeat. The
+// wait doubles from half an hour to a day.
+func lastCheck(takeover stamp.Time) (at stamp.Time) {
+	for n, next := 0, takeover; ; n++ {
+		if next = next.Add(stamp.Doubled(30*time.Minute, n, 24*time.Hour)); next > stamp.Now() {
+			return at
+		}
+		at = next
+	}
 }

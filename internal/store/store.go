@@ -41,6 +41,7 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 		return err
 	}
 	began, update := stamp.Now(), shard.Begin(result.Lease)
+	update.Region = view.Region
 	if result.Report != nil && result.Report.Broken {
 		return update.Abandon(ctx, &result.Report.Health)
 	}
