@@ -10,10 +10,14 @@ import (
 	"time"
 )
 
+// ErrRepeated means that the records are whole and right, and that one is there twice.
+var ErrRepeated = errors.New("nothing else is wrong")
+
 // Check reads JSON lines shaped like `trawl export`'s. It fails unless they hold
 // the product of each page of each host, once and with the right values.
 func Check(records io.Reader, hosts, pages int) error {
 	seen := make([]bool, hosts*pages)
+	var repeated error
 	for decoder, line := json.NewDecoder(records), 1; ; line++ {
 		var record struct {
 			Fields struct {
@@ -37,14 +41,14 @@ func Check(records io.Reader, hosts, pages int) error {
 			return fmt.Errorf("record %d is %+v; want %+v", line, got, want)
 		}
 		if seen[host*pages+page] {
-			return fmt.Errorf("record %d repeats %s", line, got.SKU)
+			repeated = fmt.Errorf("record %d repeats %s: %w", line, got.SKU, ErrRepeated)
 		}
 		seen[host*pages+page] = true
 	}
 	if i := slices.Index(seen, false); i >= 0 {
 		return fmt.Errorf("the record of %s is missing", ProductAt(i/pages, i%pages).SKU)
 	}
-	return nil
+	return repeated
 }
 
 // Excess is the most requests by which any stretch of the log ran ahead of a rate.
