@@ -2,12 +2,9 @@ package product
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/net/html"
 
 	"trawl/internal/weburl"
 )
@@ -125,51 +122,6 @@ func (a address) selects(value string) bool {
 	params, _ := url.ParseQuery(a.page.Query())
 	for _, values := range params {
 		if value != "" && slices.Contains(values, value) {
-			return true
-		}
-	}
-	return false
-}
-
-// numberPattern matches what looks like a product's number in a path.
-var numberPattern = regexp.MustCompile(`[A-Za-z0-9]*\d{5,}[A-Za-z0-9]*`)
-
-// claimAddress backs the identifiers that the URL holds too. The last number in
-// the path is the product's if the page also uses it as a value.
-func (r *reading) claimAddress() {
-	for _, t := range r.claims.tallies(SKU) {
-		if r.address.mentions(t.best.value) {
-			r.claims.add(SKU, claim{source: fromURL, value: t.best.value, weight: 1.5, origin: "URL"})
-		}
-	}
-	if r.winner(SKU) != nil {
-		return
-	}
-	path, _ := url.PathUnescape(r.address.canonical.Path())
-	numbers := numberPattern.FindAllString(path, -1)
-	if len(numbers) == 0 || len(numbers[len(numbers)-1]) > 20 {
-		return
-	}
-	last := numbers[len(numbers)-1]
-	for _, id := range []string{last, strings.TrimLeftFunc(last, unicode.IsLetter)} {
-		if r.dataHolds(id) || hasToken(r.text, id) && (r.title == none || !strings.Contains(r.textOf(r.title), id)) {
-			r.claims.add(SKU, claim{source: fromURL, value: id, weight: quorum[SKU], origin: "URL, repeated in the page"})
-			return
-		}
-	}
-}
-
-// dataHolds reports whether a script or an attribute has an identifier as a whole value.
-func (r *reading) dataHolds(id string) bool {
-	for _, script := range r.scripts {
-		for _, around := range [...]string{`"#"`, `'#'`, `:#,`, `: #,`, `:#}`, `= #;`} {
-			if strings.Contains(rawText(script), strings.Replace(around, "#", id, 1)) {
-				return true
-			}
-		}
-	}
-	for _, e := range r.elements {
-		if !e.foreign && slices.ContainsFunc(e.node.Attr, func(a html.Attribute) bool { return a.Val == id }) {
 			return true
 		}
 	}

@@ -15,10 +15,13 @@ func (r *reading) winner(field string) *tally {
 }
 
 // isRowID reports whether an identifier is only a key in the shop's database:
-// nothing calls it an SKU, and neither the page nor its URL shows it.
+// nothing calls it an SKU, the page doesn't show it, and the URL doesn't either, or it is a short count.
 func (t *tally) isRowID() bool {
-	return t.best.weight <= 2 && t.by[fromText].value == "" && t.by[fromURL].value == ""
+	return t.best.weight <= 2 && t.by[fromText].value == "" && (t.by[fromURL].value == "" || isCount(t.best.value))
 }
+
+// isCount reports whether an identifier is a number so short that it occurs by chance.
+func isCount(id string) bool { return len(id) < 5 && onlyDigits(id) == id }
 
 // electPrice lets a prominent price overrule one that is shown nowhere, however
 // many sources declare it: they share a back end, which left out a tax or a sale.
@@ -74,32 +77,53 @@ func (r *reading) claimShownCurrency(price *tally) {
 	}
 }
 
-// electSKU prefers what a shopper can read and quote: the spelling that the page
-// shows, and a shown number over an internal one, if the page's data knows it too.
+// electSKU prefers what a shopper can read and quote: a shown number over an
+// internal one, and the spelling that the page shows.
 func (r *reading) electSKU() claim {
 	winner := r.winner(SKU)
 	if winner == nil {
 		return claim{}
 	}
-	if shown := winner.by[fromText]; shown.value != "" {
-		if strings.EqualFold(shown.value, winner.best.value) {
-			return winner.best
-		}
+	if shown, rivals := r.shownSKU(); r.displaces(shown, rivals, winner) {
+		winner = shown
+	}
+	if shown := winner.by[fromText]; shown.value != "" && !strings.EqualFold(shown.value, winner.best.value) {
 		return shown
 	}
-	if hasToken(r.text, winner.best.value) {
-		return winner.best
-	}
-	best := &tally{}
-	for _, t := range r.claims.tallies(SKU) {
+	return winner.best
+}
+
+// shownSKU returns the number that the text names most surely, and how many others have a plain label.
+func (r *reading) shownSKU() (best *tally, rivals int) {
+	best = &tally{}
+	all := r.claims.tallies(SKU)
+	for _, t := range all {
 		if t.by[fromText].weight > best.by[fromText].weight {
 			best = t
 		}
 	}
-	if shown := best.by[fromText]; shown.weight >= quorum[SKU] && !isGTIN(shown.value) && (best.weight > shown.weight || r.dataHolds(shown.value)) {
-		return shown
+	for _, t := range all {
+		if t != best && t.by[fromText].weight >= skuLabelWeight {
+			rivals++
+		}
 	}
-	return winner.best
+	return best, rivals
+}
+
+// displaces reports whether a shown number stands in for the one with the most votes.
+func (r *reading) displaces(shown *tally, rivals int, winner *tally) bool {
+	c := shown.by[fromText]
+	switch {
+	case c.weight < quorum[SKU] || isGTIN(c.value) || winner.by[fromText].weight >= vagueLabelWeight:
+		return false
+	case c.weight >= skuLabelWeight+0.6 && rivals == 0:
+		// It is the only one with a plain label, and near the product.
+		return true
+	case winner.by[fromText].value != "" || hasToken(r.text, winner.best.value):
+		return false
+	}
+	// The winner looks like a database key, or the page's data knows the shown number too.
+	return winner.best.weight <= 2 || isCount(winner.best.value) || shown.weight > c.weight || r.dataHolds(c.value)
 }
 
 func unpunctuated(id string) string {

@@ -56,8 +56,8 @@ var hintWords = byWord(map[hint]string{
 	hintProduct:  "product prod pdp item goods article produit produkt producto produto prodotto artikel",
 	hintName:     "name title heading headline nom titre nombre titulo",
 	hintCard:     "card tile teaser thumb thumbnail miniature slide",
-	hintSKU:      "sku artnr articul artikul artikelnummer ordernumber",
-	hintNumber:   "code number num no nr id ref reference",
+	hintSKU:      "sku artnr artno artnum articul artikul artikelnummer artikelnr articlenumber ordernumber varenummer varenr cikkszam",
+	hintNumber:   "code number num no nr id ref reference referencia codigo codice kod nummer",
 	hintBrand:    "brand manufacturer vendor marque marca marke hersteller",
 	hintStock:    "stock instock outofstock soldout availability available unavailable avail inventory disponibilite disponibilidad",
 	hintAdd:      "add",
@@ -149,6 +149,10 @@ func readClass(class string) hint {
 	}
 	if holds("list-price", "listprice", "-price-list") {
 		h |= hintOld
+	}
+	// "text-base" and "w-full" are about looks.
+	if style, _, _ := strings.Cut(name, "-"); !h.has(hintPrice) && slices.Contains([]string{"text", "font", "leading", "w", "h", "rounded"}, style) {
+		h &^= hintRegular
 	}
 	// "has-old-price" is the box around both prices.
 	if strings.HasPrefix(name, "has-") || strings.HasPrefix(name, "no-") || holds("with-", "without-") {

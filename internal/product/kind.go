@@ -24,7 +24,8 @@ func (r *reading) isProductPage(main Product, declared []item, blocks []any) boo
 		return false
 	}
 	evidence := r.evidence(price, sku)
-	if r.cards >= minListing && (price == nil || price.by[fromText].weight < 5) {
+	numbered := sku != nil && sku.by[fromText].weight >= 4.5
+	if r.cards >= minListing && !numbered && (price == nil || price.by[fromText].weight < 5) {
 		evidence--
 	}
 	if r.address.page.Target() == "/" && r.address.canonical.Target() == "/" && len(r.buttons) == 0 {
@@ -54,6 +55,10 @@ func (r *reading) evidence(price, sku *tally) int {
 			count++
 		}
 		return count - 1
+	}
+	if sku != nil && sku.weight < 4.4 && sku.by[fromText].weight >= quorum[SKU] && price.by[fromText].weight >= 3.5 {
+		// A number and a price, both by the name, back each other.
+		count++
 	}
 	if price.weight > price.by[fromText].weight+2 {
 		count += 2

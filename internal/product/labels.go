@@ -1,7 +1,6 @@
 package product
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 )
@@ -9,9 +8,13 @@ import (
 // maxLabelled bounds the text nodes that are searched for labels, in bytes.
 const maxLabelled = 2000
 
-var idPattern = regexp.MustCompile(`^[\p{L}\p{N}](?:[\p{L}\p{N}_./+-]*[\p{L}\p{N}])?`)
-
-var capitalsPattern = regexp.MustCompile(`^[A-Z]+$`)
+// The weights of a number after a label, before its nearness to the product adds up to 1.5.
+const (
+	skuLabelWeight   = 3.6
+	vagueLabelWeight = 2.7
+	partLabelWeight  = 2
+	makerLabelWeight = 1.4
+)
 
 // claimLabels reads "Item no: 123" and its like, and elements whose class says what they hold.
 func (r *reading) claimLabels() {
@@ -31,10 +34,8 @@ func (r *reading) claimLabels() {
 		c := claim{source: fromText, weight: 1.5 + 2*r.labelNearness(i)}
 		switch text := r.textOf(i); {
 		case e.hints.has(hintSKU) && !e.hints.has(hintPrice|hintName|hintStock):
-			if value := r.clean(SKU, text); looksLikeID(value) && !strings.ContainsAny(value, " :") {
-				c.value, c.origin = value, "visible: "+r.describe(i)
-				r.claims.add(SKU, c)
-			}
+			c.value, c.origin = markedID(r.clean(SKU, text)), "visible: "+r.describe(i)
+			r.claims.add(SKU, c)
 		case e.hints.has(hintBrand) && e.hints.has(hintProduct) && !strings.ContainsAny(text, ":\n") && !brandLabels.in(text):
 			c.value, c.origin, c.weight = r.clean(Brand, text), "visible: "+r.describe(i), c.weight-1
 			r.claims.add(Brand, c)
@@ -42,108 +43,115 @@ func (r *reading) claimLabels() {
 	}
 }
 
+// markedID reads an element whose class names it the SKU. It may hold a label that no lexicon has.
+func markedID(text string) string {
+	parts := strings.FieldsFunc(text, func(c rune) bool { return c == ' ' || c == ':' })
+	if len(parts) == 0 || len(parts) > 4 {
+		return ""
+	}
+	id := parts[len(parts)-1]
+	caption := text[:strings.LastIndex(text, id)]
+	if !looksLikeID(id) || strings.ContainsFunc(caption, unicode.IsDigit) || gtinLabels.in(caption) || makerLabels.in(caption) || makerWords.in(caption) {
+		return ""
+	}
+	if caption != "" && !strings.Contains(caption, ":") && !numberNouns.in(caption) {
+		return ""
+	}
+	return cleanSKU(id)
+}
+
 func (r *reading) labelNearness(i int) float64 {
 	return max(r.nearness(i, r.title), 0.8*r.nearButton(i))
 }
 
-// claimLabel tries the labels at one word of a text node, and returns the length of the one that it found.
-func (r *reading) claimLabel(text run, all []word, at int) int {
-	gap := ""
-	if at > 0 {
-		gap = r.text[text.start+all[at-1].end : text.start+all[at].start]
-	}
-	opens := at == 0 || strings.ContainsAny(gap, "|(,;•·/[–") || gap == " - " || gap == ". "
-	field, weight, length := "", 0.0, 0
+// label says what the value after it is. Its length is in words, and zero for no label.
+type label struct {
+	field  string
+	weight float64
+	length int
+}
+
+// labelAt finds the longest label that starts the words. Most count only where they open a phrase.
+func labelAt(all []word, opens bool) label {
+	found := label{SKU, skuLabelWeight, max(skuLabels.prefix(all), composedLabel(all))}
 	for _, kind := range [...]struct {
 		labels   lexicon
 		field    string
 		weight   float64
 		anywhere bool
 	}{
-		{skuLabels, SKU, 3.6, true}, {gtinLabels, GTIN, 2.5, true}, {vagueLabels, SKU, 2.7, false},
-		{makerLabels, SKU, 1.4, false}, {brandLabels, Brand, 2, false},
+		{gtinLabels, GTIN, 2.5, true}, {vagueLabels, SKU, vagueLabelWeight, false}, {partLabels, SKU, partLabelWeight, false},
+		{makerLabels, SKU, makerLabelWeight, false}, {brandLabels, Brand, 2, false},
 	} {
 		if !opens && !kind.anywhere {
 			continue
 		}
-		if n := kind.labels.prefix(all[at:]); n > length {
-			field, weight, length = kind.field, kind.weight, n
+		if n := kind.labels.prefix(all); n > found.length {
+			found = label{kind.field, kind.weight, n}
 		}
 	}
-	if length == 0 {
+	return found
+}
+
+// composedLabel returns the length of a label such as "Prekės ID" or "Code du produit".
+func composedLabel(all []word) int {
+	if n := productNouns.prefix(all); n > 0 && numberNouns.prefix(all[n:]) > 0 {
+		return n + 1
+	}
+	if n := numberNouns.prefix(all); n > 0 {
+		if n += joiningWords.prefix(all[n:]); productNouns.prefix(all[n:]) > 0 {
+			return n + 1
+		}
+	}
+	return 0
+}
+
+// claimLabel tries the labels at one word of a text node, and returns the length of the one that it found.
+func (r *reading) claimLabel(text run, all []word, at int) int {
+	line, gap := r.text[text.start:text.end], ""
+	if at > 0 {
+		gap = line[all[at-1].end:all[at].start]
+	}
+	opens := at == 0 || strings.ContainsAny(gap, "|(,;•·/[–") || gap == " - " || gap == ". "
+	l := labelAt(all[at:], opens)
+	if l.length == 0 && opens && productNouns.prefix(all[at:]) > 0 && startsWithNumberSign(line[all[at].end:]) {
+		l = label{SKU, skuLabelWeight, 1}
+	}
+	if l.length == 0 {
 		return 0
 	}
-	if !opens {
-		// It may be "Manufacturer item number".
-		weight -= 0.8
+	next := at + l.length
+	switch {
+	case l.field == SKU && namesMaker(line, all, at, next):
+		l.weight = makerLabelWeight
+	case l.weight == vagueLabelWeight && strings.Contains(line, "%"):
+		// "Code: SAVE10 for 10% off" is a voucher.
+		return l.length
+	case !opens:
+		l.weight -= 0.8
 	}
-	end := text.start + all[at+length-1].end
-	value := r.labelledValue(field, end, text)
-	if next := at + length; value == "" && weight > 3 && next < len(all) && strings.HasPrefix(r.text[text.start+all[next].end:], ":") {
+	end := text.start + all[next-1].end
+	value := r.labelledValue(l.field, end, text)
+	if value == "" && l.weight > 3 && next < len(all) && !isLower(line[all[next].start]) && strings.HasPrefix(line[all[next].end:], ":") {
 		// The shop's name may end the label: "Item number Acme: 123".
-		value, weight = r.labelledValue(field, text.start+all[next].end, text), weight-1.2
+		value, l.weight = r.labelledValue(l.field, text.start+all[next].end, text), l.weight-1.2
 	}
-	r.claims.add(field, claim{
-		source: fromText, value: value, weight: weight + 1.5*r.labelNearness(text.element),
+	r.claims.add(l.field, claim{
+		source: fromText, value: value, weight: l.weight + 1.5*r.labelNearness(text.element),
 		origin: `visible: after "` + r.text[text.start+all[at].start:end] + `"`,
 	})
-	return length
+	return l.length
 }
 
-// labelledValue reads what follows a label, in the same text node or in the next.
-func (r *reading) labelledValue(field string, labelEnd int, label run) string {
-	rest := r.text[labelEnd:min(len(r.text), labelEnd+200)]
-	start := labelEnd + len(rest) - len(strings.TrimLeft(rest, " \t\n.:：#№°º)=-–"))
-	if start == len(r.text) || r.text[labelEnd:start] == "-" {
-		return ""
-	}
-	holder := r.runAt(start)
-	text := r.text[start:max(holder.end, start)]
-	// A colon or a cell of its own sets a value apart from running text.
-	apart := holder != label || strings.ContainsAny(r.text[labelEnd:start], ":：#")
-	if r.elements[holder.element].foreign || r.tag(holder.element) == "th" || strings.HasSuffix(text, ":") {
-		return ""
-	}
-	switch field {
-	case Brand:
-		if !apart || len(text) > 40 || holder != label && r.tag(label.element) == "a" {
-			return ""
-		}
-		return r.clean(Brand, text)
-	case GTIN:
-		digits := cleanGTIN(text)
-		if digits == "" {
-			digits = cleanGTIN(idPattern.FindString(text))
-		}
-		if !isGTIN(digits) {
-			return ""
-		}
-		return digits
-	}
-	if label := r.text[label.start:labelEnd]; apart && skuLabels.is(label) && len(text) > 3 && capitalsPattern.MatchString(text) {
-		return cleanSKU(text)
-	}
-	return labelledID(text, apart)
+func startsWithNumberSign(text string) bool {
+	text = strings.TrimPrefix(text, " ")
+	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "№")
 }
 
-func labelledID(text string, apart bool) string {
-	if apart && len(text) <= 24 && !strings.ContainsFunc(text, unicode.IsLower) && !strings.ContainsAny(text, ":|(),€$£%") && looksLikeID(text) {
-		return cleanSKU(strings.TrimRight(text, ". "))
+// namesMaker reports whether a word for the maker stands right before or after a label.
+func namesMaker(line string, all []word, at, next int) bool {
+	if at > 0 && !strings.ContainsAny(line[all[at-1].end:all[at].start], ":|,") && makerWords.ends(line[all[max(at-2, 0)].start:all[at].start]) {
+		return true
 	}
-	id := idPattern.FindString(text)
-	if !looksLikeID(id) || !apart && len(id) < 4 {
-		return ""
-	}
-	return cleanSKU(id)
-}
-
-// looksLikeID tells a code from a word or a count.
-func looksLikeID(text string) bool {
-	if strings.ContainsFunc(text, unspaced) {
-		return false
-	}
-	if strings.ContainsFunc(text, unicode.IsDigit) {
-		return len(text) >= 3 || len(text) == 2 && isUpper(text[0])
-	}
-	return len(text) >= 3 && strings.ToUpper(text) == text && strings.ContainsAny(text, "-_")
+	return makerWords.prefix(all[next:]) > 0
 }

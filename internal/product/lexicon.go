@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // lexicon finds phrases as whole words, whatever their case and punctuation.
@@ -14,14 +16,33 @@ type lexicon map[string]bool
 func newLexicon(list string) lexicon {
 	l := lexicon{}
 	for phrase := range strings.SplitSeq(list, ",") {
-		key := ""
-		parts := words(phrase)
-		for i, w := range parts {
-			key = extend(key, w)
-			l[key] = l[key] || i == len(parts)-1
+		l.add(phrase)
+		// Capitals and hasty typing drop accents. A short word would become another.
+		if utf8.RuneCountInString(strings.TrimSpace(phrase)) > 4 {
+			l.add(unaccented(phrase))
 		}
 	}
 	return l
+}
+
+func (l lexicon) add(phrase string) {
+	key := ""
+	parts := words(phrase)
+	for i, w := range parts {
+		key = extend(key, w)
+		l[key] = l[key] || i == len(parts)-1
+	}
+}
+
+// unaccented spells a phrase as it reads after a trip through capitals without accents.
+func unaccented(phrase string) string {
+	const diaeresis = 0x308 // Capitals keep it.
+	return norm.NFC.String(strings.Map(func(c rune) rune {
+		if 0x300 <= c && c <= 0x36f && c != diaeresis {
+			return -1
+		}
+		return unicode.ToLower(unicode.ToUpper(c))
+	}, norm.NFD.String(phrase)))
 }
 
 func extend(phrase string, w word) string {

@@ -7,7 +7,7 @@ var (
 		item code, item id, item ref, article number, article no, article nr, article code, article id, art no, art nr, art n, artnr, artno,
 		product code, product number, product no, product id, product ref, product reference, prod code, stock code, stock number, stock no,
 		style number, style no, style code, style id, catalog number, catalogue number, catalog no, catalogue no, cat no, order code,
-		web id, web code, online id, our ref, reference number, ref no, listing id, ad id, asin, plu,
+		web id, web code, online id, our ref, reference number, ref no, listing id, ad id, asin, plu, quick code, quickfind, store sku,
 		artikelnummer, artikelnr, artikel nr, artikel nummer, art nummer, bestellnummer, bestell nr, bestellnr, best nr, produktnummer, produktnr,
 		produkt nr, produktcode, artikelcode, productcode, productnummer, bestelnummer, bestelcode, anzeigen id, anzeigennummer,
 		référence produit, référence article, réf produit, réf article, ref produit, code article, code produit, numéro d'article, n d'article,
@@ -17,17 +17,30 @@ var (
 		varenummer, varenr, vare nr, artikkelnummer, artikkelnr, tuotenumero, tuotekoodi, tuotenro, vörunúmer, tootekood, toote kood,
 		preces kods, produkta kods, artikuls, prekės kodas, produkto kodas, kod produktu, kod towaru, numer katalogowy, nr katalogowy, nr kat,
 		numer produktu, nr produktu, numer artykułu, nr artykułu, nr art, kód produktu, kód zboží, kód tovaru, kód výrobku, katalogové číslo,
-		katalógové číslo, objednací kód, obj číslo, číslo produktu, číslo výrobku, cikkszám, termékkód, šifra artikla, šifra proizvoda, šifra izdelka,
+		katalógové číslo, objednací kód, objednací číslo, objednávacie číslo, kat číslo, kat broj, kataloška številka, kat št, obj číslo, číslo produktu, číslo výrobku, cikkszám, termékkód, šifra artikla, šifra proizvoda, šifra izdelka,
 		kataloški broj, ürün kodu, stok kodu, ürün no, ilan no, κωδικός προϊόντος, κωδ προϊόντος, артикул, артикул товара, код товара, код товару,
 		код продукта, номер товара, продуктов код, код на продукта, каталожен номер, арт номер, номер объявления, mã sản phẩm, mã sp, mã hàng,
 		kode produk, kode barang, รหัสสินค้า, 商品番号, 商品コード, 品番, 商品管理番号, 注文コード, 商品编号, 商品编码, 商品編號, 商品貨號, 货号, 貨號, 产品编号, 產品編號,
-		상품번호, 상품코드, 제품코드, 품번, מק"ט, מקט, קוד מוצר, رمز المنتج, رقم المنتج, كود المنتج, کد محصول, کد کالا, شناسه محصول`)
+		品號, 料號, 商品序號, 商品货号, 商品id, 申込番号, 상품번호, 상품코드, 제품코드, 품번, מק"ט, מקט, קוד מוצר, رمز المنتج, رقم المنتج, كود المنتج, کد محصول, کد کالا, شناسه محصول`)
+	// A label may also be put together: a word for a product and one for a number, in either order.
+	productNouns = newLexicon(`product, prod, item, article, art, stock, catalog, catalogue, listing, advert, artikel, produkt, produit, annonce,
+		producto, artículo, produto, artigo, anuncio, anúncio, referencia, referência, référence, prodotto, articolo, annuncio, produs, produsului, vare, tuote, toote,
+		preces, produkta, prekės, produkto, produktu, towaru, artykułu, ogłoszenia, oferty, zboží, tovaru, výrobku, položky, artiklu, inzerátu, termék,
+		artikla, proizvoda, izdelka, oglasa, ürün, προϊόντος, είδους, товара, товару, продукта, продукту, изделия, виробу, оголошення, produk, barang`)
+	numberNouns = newLexicon(`number, no, nr, num, n, code, id, ref, reference, nummer, numéro, réf, référence, número, núm, código, cód, clave, referencia,
+		referência, codice, numer, kod, kód, kods, kodas, kood, koodi, kodu, kode, indeks, symbol, číslo, azonosító, šifra, broj, številka, κωδικός, κωδ, код, номер`)
+	joiningWords = newLexicon(`de, del, do, da, du, d, di, dell, de l, на`)
+	// makerWords turn a label into that of the maker's number: "Manufacturer SKU".
+	makerWords = newLexicon(`manufacturer, manufacturers, manufacturer's, mfr, mfg, supplier, vendor, oem, hersteller, herstellers, lieferanten, fabricant,
+		fournisseur, fabricante, proveedor, produttore, fabrikant, leverancier, producenta, výrobce, výrobcu, gyártói, производителя, поставщика, виробника, メーカー`)
 	// vagueLabels have other meanings too, so they count only at the start of a phrase.
 	vagueLabels = newLexicon(`ref, réf, reference, référence, referencia, referência, referenz, riferimento, rif, referentie, code, item, style, id,
 		art, article, artikel, artículo, articolo, código, codigo, cód, cod, codice, clave, kod, kód, kods, kodas, kood, koodi, indeks, symbol,
-		šifra, sifra, κωδικός, κωδ, код, арт, кат, 编号, 編號`)
+		šifra, sifra, artikl, cikk, référence interne, código interno, internal reference, catalog, κωδικός, κωδ, код, арт, кат, 编号, 編號`)
+	// partLabels name the number by which shops for spare parts sell.
+	partLabels = newLexicon(`part number, part no, part, part code, número de parte`)
 	// makerLabels name the maker's number, which some shops use as their own.
-	makerLabels = newLexicon(`mpn, model, model number, model no, model code, part number, part no, part, mfr part, manufacturer part number,
+	makerLabels = newLexicon(`mpn, model, model number, model no, model code, mfr part, manufacturer part number,
 		modell, modelo, modèle, modello, модель, herstellernummer, kod producenta, 型番, 型号, 型號, 모델명`)
 	gtinLabels = newLexicon(`gtin, gtin 13, gtin13, gtin 14, ean, ean 13, ean13, ean code, ean kód, ean nummer, code ean, kod ean, código ean, codice ean,
 		upc, upc code, isbn, isbn 13, isbn13, barcode, bar code, barkod, código de barras, code barre, code barres, штрихкод, штрих код, jan, janコード`)
@@ -44,11 +57,15 @@ var (
 		current bid, starting bid`)
 	oldLabels = newLexicon(`was, rrp, msrp, srp, mrp, m r p, list price, old price, original price, originally, orig, retail price, retail, compare at,
 		compare at price, previous price, previously, before, suggested price, recommended price, market price, instead of, value, estimate, est,
-		uvp, statt, vorher, bisher, ehemaliger preis, alter preis, au lieu de, prix conseillé, ancien prix, prix public, prix initial, avant,
+		uvp, unverbindliche preisempfehlung, listenpreis, streichpreis, reduced from, statt, vorher, bisher, ehemaliger preis, alter preis, au lieu de, prix conseillé, ancien prix, prix public, prix initial, avant,
 		antes, precio anterior, precio de lista, pvpr, preço anterior, anziché, invece di, prezzo di listino, listino, adviesprijs,
 		ord pris, ordinarie pris, tidigare pris, førpris, før, vejl pris, veil pris, ovh, tavahind, cena katalogowa, poprzednia cena, stara cena,
 		původní cena, běžná cena, pôvodná cena, bežná cena, eredeti ár, preț vechi, pret vechi, prp, piyasa fiyatı, старая цена, стара ціна, стара цена,
-		giá gốc, giá thị trường, giá niêm yết, 定価, 希望小売価格, 参考価格, 原价, 原價, 市场价, 市價, 定價, 建議售價, 정가, 소비자가, 정상가`)
+		giá gốc, giá thị trường, giá niêm yết, 定価, 希望小売価格, 参考価格, 原价, 原價, 市场价, 市场价格, 市場價, 吊牌价, 市價, 定價, 建議售價, 정가, 소비자가, 정상가`)
+	// saleLabels name the price that is paid, where another stands before it.
+	saleLabels = newLexicon(`sale price, special price, offer price, discounted price, our price, your price, now, sonderpreis, angebotspreis, aktionspreis,
+		unser preis, jetzt, prix spécial, prix promo, prix soldé, precio especial, precio oferta, precio de oferta, ahora, preço promocional, prezzo speciale,
+		prezzo scontato, actieprijs, cena promocyjna, akční cena, naše cena, akciós ár, indirimli fiyat, со скидкой, новая цена, 税込, 特価, 特價, 促销价, 할인가`)
 	// fromLabels mark an old price only when they stand alone: "De: R$ 20 Por: R$ 15".
 	fromLabels    = newLexicon(`de, van`)
 	regularLabels = newLexicon(`starting price, regular price, regular, reg, reg price, normal price, normalpreis, normaler preis, regulärer preis, prix normal, prix régulier,
@@ -78,8 +95,13 @@ var buyPhrases = newLexicon(`add to cart, add to basket, add to bag, add to trol
 	læg i kurv, tilføj til kurv, køb, kjøp, legg i handlekurv, lisää ostoskoriin, lisää koriin, osta, lisa ostukorvi, lisa korvi, pievienot grozam, ielikt grozā, pirkt,
 	į krepšelį, pirkti, do koszyka, kup teraz, kupuję, do košíku, do košíka, koupit, kúpiť, kosárba, adaugă în coș, adauga in cos, cumpără, u košaricu, v košarico,
 	u korpu, kupi, sepete ekle, satın al, hemen al, στο καλάθι, αγορά, в корзину, купить, заказать, до кошика, в кошик, у кошик, купити, купи, в количката,
-	thêm vào giỏ, mua ngay, beli, ke keranjang, ใส่ตะกร้า, หยิบใส่, ซื้อเลย, カートに入れる, カートに追加, かごに入れる, かごに追加, 購入手続き, 加入购物车, 加入購物車, 立即购买, 立即購買,
+	thêm vào giỏ, mua ngay, beli, ke keranjang, ใส่ตะกร้า, หยิบใส่, ซื้อเลย, カートに入れる, カートに追加, かごに入れる, かごに追加, 購入手続き, 加入购物车, 加入購物車, 立即购买, 立即購買, 直接購買,
 	放入購物車, 장바구니 담기, 구매하기, 바로구매, הוסף לסל, הוספה לסל, أضف إلى السلة, أضف للسلة, إضافة إلى السلة, اشتر الآن, افزودن به سبد`)
+
+// cartNouns make a buy button of one that stands by the product's name, whatever its verb.
+var cartNouns = newLexicon(`cart, basket, warenkorb, panier, carrito, carro, cesta, carrinho, sacola, carrello, winkelwagen, winkelmand, varukorg, varukorgen,
+	kundvagnen, kurv, kurven, handlevogn, ostoskoriin, korvi, grozā, krepšelį, koszyka, košíku, košíka, kosárba, coș, košaricu, košarico, korpu, sepete,
+	καλάθι, корзину, кошик, кошика, количка, giỏ, keranjang, カート, 购物车, 購物車, 장바구니, السلة`)
 
 // stockPhrases are tried in order, since "not in stock" holds "in stock".
 var stockPhrases = []struct {

@@ -61,7 +61,7 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 	switch {
 	case strings.HasPrefix(after, "%"):
 		return p, false
-	case leading != "" && (trailing == "" || leadStart+len(leading) == start || r.runAt(leadStart).element == p.element):
+	case leading != "" && (trailing == "" || leadStart+len(leading) == start || r.bindsTighter(p.element, leadStart, len(r.text)-len(after))):
 		p.sign, p.start = leading, leadStart
 	case trailing != "":
 		end := len(r.text) - len(after) + len(trailing)
@@ -75,6 +75,13 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 		return p, dashed || marked && r.standsAsPrice(p, taken)
 	}
 	return p, start == 0 || p.start < start || !isLower(r.text[start-1]) && !isUpper(r.text[start-1])
+}
+
+// bindsTighter reports whether the text at offset a shares a smaller box with an
+// element than that at b does. Between two signs, a number takes its own.
+func (r *reading) bindsTighter(i, a, b int) bool {
+	first := r.runAt(a).element
+	return first == i || r.common(i, first) > r.common(i, r.runAt(b).element)
 }
 
 // standsAsPrice tells a price without a sign from a count or a rating in the same box.

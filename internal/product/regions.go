@@ -1,6 +1,9 @@
 package product
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // maxCard is the most text that a teaser of another product has, in bytes.
 const maxCard = 900
@@ -164,7 +167,7 @@ func (r *reading) isBuyButton(i int) bool {
 	marked := r.elements[i].hints.has(hintBuy)
 	switch r.tag(i) {
 	case "button":
-		return marked || nameHints(r.attr(i, "name")).all(hintAdd|hintCart) || buyPhrases.in(r.textOf(i))
+		return marked || nameHints(r.attr(i, "name")).all(hintAdd|hintCart) || buyPhrases.in(r.textOf(i)) || r.isCartButton(i)
 	case "input":
 		kind := strings.ToLower(r.attr(i, "type"))
 		return (kind == "submit" || kind == "button" || kind == "image") && (marked || buyPhrases.in(r.attr(i, "value")+" "+r.attr(i, "alt")))
@@ -174,6 +177,16 @@ func (r *reading) isBuyButton(i int) bool {
 		return (pressed || marked) && buyPhrases.in(r.textOf(i)) || r.tag(i) == "a" && (marked || buyPhrases.is(r.textOf(i)) && len(r.textOf(i)) > len("buy"))
 	}
 	return false
+}
+
+// isCartButton accepts a button that only names the cart, if it comes soon after the product's name and a price.
+func (r *reading) isCartButton(i int) bool {
+	if !r.elements[i].hints.has(hintCart) && !cartNouns.in(r.textOf(i)) || r.nearness(i, r.title) <= 0.6 {
+		return false
+	}
+	return slices.ContainsFunc(r.prices, func(p shownPrice) bool {
+		return r.title < p.element && p.element < i && !r.elements[p.element].foreign
+	})
 }
 
 // nearButton is the nearness of the nearest buy button.

@@ -16,7 +16,7 @@ const (
 
 // roleOf reads the markup and the words around the nth price.
 func (r *reading) roleOf(n int) role {
-	if n > 0 && r.prices[n].start-r.prices[n-1].end < 8 {
+	if n > 0 && r.prices[n].start-r.prices[n-1].end < 8 && !r.wasReduced(n-1) {
 		switch strings.TrimSpace(r.text[r.prices[n-1].end:r.prices[n].start]) {
 		case "-", "–", "—", "~", "to", "bis":
 			// The product's price is where its range starts.
@@ -27,10 +27,29 @@ func (r *reading) roleOf(n int) role {
 	if role == old && r.onlyGross(n) {
 		return plain
 	}
+	if role <= current && r.givesWay(n) {
+		return secondary
+	}
 	if role == plain && (r.undercuts(n-1, n) || r.undercuts(n+1, n)) {
 		return secondary
 	}
 	return role
+}
+
+// wasReduced tells "from $20 to $15" from a range.
+func (r *reading) wasReduced(n int) bool {
+	before, _ := r.wordsAround(n)
+	return r.ownRole(n) == old && strings.HasSuffix(before, "from ")
+}
+
+// givesWay reports whether the next price is named as the one to pay: "Price: $20 Sale price: $15".
+func (r *reading) givesWay(n int) bool {
+	if n+1 == len(r.prices) || r.prices[n+1].start-r.prices[n].end > 48 {
+		return false
+	}
+	next := r.elements[r.prices[n+1].element]
+	label, _ := r.wordsAround(n + 1)
+	return !next.foreign && !next.hidden && saleLabels.ends(label) && r.ownRole(n+1) <= current
 }
 
 // onlyGross reports whether a price stands alone with its net price. Some
@@ -61,6 +80,9 @@ func (r *reading) undercuts(low, high int) bool {
 	if between := strings.TrimSpace(r.text[a.end:b.start]); between != "" && between != "*" && !strings.HasSuffix(between, "%") {
 		return false
 	}
+	if r.markedAsPrice(r.prices[high].element) && !r.markedAsPrice(r.prices[low].element) {
+		return false
+	}
 	code := r.currencyOf(a.sign)
 	ratio := amountOf(r.readAmount(r.prices[low].digits, code)) / amountOf(r.readAmount(r.prices[high].digits, code))
 	return 0.3 < ratio && ratio < 1 && r.ownRole(low) <= current
@@ -78,7 +100,7 @@ func (r *reading) ownRole(n int) role {
 		return extra
 	case own.has(hintRegular) && !own.has(hintCurrent), regularLabels.ends(before), netSuffixes.starts(after), netSuffixes.ends(before), isUnitPrice(after):
 		return secondary
-	case own.has(hintCurrent), priceLabels.ends(before):
+	case own.has(hintCurrent), priceLabels.ends(before), saleLabels.ends(before):
 		return current
 	}
 	return plain

@@ -38,6 +38,11 @@ func TestCurrentPriceIsToldFromOtherAmounts(t *testing.T) {
 		`<p class=price>Save 25% <b>$15.00</b></p>`:                                                              "15.00",
 		`<div class=price><div class=discount-price>$15.00</div><div class=price-old>$20.00</div></div>`:         "15.00",
 		`<div class=price><span>$20.00</span> <span>$15.00</span> <span>-25%</span></div>`:                       "15.00",
+		`<p class=price><del><bdi><span>£</span>20.00</bdi></del> <ins><bdi><span>£</span>15.00</bdi></ins></p>`: "15.00",
+		`<p class=price><s>Price reduced from $20.00 to</s> $15.00</p>`:                                          "15.00",
+		`<p class=price>Price: $20.00</p><p class=price>Sale Price: $15.00</p>`:                                  "15.00",
+		`<p class=price>3,000円(税込3,300円)</p>`:                                                                    "3300",
+		`<p class="price text-base font-normal">$15.00</p><p>$5.00 gift wrap</p>`:                                "15.00",
 		`<ul class=price-list><li>$15.00</li></ul>`:                                                              "15.00",
 	} {
 		t.Run(box, func(t *testing.T) { check(t, page(t, mugURL, shop("en", box)), "name=Blue mug|sku=|price="+want) })
