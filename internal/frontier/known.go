@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// maxKnown slots take 32 MB and hold a few million URLs.
+	// maxKnown slots take 32 MB and hold a few million URLs. The first million take 16 MB.
 	maxKnown  = 1 << 22
 	minKnown  = 1 << 10
 	probes    = 8
@@ -69,7 +69,7 @@ func (k *known) add(host, identity string, depth int) {
 	if k.slots == nil {
 		k.seed, k.slots = maphash.MakeSeed(), make([]uint64, minKnown)
 	}
-	if k.used > len(k.slots)/4 && len(k.slots) < maxKnown {
+	if k.used > len(k.slots)/2 && len(k.slots) < maxKnown {
 		old := k.slots
 		k.slots = make([]uint64, 2*len(old))
 		for _, slot := range old {

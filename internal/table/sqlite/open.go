@@ -57,8 +57,8 @@ func (s *Store) connectWriter() error {
 		return err
 	}
 	c, err := dial(s.file, "mode=rw", "synchronous = NORMAL", "temp_store = MEMORY",
-		// 32 MB of cache. The log is folded into the file at 32 MB, and cut back if a reader made it grow.
-		"cache_size = -32768", "wal_autocheckpoint = 8192", "journal_size_limit = 41943040")
+		// 20 MB of cache, which the allocator rounds up to twice that. The log is folded into the file at 32 MB, and cut back if a reader made it grow.
+		"cache_size = -20480", "wal_autocheckpoint = 8192", "journal_size_limit = 41943040")
 	if err != nil {
 		return err
 	}
