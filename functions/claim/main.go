@@ -35,7 +35,7 @@ func build(env *lambdaenv.Env) (any, error) {
 		return nil, err
 	}
 	h := &handler{Env: env, poll: deploy.Poll, stage: &claim.Stage{
-		Holder: "lambda", Slots: slots, Pack: deploy.Pack, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
+		Holder: "lambda", Slots: slots, Pack: deploy.Pack, Paced: true, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
 		Send: func(ctx context.Context, batch *message.Batch) error { return lambdaenv.Send(ctx, queue, batch) },
 	}}
 	if poll := os.Getenv(deploy.EnvPoll); poll != "" {

@@ -37,6 +37,8 @@ type Stage struct {
 	Slots  int
 	// Pack is the most lanes in one message.
 	Pack int
+	// Paced keeps each shard's leases to what its partition of DynamoDB can take.
+	Paced bool
 	Fate frontier.Fate
 	// RevisitsUntil leaves later revisits alone.
 	RevisitsUntil stamp.Time

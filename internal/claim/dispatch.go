@@ -53,6 +53,19 @@ func (s *Stage) dispatch(ctx context.Context, due []candidate, room int) {
 			c.pass.Waiting = true
 		}
 	}
+	for step := range slices.Chunk(offers, s.stepSize()) {
+		if room <= 0 || s.awaitTurn(ctx, step) != nil {
+			for _, o := range step {
+				o.pass.Waiting = true
+			}
+			continue
+		}
+		room -= s.offer(ctx, step, room)
+	}
+}
+
+// offer takes lanes all the way to fetch, and returns how many messages it filled.
+func (s *Stage) offer(ctx context.Context, offers []*offer, room int) int {
 	offers = s.sized(s.read(ctx, offers))
 	each(offers, func(o *offer) { o.draft, o.err = o.shard.Pop(ctx, o.lane, o.limit, s.RevisitsUntil) })
 	offers = slices.DeleteFunc(offers, func(o *offer) bool {
@@ -65,6 +78,7 @@ func (s *Stage) dispatch(ctx context.Context, due []candidate, room int) {
 	for _, offers := range messages {
 		s.send(ctx, slices.DeleteFunc(offers, func(o *offer) bool { return !o.won }))
 	}
+	return len(messages)
 }
 
 func each(offers []*offer, do func(*offer)) {
@@ -202,6 +216,7 @@ func (s *Stage) lease(ctx context.Context, offers []*offer) {
 		for _, o := range group {
 			o.won = slices.Contains(won, o.draft)
 		}
+		s.states[shard].spendTurns(len(group))
 		p.Leased += len(group)
 		p.Worked = p.Worked || len(won) > 0
 	}

@@ -27,6 +27,8 @@ type shardState struct {
 	epoch string
 	// planRead is when the plan was last found finished.
 	planRead stamp.Time
+	// turn is when a paced claimer may next lease its lanes.
+	turn stamp.Time
 	// quiet is set when the last round found nothing due or in flight.
 	quiet bool
 	// resting holds lanes whose place in the index is a revisit that is not ours to make.

@@ -34,7 +34,9 @@ func (q *quota) reset() {
 func (q *quota) full() bool { return q.credit.Load() == 0 && int64(stamp.Now()) < q.fullUntil.Load() }
 
 func (s *Shard) updateAdmitted(ctx context.Context, change func(*table.Row[admitted]) (bool, error)) error {
-	_, err := table.Of[admitted]{Store: s.store, Table: table.Frontier}.Update(ctx, table.Key{PK: s.name, SK: "admitted"}, change)
+	// It has a partition to itself, because the lanes fill theirs.
+	key := table.Key{PK: s.partition("$pages"), SK: "admitted"}
+	_, err := table.Of[admitted]{Store: s.store, Table: table.Frontier}.Update(ctx, key, change)
 	if err != nil {
 		return fmt.Errorf("count pages against max_pages: %w", err)
 	}

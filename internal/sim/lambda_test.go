@@ -62,7 +62,9 @@ func (f *function) invoke(body []byte) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	f.warm = append(f.warm, env)
+	if f.warm = append(f.warm, env); err != nil {
+		w.outraced++
+	}
 	return err
 }
 
@@ -139,7 +141,7 @@ func (r *region) runFunctions() *deployment {
 func (d *deployment) claimHandler(p *process) func([]byte) error {
 	w := p.region.world
 	stage := &claim.Stage{
-		Crawls: []*claim.Crawl{p.Claim()}, Holder: "lambda", Slots: w.slots, Pack: w.pack, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
+		Crawls: []*claim.Crawl{p.Claim()}, Holder: "lambda", Slots: w.slots, Pack: w.pack, Paced: true, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
 		Send: func(_ context.Context, batch *message.Batch) error { return d.fetch.send(p, batch) },
 	}
 	return func([]byte) error {

@@ -108,7 +108,11 @@ func TestManyWorkersKeepEveryPartitionUnderItsLimit(t *testing.T) {
 
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		t.Logf("%d pages from %d hosts, by %d processes, at %.0f%% of the hosts' rate", len(w.site.pages), *scaleHosts, r.processes, 100*w.site.pace())
+		t.Logf("%d pages from %d hosts, by %d processes, at %.0f%% of the hosts' rate, and %.0f%% after robots.txt and the home page",
+			len(w.site.pages), *scaleHosts, r.processes, 100*w.site.pace(0), 100*w.site.pace(2))
+		if w.outraced > 0 {
+			t.Errorf("%d invocations gave up on a contended item", w.outraced)
+		}
 		for _, kind := range []string{"lanes", "due index", "a host's URLs", "budget counter", "max_pages counter"} {
 			t.Logf("%-18s peak %5d units in one second, %4d a second over ten; %d of %d writes refused",
 				kind, h.peak(kind, 1), h.peak(kind, 10), h.refusals[kind], h.attempts[kind])
@@ -119,10 +123,11 @@ func TestManyWorkersKeepEveryPartitionUnderItsLimit(t *testing.T) {
 	})
 }
 
-// pace is the mean requests a second to a host, from its first to its last.
-func (s *site) pace() (mean float64) {
+// pace is the mean requests a second to a host, leaving out its first few.
+func (s *site) pace(skip int) (mean float64) {
 	for _, byGeo := range s.visits {
 		for _, times := range byGeo {
+			times = times[skip:]
 			mean += float64(len(times)-1) / times[len(times)-1].Sub(times[0]).Seconds() / float64(len(s.hosts))
 		}
 	}

@@ -57,6 +57,8 @@ func (w *world) addRegion(name string) *region {
 // port is a process's way to its region's tables, with latency and faults.
 type port struct{ *process }
 
+// travel is one leg of a call. A write takes one each way, so rivals can get in
+// between a read and the write that depends on it.
 func (p *port) travel() error {
 	w := p.region.world
 	d := w.between(time.Millisecond, 8*time.Millisecond)
@@ -109,6 +111,9 @@ func (p *port) Due(ctx context.Context, stripe, upTo string, limit int) ([]table
 func (p *port) Write(_ context.Context, name table.Name, writes []table.Write) []error {
 	w := p.region.world
 	outcomes := table.Refuse(writes, errDead)
+	if p.travel() != nil {
+		return outcomes
+	}
 	first := w.intN(len(writes))
 	for n := range writes {
 		// The adapter has 16 writes in flight.

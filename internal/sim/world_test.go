@@ -38,6 +38,8 @@ type world struct {
 	bills map[string]int64
 	// watch, if set, sees each write that reaches a table, applied or refused.
 	watch func(written)
+	// outraced counts the invocations that failed for losing one race too often.
+	outraced int
 	// slots and pack size the fetch function.
 	slots, pack int
 	tracing     bool
