@@ -112,7 +112,8 @@ func (s *Stage) Round(ctx context.Context, crawls []*Crawl) []Round {
 		passes[i].fail(err)
 		due = append(due, found...)
 	}
-	slices.SortStableFunc(due, func(a, b candidate) int { return cmp.Compare(a.At, b.At) })
+	// Lanes that fell due together would otherwise be leased one stripe of the index at a time.
+	slices.SortStableFunc(due, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Host, b.Host)) })
 	s.dispatch(ctx, due, s.room(busy))
 
 	rounds := make([]Round, len(passes))

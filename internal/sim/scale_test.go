@@ -71,16 +71,23 @@ func (h *heat) peak(kind string, span int64) (peak int) {
 	return peak
 }
 
-// TestManyWorkersKeepEveryPartitionUnderItsLimit crawls hosts at one request a
-// second each. Run it with -v for the figures.
+// Each host has a home page and two full leases. Run it with -v for the figures.
 func TestManyWorkersKeepEveryPartitionUnderItsLimit(t *testing.T) {
-	const pagesPerHost, partitionLimit = 91, 1000
+	crawlWide(t, *scaleWorkers, *scaleHosts, 91)
+}
+
+// Short leases cost the lanes' partition as much as full ones, and end at once.
+func TestHostsThatFallDueTogetherAreLeasedAtAPace(t *testing.T) { crawlWide(t, 100, 5000, 1) }
+
+// crawlWide crawls hosts at one request a second each, through the functions.
+func crawlWide(t *testing.T, workers, hosts, pagesPerHost int) {
+	const partitionLimit = 1000
 	synctest.Test(t, func(t *testing.T) {
 		w := newWorld(t, 1)
 		defer w.stop()
-		w.slots, w.pack, w.site = *scaleWorkers, *scaleHosts / *scaleWorkers, newSite()
+		w.slots, w.pack, w.site = workers, hosts/workers, newSite()
 		var homes []frontier.Request
-		for i := range *scaleHosts {
+		for i := range hosts {
 			home := w.site.add(fmt.Sprintf("h%d.test", i))
 			for range pagesPerHost - 1 {
 				home.links = append(home.links, w.site.add(home.host))
@@ -108,8 +115,10 @@ func TestManyWorkersKeepEveryPartitionUnderItsLimit(t *testing.T) {
 
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		t.Logf("%d pages from %d hosts, by %d processes, at %.0f%% of the hosts' rate, and %.0f%% after robots.txt and the home page",
-			len(w.site.pages), *scaleHosts, r.processes, 100*w.site.pace(0), 100*w.site.pace(2))
+		t.Logf("%d pages from %d hosts, by %d processes", len(w.site.pages), hosts, r.processes)
+		if pagesPerHost > 2 {
+			t.Logf("%.0f%% of the hosts' rate, and %.0f%% after robots.txt and the home page", 100*w.site.pace(0), 100*w.site.pace(2))
+		}
 		if w.outraced > 0 {
 			t.Errorf("%d invocations gave up on a contended item", w.outraced)
 		}
