@@ -39,7 +39,7 @@ type Stage struct {
 	Pack int
 	// Paced keeps each shard's leases to what its partition of DynamoDB can take.
 	Paced bool
-	Fate frontier.Fate
+	Fate  frontier.Fate
 	// RevisitsUntil leaves later revisits alone.
 	RevisitsUntil stamp.Time
 	Send          func(ctx context.Context, batch *message.Batch) error
