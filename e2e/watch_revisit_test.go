@@ -250,3 +250,39 @@ func TestHistoryOlderThanItsRetentionIsDropped(t *testing.T) {
 	eventually(t, "version 1 to expire", func() bool { return len(p.records("--history")) == 1 })
 	p.do("get", "S0").exits(0).prints("version 2", "the oldest kept")
 }
+
+func TestCursorsOfEarlierPassesCountForNothing(t *testing.T) {
+	eachStore(t, func(t *testing.T, place func(*project) *project) {
+		shop := newBoutique(t, 0)
+		pass := func(name, field string) {
+			for i, target := range []string{"/", "/?cursor=" + name + "1", "/?cursor=" + name + "2"} {
+				next := []string{`"` + name + `1"`, `"` + name + `2"`, "null"}[i]
+				shop.tagged(target, fmt.Sprintf(`{"items":[{"id":"I%d","%s":1}],"next":%s}`, i, field, next), "Content-Type", "application/json")
+			}
+		}
+		p := place(shop.project(t, everyPeriod+`
+			scope: {max_pages: 3}
+			follow: [{json: $.next, param: cursor, paginate: true}]
+			records: [{type: item, each: {json: '$.items[*]'}, id: id, fields: {id: {json: $.id}, n: {json: $.n}}, expect: {n: 60%}}]`))
+		whole := func(name string) {
+			t.Helper()
+			equal(t, "requests", shop.targets(), []string{"/", "/?cursor=" + name + "1", "/?cursor=" + name + "2"})
+			equal(t, "pages", p.status().Pages.Done+p.status().Pages.Skipped, 3)
+		}
+		for _, day := range []struct {
+			name, field string
+			exit        int
+		}{{"a", "n", 0}, {"a", "n", 0}, {"b", "n", 0}, {"c", "renamed", 4}, {"d", "n", 0}} {
+			shop.nextDay()
+			pass(day.name, day.field)
+			p.do("run").exits(day.exit)
+			whole(day.name)
+		}
+		shop.forget()
+		pass("e", "n")
+		p.do("recrawl").exits(0).says("queued 1 page")
+		p.run()
+		whole("e")
+		equal(t, "an old cursor", p.why(shop.URL+"/?cursor=b1").Reason, "cursor of an earlier pass")
+	})
+}

@@ -41,6 +41,9 @@ func (v *visit) observe(task *frontier.Task) (made, error) {
 	if err != nil {
 		return made{}, err
 	}
+	if task.Retire {
+		return v.newChain(task, u).end(frontier.Skip, frontier.ReasonRetired, ""), nil
+	}
 	if _, taken := v.progress.LoadOrStore(task.Request.Identity(u), begun); taken {
 		// A redirect has led there already.
 		return made{}, errNotNow

@@ -106,23 +106,31 @@ func (u *Update) admit(ctx context.Context, links []placed) (cuts []Cut, err err
 		return nil, err
 	}
 	counted := func(i int) bool {
-		return !rows[i].Exists() && links[i].Kind == KindPage && !u.tooDeep(&links[i].Request)
+		return (!rows[i].Exists() || rows[i].Value.revivedBy(&links[i].Request)) && links[i].Kind == KindPage && !u.tooDeep(&links[i].Request)
 	}
-	wanted := 0
+	wanted, cursors := 0, 0
 	for i := range links {
 		if counted(i) {
-			wanted++
+			if wanted++; links[i].Cursor {
+				cursors++
+			}
 		}
 	}
-	room, err := u.takeQuota(ctx, wanted)
+	vacant, err := u.takeVacant(ctx, cursors)
+	if err != nil {
+		return nil, err
+	}
+	room, err := u.takeQuota(ctx, wanted-vacant)
 	if err != nil {
 		return nil, err
 	}
 	cut, paid := make([]bool, len(links)), make([]bool, len(links))
 	for i := range links {
 		switch {
+		case counted(i) && links[i].Cursor && vacant > 0:
+			vacant--
 		case counted(i) && room > 0:
-			paid[i], room = true, room-1
+			paid[i], room = !rows[i].Exists(), room-1
 		case counted(i):
 			cut[i], cuts = true, append(cuts, Cut{links[i].Parent, ReasonMaxPages})
 		case !rows[i].Exists() && u.tooDeep(&links[i].Request):
@@ -168,6 +176,12 @@ func reopened(p *Page, at placed, now stamp.Time) *entry {
 // supersede updates a known page from a link that says more about it, and
 // reports whether the page must be fetched again.
 func (s *Shard) supersede(p *Page, link *Request) (again bool) {
+	if p.retired() {
+		if again = p.revivedBy(link); again {
+			p.Request = *link
+		}
+		return again
+	}
 	// A shorter path brings the page's own links back within max_depth.
 	if s.crawl.Scope.MaxDepth >= 0 && link.Depth < p.Depth {
 		p.Depth, again = link.Depth, true

@@ -63,9 +63,9 @@ func (c Counts) Group(group string) map[string]int {
 // Pages is how many pages are known, in any state.
 func (c Counts) Pages() int { return c[Pending] + c[Done] + c[Failed] + c[Skipped] }
 
-// count adds a page's part, times sign. A page that does not exist has none.
+// count adds a page's part, times sign. A page that does not exist, or has retired, has none.
 func (c *Counts) count(p *Page, sign int) {
-	if p.State == "" {
+	if p.State == "" || p.retired() {
 		return
 	}
 	reason := p.Reason

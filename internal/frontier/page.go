@@ -149,8 +149,8 @@ func (p *Page) isNews(o *Outcome) bool {
 	}
 }
 
-// observe applies an outcome, and returns how long until the URL is due again, or a negative time for never.
-func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL) time.Duration {
+// observe applies an outcome, and returns how long after latest the URL is due again, or a negative time for never.
+func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL, latest stamp.Time) time.Duration {
 	if p.State != Pending {
 		p.Attempts = 0
 	}
@@ -181,16 +181,20 @@ func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL) time.Duration {
 		p.Attempts++
 		p.State, p.Fetched = Done, o.At
 	}
-	if every := s.revisitEvery(p, u); every > 0 {
+	switch every := s.revisitEvery(p, u); {
+	case every == 0:
+		return -1
+	case p.Cursor:
+		return max(0, p.retiresAt(every).Sub(latest))
+	default:
 		return every
 	}
-	return -1
 }
 
-// revisitEvery is how often a finished page is fetched again; zero is never.
+// revisitEvery is how often a finished page is fetched again, or its chain is; zero is never.
 func (s *Shard) revisitEvery(p *Page, u weburl.URL) time.Duration {
 	switch {
-	case p.Cursor, p.State == Skipped && p.Reason == ReasonOutOfScope && p.Status == 0:
+	case p.retired(), p.State == Skipped && p.Reason == ReasonOutOfScope && p.Status == 0:
 		return 0
 	case p.Kind == KindPage:
 		return s.crawl.RevisitEvery(u.Target())

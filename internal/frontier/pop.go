@@ -26,6 +26,8 @@ type Task struct {
 	Basis   Basis   `json:"basis"`
 	// Attempts counts its failures so far in this round.
 	Attempts int `json:"attempts,omitempty"`
+	// Retire is set for a cursor of an earlier pass, which is not to be requested.
+	Retire bool `json:"retire,omitempty"`
 	Yield
 }
 
@@ -193,5 +195,6 @@ func (p *Page) task(entry Request, c *chunk) Task {
 	if p.State == Pending {
 		task.Attempts = p.Attempts
 	}
+	task.Retire = p.retiring()
 	return task
 }

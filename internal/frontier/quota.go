@@ -13,6 +13,8 @@ import (
 // admitted is the shard's count of URLs against max_pages.
 type admitted struct {
 	Pages int `json:"pages"`
+	// Vacant is how many of those are retired cursors.
+	Vacant int `json:"vacant,omitempty"`
 }
 
 // quota is this worker's side of that count. Alone it takes exactly what it
@@ -88,8 +90,8 @@ func (s *Shard) resetQuota(ctx context.Context) error {
 		for i := range lanes {
 			pages += lanes[i].Counts.Pages()
 		}
-		changed := pages != row.Value.Pages
-		row.Value.Pages = pages
+		changed := row.Value != admitted{Pages: pages}
+		row.Value = admitted{Pages: pages}
 		return changed, err
 	})
 }

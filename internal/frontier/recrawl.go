@@ -13,15 +13,23 @@ import (
 func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) (int, error) {
 	now, chosen := stamp.Now(), 0
 	err := s.EachPage(ctx, func(rows []*table.Row[Page]) error {
-		picked := map[table.Key]bool{}
-		defer func() { chosen += len(picked) }()
-		return s.revisePages(ctx, rows, func(p *Page, at placed) (*entry, bool) {
-			if p.State == Pending && p.Observed == 0 || !pick(p, at.url) {
+		picked, retired := map[table.Key]bool{}, map[table.Key]bool{}
+		err := s.revisePages(ctx, rows, func(p *Page, at placed) (*entry, bool) {
+			switch {
+			case p.State == Pending && p.Observed == 0 || p.retired() || !pick(p, at.url):
 				return nil, false
+			case p.retiring() && restarts(*p, at.url, pick):
+				retired[at.key] = true
+				p.State, p.Reason, p.Detail, p.Due, p.Tally = Skipped, ReasonRetired, "", 0, nil
+				return nil, true
 			}
 			picked[at.key] = true
 			return reopened(p, at, now), true
 		})
+		if chosen += len(picked); err != nil {
+			return err
+		}
+		return s.vacate(ctx, len(retired))
 	})
 	return chosen, err
 }

@@ -130,9 +130,11 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 	if err != nil {
 		return fmt.Errorf("read URLs: %w", err)
 	}
-	now := stamp.Now()
+	now, retired := stamp.Now(), map[int]bool{}
 	err = u.apply(ctx, rows, func(i int, row *table.Row[Page]) (next *entry, write bool) {
 		p, request := &row.Value, requests[i]
+		was := p.retired()
+		delete(retired, i)
 		for _, o := range byKey[row.Key] {
 			if p.State == "" {
 				p.Request, p.State, p.Reopened = request.Request, Pending, o.Basis.Reopened
@@ -144,10 +146,13 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 			if next, write, p.Due, p.Stored = nil, true, 0, now; len(u.Spec.Failover) > 0 {
 				p.Region = u.Region
 			}
-			if wait := u.observe(p, o, request.url); wait >= 0 {
+			if wait := u.observe(p, o, request.url, latest); wait >= 0 {
 				p.Due, request.Request = latest.Add(wait), p.Request
 				next = &entry{placed: request, queue: p.queue(), due: p.Due}
 			}
+		}
+		if p.retired() && !was {
+			retired[i] = true
 		}
 		return next, write
 	})
@@ -158,7 +163,7 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 		u.pages[row.Key] = row
 		u.remember(&requests[i], row.Value.Depth)
 	}
-	return nil
+	return u.vacate(ctx, len(retired))
 }
 
 // queue is where the page waits for its due time.

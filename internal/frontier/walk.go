@@ -163,13 +163,15 @@ func (s *Shard) reconcile(w *walk, p *Page, at placed, now stamp.Time) (*entry, 
 	doubted := w.Since != 0 && p.Stored >= w.Since && (!w.Foreign || p.Region != w.region)
 	cut := p.Tally[GroupCut+":"+ReasonMaxDepth]+p.Tally[GroupCut+":"+ReasonMaxPages] > 0
 	keptOut := p.State == Skipped && (p.Reason == ReasonOutOfScope || p.Reason == ReasonPrivate || p.Reason == ReasonMaxDepth)
-	if doubted || w.Wider && cut || keptOut && s.Refusal(&p.Request, at.url) == (Refusal{}) {
+	if doubted && !p.retired() || w.Wider && cut || keptOut && s.Refusal(&p.Request, at.url) == (Refusal{}) {
 		return reopened(p, at, now), true
 	}
 	due := p.Due
 	if p.queue() == queueRevisit {
 		due = 0
-		if every := s.revisitEvery(p, at.url); every > 0 {
+		if every := s.revisitEvery(p, at.url); every > 0 && p.Cursor {
+			due = max(p.retiresAt(every), p.Observed)
+		} else if every > 0 {
 			due = p.Observed.Add(every)
 			// Revisits are timed from the end of their batch; that much is no change.
 			if p.Due >= due && p.Due <= due.Add(min(every, lockTime)) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"trawl/internal/budget"
 	"trawl/internal/frontier"
@@ -56,7 +57,10 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 }
 
 func (s *Stage) apply(ctx context.Context, update *frontier.Update, result *message.Result) error {
-	observations := result.Observations
+	observations, err := retire(ctx, update, result.Observations)
+	if err != nil {
+		return err
+	}
 	pages := make([]*records.Page, len(observations))
 	var links []frontier.Request
 	sightings := 0
@@ -92,9 +96,25 @@ func (s *Stage) apply(ctx context.Context, update *frontier.Update, result *mess
 
 	growth := (update.Admitted + sightings) / max(1, len(observations))
 	if result.Report == nil {
-		return update.Progress(ctx, len(observations), growth)
+		return update.Progress(ctx, len(result.Observations), growth)
 	}
 	return update.Release(ctx, *result.Report, growth)
+}
+
+// retire stores the retirements of old cursors, and returns the other observations.
+// They go first, because the next pass takes their places under max_pages.
+func retire(ctx context.Context, update *frontier.Update, all []message.Observation) ([]message.Observation, error) {
+	var retired []frontier.Outcome
+	for i := range all {
+		if all[i].Retires() {
+			retired = append(retired, all[i].Outcome)
+		}
+	}
+	if len(retired) == 0 {
+		return all, nil
+	}
+	rest := slices.DeleteFunc(slices.Clone(all), func(o message.Observation) bool { return o.Retires() })
+	return rest, update.Complete(ctx, retired)
 }
 
 // markCuts notes on each page which limits cut its links.
@@ -125,6 +145,8 @@ func usage(result *message.Result, began stamp.Time) budget.Usage {
 		size += result.Observations[i].Size()
 		if result.Observations[i].Result == frontier.Unchanged {
 			used.Unchanged++
+		} else if result.Observations[i].Retires() {
+			used.Pages--
 		}
 	}
 	used.Messages = int64(size/messageUnit) + 1

@@ -100,6 +100,9 @@ func New(p *wire.Pipeline, options Options) (*Worker, error) {
 }
 
 func (w *Worker) count(o *message.Observation) {
+	if o.Retires() {
+		return
+	}
 	w.Observed.Add(1)
 	w.Sightings.Add(int64(len(o.Sightings)))
 	if o.Succeeded() {
