@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/html/atom"
 
@@ -157,7 +158,10 @@ func (v value) isMachine() bool {
 
 func (d *document) toNumber(v value, text string, t crawl.Type) (json.RawMessage, error) {
 	if v.kind == elementValue {
-		text = textOf(v.node, true)
+		// A number that is wholly hidden waits for a script to show it.
+		if shown := textOf(v.node, true); strings.ContainsFunc(shown, unicode.IsDigit) {
+			text = shown
+		}
 	}
 	var literal string
 	var err error

@@ -21,6 +21,9 @@ var (
 	// simpleSelector captures the tag and the first class of a plain selector's last part.
 	simpleSelector = regexp.MustCompile(`^(?:[\w\s.#>+~*-]*[\s>+~])?([a-z][a-z0-9]*)?(?:\.([\w-]+))?(?:[.#][\w-]+)*$`)
 	scrapyElement  = regexp.MustCompile(`::(?:text|attr\()`)
+	relativeHas    = regexp.MustCompile(`:has\(\s*[>+~]`)
+	// selectorPart matches what respell changes, and the strings and escapes that it must not.
+	selectorPart = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\\.|:(?:is|where)\(|:has\(\s*>\s*(?:[\w.#*:-]|\[[^\]]*\])+\s*\)|[()]`)
 )
 
 type selector struct {
@@ -41,10 +44,12 @@ func compileSelector(text string) (*selector, error) {
 		s.tag, s.class = m[1], m[2]
 	}
 	s.scoped = strings.Contains(text, ":scope")
-	group, err := cascadia.ParseGroup(strings.ReplaceAll(text, ":scope", `[trawl\ scope]`))
+	group, err := cascadia.ParseGroup(strings.ReplaceAll(respell(text), ":scope", `[trawl\ scope]`))
 	switch {
 	case err != nil && scrapyElement.MatchString(text):
 		return nil, errors.New("leave out ::text, which is the default, and write attr: NAME in place of ::attr(NAME)")
+	case err != nil && relativeHas.MatchString(text):
+		return nil, errors.New(":has() takes a descendant or one child, as in :has(> b); for more, use xpath, as in //dt[following-sibling::dd]")
 	case err != nil:
 		return nil, err
 	case len(group) == 1:
@@ -53,6 +58,25 @@ func compileSelector(text string) (*selector, error) {
 		s.matcher = group
 	}
 	return s, nil
+}
+
+// respell writes :is, :where and :has(> child) in terms that cascadia has.
+func respell(text string) string {
+	var closers []string
+	return selectorPart.ReplaceAllStringFunc(text, func(part string) string {
+		switch {
+		case part == "(":
+			closers = append(closers, ")")
+		case part == ":is(" || part == ":where(":
+			part, closers = ":not(:not(", append(closers, "))")
+		case part == ")" && len(closers) > 0:
+			part, closers = closers[len(closers)-1], closers[:len(closers)-1]
+		case strings.HasPrefix(part, ":has("):
+			_, child, _ := strings.Cut(part, ">")
+			part = ":haschild(" + strings.TrimSpace(child)
+		}
+		return part
+	})
 }
 
 // matches yields the matching elements inside an item. The item itself comes

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,7 +15,8 @@ import (
 type textWriter struct {
 	out []byte
 	gap bool
-	// cents reads the raised digits of "12<sup>99</sup>" as decimals.
+	// cents is set for a number: it reads the raised digits of "12<sup>99</sup>" as
+	// decimals, and leaves out hidden parts.
 	cents bool
 }
 
@@ -60,6 +62,7 @@ func (w *textWriter) children(parent *html.Node) {
 		case n.Type == html.TextNode:
 			w.write(n.Data)
 		case n.Type != html.ElementNode || isUnseen(n):
+		case w.cents && isHidden(n):
 		case w.cents && isStruck(n):
 			w.write(";")
 			w.children(n)
@@ -70,6 +73,10 @@ func (w *textWriter) children(parent *html.Node) {
 			w.gap = true
 		case w.cents && (n.DataAtom == atom.Sup || isCents(n)):
 			w.raised(n)
+		case w.cents && w.inNumber() && !w.gap && twoDigits.MatchString(rawText(n)):
+			// A style sheet may raise them, so 19 and 99 must not become 1999.
+			w.write(";")
+			w.children(n)
 		default:
 			w.children(n)
 		}
@@ -80,7 +87,7 @@ func (w *textWriter) children(parent *html.Node) {
 func (w *textWriter) raised(sup *html.Node) {
 	text := normalize(rawText(sup))
 	digits := len(text) - len(strings.TrimLeft(text, "0123456789"))
-	follows := len(w.out) > 0 && '0' <= w.out[len(w.out)-1] && w.out[len(w.out)-1] <= '9'
+	follows := w.inNumber()
 	switch {
 	case follows && digits == 2:
 		// Arabic's decimal separator is the one that no locale reads as anything else.
@@ -89,6 +96,10 @@ func (w *textWriter) raised(sup *html.Node) {
 	case !follows || digits == 0:
 		w.write(text)
 	}
+}
+
+func (w *textWriter) inNumber() bool {
+	return len(w.out) > 0 && '0' <= w.out[len(w.out)-1] && w.out[len(w.out)-1] <= '9'
 }
 
 func (w *textWriter) write(text string) {
@@ -112,7 +123,17 @@ func startsWord(text string) bool {
 	return unicode.IsLetter(r)
 }
 
-var centsClass = regexp.MustCompile(`(?i)cents?(?:$|[^a-z])|decimal|fraction`)
+var (
+	centsClass  = regexp.MustCompile(`(?i)cents?(?:$|[^a-z])|decimal|fraction`)
+	twoDigits   = regexp.MustCompile(`^\d\d[^\d.,]*$`)
+	displayNone = regexp.MustCompile(`(?i)(?:^|[;\s])display\s*:\s*none`)
+)
+
+func isHidden(n *html.Node) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
+		return a.Key == "hidden" || a.Key == "style" && displayNone.MatchString(a.Val)
+	})
+}
 
 // isCents is true of two digits that a style sheet raises.
 func isCents(n *html.Node) bool {
