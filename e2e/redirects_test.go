@@ -192,3 +192,14 @@ func TestCookiesLastAcrossRunsAndStayInTheirGeo(t *testing.T) {
 		equal(t, "cookies", sorted(strings.Split(r.Header.Get("Cookie"), "; ")), sorted(strings.Split(want, "; ")))
 	}
 }
+
+func TestASitemapThatRedirectsIsNoPage(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.handle("/old.xml", reply(301, "", "Location", "/new.xml"))
+	s.handle("/new.xml", reply(200, "<urlset><url><loc>"+s.URL+"/only</loc></url></urlset>", "Content-Type", "application/xml"))
+	s.page("/only", "<title>Only</title>")
+	p := newProject(t, "sitemaps: [%s/old.xml]", s.URL)
+	p.run()
+	equal(t, "pages", p.status().Pages, pageCounts{Done: 1})
+}

@@ -199,3 +199,28 @@ func TestGeosAndPoolsShareNoCookieAndNoPage(t *testing.T) {
 		equal(t, "pages asked for with another shard's cookie", shop.mixed, nil)
 	})
 }
+
+func TestADisguisedLogoutLinkFailsAlone(t *testing.T) {
+	t.Parallel()
+	shop := newMembers(t, 12)
+	shop.lasts = 1000
+	shop.handle("/p/0", func(w http.ResponseWriter, r *http.Request) {
+		shop.mu.Lock()
+		clear(shop.sessions)
+		shop.mu.Unlock()
+		denyByRedirect(shop, w, r)
+	})
+	p := shop.project(t, membersLoggedOut, "politeness: {rate: 50, concurrency: 1}\nretries: {backoff: 10ms}", "ann")
+	p.run().says("failed: logged out (1)")
+	equal(t, "pages", p.status().Pages, pageCounts{Done: 12, Failed: 1})
+}
+
+func TestARedirectToTheLogoutPageIsNotFollowed(t *testing.T) {
+	t.Parallel()
+	shop := newMembers(t, 3)
+	shop.handle("/p/0", reply(302, "", "Location", "/users/sign_out"))
+	p := shop.project(t, membersLoggedOut, "retries: {backoff: 10ms}", "ann")
+	p.run()
+	equal(t, "requests for it", len(shop.asked("/users/sign_out")), 0)
+	equal(t, "pages", p.status().Pages, pageCounts{Done: 3, Failed: 1})
+}

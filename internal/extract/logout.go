@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -10,9 +12,9 @@ import (
 )
 
 // maxLabelNodes bounds the look inside a link: a way out is a word and perhaps an icon.
-const maxLabelNodes = 8
+const maxLabelNodes = 12
 
-// logoutWords is indexed by first letter. A space stands for an optional separator.
+// logoutWords is indexed by first letter. A space stands for any separators, or none.
 var logoutWords = [256][]string{
 	'a':  {"abmelden", "abmeldung", "ausloggen", "afmelden"},
 	'c':  {"cerrar sesi"},
@@ -32,9 +34,16 @@ func endsLogin(u weburl.URL, link *html.Node) bool {
 	if mentionsLogout(u.Target()) {
 		return true
 	}
+	// The words may be in several elements.
+	label, parts := make([]byte, 0, 64), 0
 	for n, seen := link, 0; n != nil && seen < maxLabelNodes; n, seen = tree.Next(n, link, true), seen+1 {
-		if n.Type == html.TextNode && mentionsLogout(n.Data) {
-			return true
+		if n.Type == html.TextNode {
+			if mentionsLogout(n.Data) {
+				return true
+			}
+			if text := strings.TrimSpace(n.Data); len(label)+len(text) < cap(label) && text != "" {
+				label, parts = append(append(label, text...), ' '), parts+1
+			}
 		}
 		for i := range n.Attr {
 			switch a := &n.Attr[i]; a.Key {
@@ -46,7 +55,15 @@ func endsLogin(u weburl.URL, link *html.Node) bool {
 			}
 		}
 	}
-	return false
+	return parts > 1 && mentionsLogout(string(label))
+}
+
+// IsLogout reports whether a path ends in a word for logging out alone, as "/sign_out" and "/logout.php" do.
+func IsLogout(u weburl.URL) bool {
+	name, _, _ := strings.Cut(path.Base(u.Path()), ".")
+	return name != "" && slices.ContainsFunc(logoutWords[name[0]|0x20], func(word string) bool {
+		return wordLength(name, word) == len(name)
+	})
 }
 
 // mentionsLogout matches whole words, so that "/blog-outdoor" and "/design-office" pass.
@@ -59,7 +76,7 @@ func mentionsLogout(text string) bool {
 				c |= 0x20
 			}
 			for _, word := range logoutWords[c] {
-				if startsWithWord(text[i:], word) && (!isLower(previous|0x20) || isLower(previous)) {
+				if wordLength(text[i:], word) > 0 && (!isLower(previous|0x20) || isLower(previous)) {
 					return true
 				}
 			}
@@ -69,23 +86,25 @@ func mentionsLogout(text string) bool {
 	return false
 }
 
-func startsWithWord(text, word string) bool {
+// wordLength is how much of the start of text is the word; zero if it starts otherwise.
+func wordLength(text, word string) int {
 	at := 0
 	for i := range len(word) {
 		switch {
 		case at == len(text):
-			return false
+			return 0
 		case word[i] == ' ':
-			if strings.IndexByte(" -_", text[at]) >= 0 {
-				at++
-			}
+			at = len(text) - len(strings.TrimLeft(text[at:], " -_\t\r\n\u00a0"))
 		case text[at] == word[i] || isLower(word[i]) && text[at]|0x20 == word[i]:
 			at++
 		default:
-			return false
+			return 0
 		}
 	}
-	return at == len(text) || !isLower(text[at])
+	if at < len(text) && isLower(text[at]) {
+		return 0
+	}
+	return at
 }
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }

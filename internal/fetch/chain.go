@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"trawl/internal/download"
+	"trawl/internal/extract"
 	"trawl/internal/frontier"
 	"trawl/internal/message"
 	"trawl/internal/sessions"
@@ -121,7 +122,8 @@ func (c *chain) redirected(response *download.Response) (m made, ended bool, err
 	if c.hop, err = c.redirect(c.hop, response); err != nil {
 		return c.end(frontier.Refused, "bad redirect", fmt.Sprintf("it redirects to %q: %v", response.Header.Get("Location"), err)), true, nil
 	}
-	if c.pool.isLogin(c.hop.url) && !c.pool.isLogin(c.trail[0]) {
+	// Sites also send a lapsed session to their logout page, and a live one must not go there.
+	if c.pool.isLogin(c.hop.url) && !c.pool.isLogin(c.trail[0]) || c.pool.members() && extract.IsLogout(c.hop.url) {
 		return m, true, errLoggedOut
 	}
 	target, to := c.target(), "it redirects to "+c.hop.url.String()
@@ -176,7 +178,7 @@ func (c *chain) meet(target frontier.Request) (m made, ended bool, err error) {
 		return m, false, nil
 	}
 	c.current.Result, c.current.Reason, c.current.Detail = frontier.Fetched, reasonRedirect, clip("it redirects to "+target.URL)
-	c.current.Mark(frontier.Done, reasonRedirect)
+	c.countRedirect()
 	if page.State == "" {
 		// Outcomes are not stored together. Admitted as a link first, the target
 		// is still queued if only its source's outcome gets written.
@@ -196,8 +198,15 @@ func (c *chain) leave() made {
 		return c.end(frontier.Moved, "", "")
 	}
 	c.current.Links = []frontier.Request{c.target()}
-	c.current.Mark(frontier.Done, reasonRedirect)
+	c.countRedirect()
 	return c.end(frontier.Fetched, reasonRedirect, "it redirects to "+c.hop.url.String())
+}
+
+// countRedirect leaves sitemaps out, as the count of done pages does.
+func (c *chain) countRedirect() {
+	if c.current.Request.Kind == frontier.KindPage {
+		c.current.Mark(frontier.Done, reasonRedirect)
+	}
 }
 
 // arrive handles the answer that is no redirect.

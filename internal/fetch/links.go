@@ -27,6 +27,10 @@ func (c *chain) links(read *reading) []frontier.Request {
 	for i := range read.Links {
 		link := &read.Links[i]
 		if c.pool.members() {
+			if link.Logout && !extract.IsLogout(link.URL) && c.shard.Scope.Allows(link.URL) {
+				// This one is a guess, so it is reported.
+				c.current.Mark(frontier.GroupCut, frontier.ReasonLogout)
+			}
 			if link.Logout || c.pool.isLogin(link.URL) {
 				continue
 			}

@@ -97,6 +97,7 @@ func (v *visit) loggedIn(task *frontier.Task, u weburl.URL) (made, error) {
 				return m, err
 			}
 			if caused && v.session.Login() == c.login {
+				c.login.GiveUp()
 				break
 			}
 		}

@@ -17,6 +17,9 @@ import (
 // LoginTime bounds one login, and so how long a dead worker holds up the next.
 const LoginTime = 40 * time.Second
 
+// maxSpareLogins is how often in a batch a login that gave no page is repeated.
+const maxSpareLogins = 2
+
 // ErrAccount ends a batch whose account has been put to rest. The next takes another account.
 var ErrAccount = errors.New("the account can't log in")
 
@@ -33,7 +36,12 @@ type Login struct {
 	worked atomic.Bool
 	// asking counts the pages that are being fetched with it.
 	asking atomic.Int64
+	// blamed is set once a page has failed on it.
+	blamed atomic.Bool
 }
+
+// GiveUp notes that a page has failed although this login was new.
+func (l *Login) GiveUp() { l.blamed.Store(true) }
 
 // Login returns the current login.
 func (s *Session) Login() *Login {
@@ -111,8 +119,7 @@ func (s *Session) Renew(ctx context.Context, stale *Login, submit Submit) (bool,
 	case s.pool.Login == nil:
 		return false, nil
 	}
-	if useless, err := stale.useless(ctx); useless || err != nil {
-		// Logging in again would fare no better than it just did.
+	if hopeless, err := s.hopeless(ctx, stale); hopeless || err != nil {
 		return false, err
 	}
 	login, err := s.renew(ctx, stale, submit)
@@ -123,6 +130,21 @@ func (s *Session) Renew(ctx context.Context, stale *Login, submit Submit) (bool,
 	defer s.mu.Unlock()
 	s.current = login
 	return true, nil
+}
+
+// hopeless reports whether logging in again would fare no better than it just did.
+// The first page to fail may itself have ended the login, as a disguised logout
+// link does, so the pages after it get a few more. The caller holds the turn.
+func (s *Session) hopeless(ctx context.Context, stale *Login) (bool, error) {
+	if useless, err := stale.useless(ctx); !useless || err != nil {
+		return false, err
+	}
+	if !stale.blamed.Swap(true) || s.spareLogins == maxSpareLogins {
+		return true, nil
+	}
+	proven, err := s.Proven(ctx)
+	s.spareLogins++
+	return !proven, err
 }
 
 func (s *Session) renew(ctx context.Context, stale *Login, submit Submit) (login *Login, err error) {

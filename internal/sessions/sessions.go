@@ -69,9 +69,10 @@ type Session struct {
 	// base holds the crawl file's own cookies.
 	base []cookies.Cookie
 
-	// turn is held while logging in, and guards failed: why the last login did not happen.
-	turn   chan struct{}
-	failed error
+	// turn is held while logging in, and guards spareLogins and failed: why the last login did not happen.
+	turn        chan struct{}
+	failed      error
+	spareLogins int
 
 	// quotaTurn guards the requests in hand, their day, and how many to ask for next.
 	quotaTurn chan struct{}
