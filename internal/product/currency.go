@@ -70,6 +70,12 @@ func currencyBefore(text string) string {
 	return ""
 }
 
+// names reports whether an ISO code says which currency a sign is, as in "$25 CAD".
+func names(code, sign string) bool {
+	meanings := signs[strings.ToLower(sign)]
+	return len(meanings) > 1 && slices.Contains(meanings, code)
+}
+
 // joined reports whether a word runs from the end of a into b.
 func joined(a, b string) bool {
 	last, _ := utf8.DecodeLastRuneInString(a)

@@ -152,7 +152,7 @@ func (r *reading) inUnits(o *object, value string) string {
 	if len(value) < 3 || onlyDigits(value) != value {
 		return value
 	}
-	units := value[:len(value)-2] + "." + value[len(value)-2:]
+	units := fromCents(value)
 	switch {
 	case r.shows(value):
 		return value
@@ -161,6 +161,8 @@ func (r *reading) inUnits(o *object, value string) string {
 	}
 	return value
 }
+
+func fromCents(digits string) string { return digits[:len(digits)-2] + "." + digits[len(digits)-2:] }
 
 func (r *reading) shows(value string) bool {
 	if r.shown == nil {

@@ -65,18 +65,21 @@ func (r *reading) amountAt(n node, property, code string) string {
 	return r.readDeclaredAmount(text, code)
 }
 
-// describeItem reads a product together with its first offer that has a price.
+// describeItem reads a product together with its first offer that has a price, or
+// with one in another currency if that is what the page shows.
 func (r *reading) describeItem(n node, origin string) Product {
 	p := newProduct()
 	r.describeProduct(p, n, origin)
-	offers := n.offers()
+	offers, chosen := n.offers(), newProduct()
 	for _, offer := range offers {
 		terms := newProduct()
-		if r.describeOffer(terms, offer, origin+".offers"); terms.Values[Price] != "" {
-			p.inherit(terms, Price, Currency, Availability)
-			break
+		r.describeOffer(terms, offer, origin+".offers")
+		if price := terms.Values[Price]; price != "" && (chosen.Values[Price] == "" ||
+			terms.Values[Currency] != chosen.Values[Currency] && r.shows(price) && !r.shows(chosen.Values[Price])) {
+			chosen = terms
 		}
 	}
+	p.inherit(chosen, Price, Currency, Availability)
 	for _, offer := range n.nodes("offers") {
 		r.describeOffer(p, offer, origin+".offers")
 	}

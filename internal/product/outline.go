@@ -1,6 +1,7 @@
 package product
 
 import (
+	"regexp"
 	"sort"
 	"strings"
 	"unicode"
@@ -189,8 +190,17 @@ func squeeze(s string) string {
 		}
 		return c
 	}, s)
+	if strings.Contains(s, "，") || strings.Contains(s, "．") {
+		s = wideNumber.ReplaceAllStringFunc(s, narrowMarks.Replace)
+	}
 	return strings.Join(strings.Fields(s), " ")
 }
+
+// Outside a number, a full-width comma is ordinary punctuation.
+var (
+	wideNumber  = regexp.MustCompile(`\d(?:，\d{3})*(?:．\d)?`)
+	narrowMarks = strings.NewReplacer("，", ",", "．", ".")
+)
 
 func (o *outline) textOf(i int) string {
 	return strings.TrimSpace(o.text[o.elements[i].start:o.elements[i].end])

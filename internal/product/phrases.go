@@ -71,7 +71,7 @@ var (
 	regularLabels = newLexicon(`starting price, regular price, regular, reg, reg price, normal price, normalpreis, normaler preis, regulärer preis, prix normal, prix régulier,
 		prix habituel, precio normal, precio habitual, precio regular, preço normal, prezzo normale, normale prijs, normalpris, cena regularna, 通常価格`)
 	extraLabels = newLexicon(`shipping, delivery, postage, p&p, orders, order over, over, above, spend, save, saving, savings, you save, discount, payments of,
-		installments, instalments, as low as, deposit, fee, coupon, voucher, cashback, subtotal, under, up to, approximately, approx, circa, environ, worth,
+		installments, instalments, as low as, deposit, fee, gift wrap, gift wrapping, coupon, voucher, cashback, subtotal, under, up to, approximately, approx, circa, environ, worth,
 		versand, versandkosten, versandkostenfrei, lieferung, sparen, ersparnis, gespart, pfand, rabatt, grundpreis, bestellwert, gutschein,
 		livraison, frais de port, économisez, économie, dont, remise, éco participation, envío, envíos, ahorra, ahorras, ahorro, cuotas, descuento, meses,
 		frete, portes, economize, parcelas, desconto, spedizione, risparmi, risparmio, sconto, verzending, verzendkosten, bespaar, korting,
@@ -125,7 +125,8 @@ var stockPhrases = []struct {
 
 // relatedHeadings introduce other products.
 var relatedHeadings = newLexicon(`related products, related items, similar products, similar items, you may also, you might also, also bought, also viewed,
-	recently viewed, bought together, recommended for you, we recommend, complete the look, ähnliche artikel, ähnliche produkte, kauften auch, zuletzt angesehen,
+	recently viewed, bought together, recommended for you, we recommend, complete the look, try these, alternatives, you may like, you might like,
+	more like this, ähnliche artikel, ähnliche produkte, kauften auch, zuletzt angesehen,
 	auch gefallen, auch interessieren, produits similaires, produits associés, aimerez aussi, productos relacionados, productos similares, también te puede,
 	produtos relacionados, prodotti correlati, prodotti simili, gerelateerde producten, relaterade produkter, podobne produkty, podobné produkty, benzer ürünler,
 	похожие товары, также покупают, схожі товари, 関連商品, おすすめ商品, 相关商品, 相關商品, 관련상품`)

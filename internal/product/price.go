@@ -61,8 +61,15 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 	switch {
 	case strings.HasPrefix(after, "%"):
 		return p, false
+	case leading == "" && r.inPence(p):
+		p.digits, p.sign, p.end = "0."+strings.Repeat("0", 2-len(digits))+digits, "£", p.end+1
+	case names(trailing, leading) && r.text[p.end] == ' ':
+		p.sign, p.start, p.end = trailing, leadStart, len(r.text)-len(after)+len(trailing)
 	case leading != "" && (trailing == "" || leadStart+len(leading) == start || r.bindsTighter(p.element, leadStart, len(r.text)-len(after))):
 		p.sign, p.start = leading, leadStart
+		if code := currencyBefore(strings.TrimSuffix(r.text[max(taken, leadStart-maxSign):leadStart], " ")); names(code, leading) {
+			p.sign = code
+		}
 	case trailing != "":
 		end := len(r.text) - len(after) + len(trailing)
 		if rest := r.text[end:]; len(rest) > 0 && isDigit(rest[0]) && strings.HasPrefix(r.text[p.end:], " ") && r.tag(r.runAt(end).element) != "sup" {
@@ -75,6 +82,12 @@ func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
 		return p, dashed || marked && r.standsAsPrice(p, taken)
 	}
 	return p, start == 0 || p.start < start || !isLower(r.text[start-1]) && !isUpper(r.text[start-1])
+}
+
+// inPence recognises "85p". Elsewhere than in English, that letter may be the rouble's.
+func (r *reading) inPence(p shownPrice) bool {
+	rest, ok := strings.CutPrefix(r.text[p.end:], "p")
+	return ok && len(p.digits) <= 2 && !joined("p", rest) && strings.HasPrefix(r.pageLanguage(), "en") && r.markedAsPrice(p.element)
 }
 
 // bindsTighter reports whether the text at offset a shares a smaller box with an

@@ -87,6 +87,7 @@ func (r *reading) offerVariant(offer node, origin string) variant {
 func (r *reading) embeddedVariants(objects []*object) []variant {
 	var variants []variant
 	var owner *object
+	var inCents bool
 	for _, o := range objects {
 		if !o.inList || len(variants) >= maxItems || owner != nil && o.parent != owner {
 			continue
@@ -102,7 +103,8 @@ func (r *reading) embeddedVariants(objects []*object) []variant {
 			m := o.get(keys...)
 			value := r.clean(field, m.value)
 			if field == Price && !woo {
-				value = r.inUnits(o, value)
+				units := r.inUnits(o, value)
+				inCents, value = inCents || units != value, units
 			}
 			v.fill(field, value, o.origin(m))
 		}
@@ -110,6 +112,12 @@ func (r *reading) embeddedVariants(objects []*object) []variant {
 		v.fill(Availability, stockFlag(stock.value), o.origin(stock))
 		if v.Values[Price] != "" {
 			owner, variants = o.parent, append(variants, v)
+		}
+	}
+	for _, v := range variants {
+		// The page shows one variant's price, and the list has them all in the same unit.
+		if price := v.Values[Price]; inCents && len(price) > 2 && onlyDigits(price) == price {
+			v.Values[Price] = fromCents(price)
 		}
 	}
 	if variants = distinct(variants); len(variants) == 1 {

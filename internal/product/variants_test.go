@@ -27,6 +27,8 @@ func TestVariantsAreRecordsWithTheSelectedOneFirst(t *testing.T) {
 		"one SKU for all": {"", ld(`{"@type":"ProductGroup","name":"Mug","hasVariant":[{"sku":"M","size":"S","offers":{"price":5}},{"sku":"M","size":"L"}]}`),
 			"M#S 5, M#L "},
 		"embedded in cents": {"?variant=12", inCents + `<button>Add to cart</button>`, "M-L 7.00, M-S 5.00"},
+		"cents known by a sibling": {"", `<p class=price>$5.00</p><button>Add to cart</button>` + strings.ReplaceAll(inCents, "option1", "size"),
+			"M-S 5.00, M-L 7.00"},
 		"embedded in a form": {"", `<p class=price>$5.00</p><form data-product_variations='[{"variation_id":1,"sku":"M-S","display_price":5},
 			{"variation_id":2,"sku":"M-L","display_price":7}]'><button>Add to cart</button></form>`, "M-S 5, M-L 7"},
 	} {

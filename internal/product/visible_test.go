@@ -62,6 +62,10 @@ func TestPricesAreReadAsEachCountryWritesThem(t *testing.T) {
 		{"pl", `<div>129</div><div>99</div><div>zł</div>`, "price=129.99|currency=PLN"},
 		{"sv", `1 299 kr`, "price=1299|currency=SEK"},
 		{"ja", `1,980円（税込）`, "price=1980|currency=JPY"},
+		{"ja", `１，９８０円`, "price=1980|currency=JPY"},
+		{"en-GB", `85p`, "price=0.85|currency=GBP"},
+		{"en-US", `$25.00 CAD`, "price=25.00|currency=CAD"},
+		{"en-US", `AUD $25.00`, "price=25.00|currency=AUD"},
 		{"en-IN", `Rs. 1,23,456`, "price=123456|currency=INR"},
 		{"id", `Rp125.000`, "price=125000|currency=IDR"},
 		{"ru", `12 990 руб.`, "price=12990|currency=RUB"},
@@ -72,6 +76,11 @@ func TestPricesAreReadAsEachCountryWritesThem(t *testing.T) {
 			check(t, page(t, mugURL, shop(c.lang, `<div class=price>`+c.price+`</div>`)), c.want)
 		})
 	}
+}
+
+func TestOfferInTheShownCurrencyIsThePrice(t *testing.T) {
+	offers := ld(`{"@type":"Product","name":"Blue mug","offers":[{"price":25,"priceCurrency":"USD"},{"price":20,"priceCurrency":"GBP"}]}`)
+	check(t, page(t, mugURL, shop("en", offers+`<p class=price>£20.00</p>`)), "price=20|currency=GBP")
 }
 
 func TestAmbiguousPriceNeedsALocaleOrOtherPrices(t *testing.T) {
