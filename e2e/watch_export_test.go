@@ -23,6 +23,8 @@ func TestExportWritesEachFormatWithTheRulesColumns(t *testing.T) {
 	p.write("kept.csv", "yesterday's")
 	p.do("export", "-o", "kept.csv").exits(1).says("has no state")
 	p.run()
+	p.do("export", "-o", "./crawl.yaml").exits(2).says("is the crawl file")
+	p.do("export", "-o", "prices.xlsx").exits(2).says("does not write .xlsx")
 	p.do("export", "-o", "kept.csv").exits(0)
 	text, _ := os.ReadFile(p.path("kept.csv"))
 	rows, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()

@@ -35,7 +35,7 @@ A local run is enough, even one that was stopped early.`,
 		estimate, err := cost.Of(input)
 		switch {
 		case errors.Is(err, cost.ErrNoCounts):
-			return fmt.Errorf("crawl %s has counted no pages yet, so there is nothing to price; let `trawl run %s` fetch some", c.Name, c.Path)
+			return fmt.Errorf("crawl %s has counted no pages yet in this file's shards, so there is nothing to price; let `trawl run %s` fetch some", c.Name, c.Path)
 		case err != nil:
 			return err
 		case asJSON:

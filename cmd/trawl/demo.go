@@ -101,7 +101,7 @@ func (a *app) printDemo(ctx context.Context, p *wire.Pipeline, took time.Duratio
 	out.row()
 	out.row(fmt.Sprintf("%s from %s in %s, in %s; %s failed, %s skipped by robots.txt.", plural(total, "record"), plural(status.Pages.Done, "page"),
 		plural(len(p.Shards), "geo"), took.Round(10*time.Millisecond), count(status.Pages.Failed), count(status.Skips["robots.txt"])))
-	out.row(fmt.Sprintf("Cost on AWS: %s write units, %.1f a page, which is $%.2f per million pages in each region.",
+	out.row(fmt.Sprintf("Cost on AWS: %s write units, %.1f a page, which is $%.2f of writes per million pages in each region.",
 		count(writes), perPage, perPage*1e6*price.WriteUnit))
 	return out.print()
 }

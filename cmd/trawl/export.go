@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,13 +58,15 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 func (o *exportOptions) check() (err error) {
-	named := o.format != ""
-	if extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.output), ".")); !named && slices.Contains(exportFormats(), extension) {
+	named, extension := o.format != "", strings.ToLower(strings.TrimPrefix(filepath.Ext(o.output), "."))
+	if !named && slices.Contains(exportFormats(), extension) {
 		o.format = extension
 	}
 	switch o.format = cmp.Or(strings.ToLower(o.format), "jsonl"); {
 	case !slices.Contains(exportFormats(), o.format):
 		return usageError("unknown format %q; use %s", o.format, strings.Join(exportFormats(), ", "))
+	case !named && slices.Contains([]string{"xlsx", "xls", "ods", "tsv", "xml", "gz", "zst", "zip"}, extension):
+		return usageError("trawl does not write .%s; name the file .%s, or give --format to keep its name", extension, strings.Join(exportFormats(), ", ."))
 	case o.to != "" && (named || o.output != "" || o.pages || o.History || o.bom):
 		return usageError("--to writes current records into tables, so it does not go with --format, -o, --bom, --pages or --history")
 	case o.follow && o.to == "":
@@ -82,6 +85,9 @@ func (o *exportOptions) check() (err error) {
 func (a *app) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) error {
 	if err := o.check(); err != nil {
 		return err
+	}
+	if isSameFile(o.output, c.Path) {
+		return usageError("-o %s is the crawl file; choose another path", o.output)
 	}
 	if o.format == "parquet" && o.output == "" && isTerminal(a.stdout) {
 		return usageError("Parquet is not for a terminal; add -o PATH")
@@ -124,6 +130,12 @@ func (a *app) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) erro
 		return write(a.stdout)
 	}
 	return export.ToFile(o.output, write)
+}
+
+func isSameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, other := os.Stat(b)
+	return err == nil && other == nil && os.SameFile(first, second)
 }
 
 func writeRecords(ctx context.Context, s *state, o *exportOptions, w io.Writer) error {

@@ -11,14 +11,12 @@ import (
 
 // Actions are links that lead to no content, and that may change something when followed.
 var (
-	// actionPath is anchored, so that a category such as /garden/cart is none.
+	// actionPath is anchored, so that a category such as /garden/cart is none. Shops also sell baskets and bags.
 	actionPath = regexp.MustCompile(`(?i)^((?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}(?:/index\.php|/shop|/customer|/users?|/auth)?/(?:` +
 		`cart|shopping[-_]?cart|checkout|log[-_]?(?:in|out|off)|sign[-_]?(?:in|out|up)|register|(?:my[-_]?)?account|wish[-_]?list|compare|wp-login|wp-admin|` +
 		`warenkorb|kasse|mein-konto|anmelden|panier|mon-compte|connexion|carrito|mi-cuenta|carrinho|carrello|winkelwagen|koszyk|kosik|varukorg` +
 		`))(?:[/.]|$)`)
-	// basketPath is exact: shops also sell baskets.
-	basketPath = regexp.MustCompile(`(?i)^((?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}/(?:basket|bag))/?$`)
-	actionArg  = regexp.MustCompile(`(?i)(?:^|&)((?:add[-_]?to[-_]?(?:cart|basket|wishlist|compare)|remove_item|replytocom)=|` +
+	actionArg = regexp.MustCompile(`(?i)(?:^|&)((?:add[-_]?to[-_]?(?:cart|basket|wishlist|compare)|remove_item|replytocom)=|` +
 		`(?:route|controller|action|main_page)=(?:checkout|account|cart|shopping_cart|login|logout|authentication|my-account|add2basket|add_to_cart|buy_now)\b)`)
 )
 
@@ -30,9 +28,6 @@ var refinementArg = regexp.MustCompile(`(?i)^(sort[\w-]{0,12}|order(_?by|_?way)?
 func actionOf(u weburl.URL) string {
 	if m := actionPath.FindStringSubmatch(u.Path()); m != nil {
 		return "^" + regexp.QuoteMeta(m[1]) + "([/.?]|$)"
-	}
-	if m := basketPath.FindStringSubmatch(u.Path()); m != nil {
-		return "^" + regexp.QuoteMeta(m[1]) + `/?(\?|$)`
 	}
 	if m := actionArg.FindStringSubmatch(u.Query()); m != nil {
 		return "[?&]" + regexp.QuoteMeta(m[1])

@@ -105,11 +105,13 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 // maxName leaves room for a suffix within the 64 characters of a name.
 const maxName = 48
 
+// nameOf keeps the port, because crawls of one name share their state.
 func nameOf(site weburl.URL) string {
+	host := strings.TrimPrefix(site.Host(), "www.")
 	if _, err := netip.ParseAddr(site.Hostname()); err == nil && isLoopback(site) {
-		return "localhost"
+		host = strings.Replace(host, site.Hostname(), "localhost", 1)
 	}
-	name := notInName.ReplaceAllString(strings.TrimPrefix(site.Hostname(), "www."), "-")
+	name := notInName.ReplaceAllString(host, "-")
 	if name = strings.Trim(name[:min(len(name), maxName)], "-"); name == "" {
 		return "site"
 	}

@@ -180,8 +180,8 @@ func TestSiteWithoutProductsGetsPageRecordsAfterADozenPages(t *testing.T) {
 
 func TestExcludesCoverWhatWasSeenAndLoseNoProduct(t *testing.T) {
 	unwanted := []string{"/cart", "/en/account/logout", "/p/1?add-to-cart=1", "/index.php?route=checkout/cart", "/list?sort=price", "/list?filter_size=m&page=1"}
-	wanted := []string{"/list", "/list?page=2&limit=24", "/p/2?color=red", "/p/1", "/cartridges", "/garden/cart", "/basket/wicker"}
-	s := serve(t, map[string]string{"/": links(unwanted...) + links(wanted...) + links("/basket"), "/p/1": mug})
+	wanted := []string{"/list", "/list?page=2&limit=24", "/p/2?color=red", "/p/1", "/cartridges", "/garden/cart", "/basket/wicker", "/bag/"}
+	s := serve(t, map[string]string{"/": links(unwanted...) + links(wanted...), "/p/1": mug})
 	c, _ := draft(t, s.URL)
 	for _, target := range unwanted {
 		if !excludes(c, target) {
@@ -315,7 +315,7 @@ func TestInterruptedLookGivesNoFile(t *testing.T) {
 func TestPublicSitesGetHTTPSAValidNameAndThePoliteRate(t *testing.T) {
 	for typed, name := range map[string]string{
 		"www.Shop.example":                       "shop-example",
-		"größe.example:8443/a":                   "xn-gre-6ka8i-example",
+		"größe.example:8443/a":                   "xn-gre-6ka8i-example-8443",
 		"1e3.example":                            "1e3-example",
 		"null":                                   "null",
 		strings.Repeat("a.", 60) + "example/x?y": strings.Repeat("a-", 23) + "a",
