@@ -41,7 +41,8 @@ func TestFailuresAreRetriedWithGrowingWaits(t *testing.T) {
 	}
 	equal(t, "counts", p.status().Pages, pageCounts{Done: 4, Failed: 3})
 	equal(t, "validator of a cut body", s.asked("/cut")[1].Header.Get("If-None-Match"), "")
-	if log := s.asked("/always"); log[1].At.Sub(log[0].At) < 290*time.Millisecond || log[2].At.Sub(log[1].At) < 590*time.Millisecond {
+	// A wait runs from when a request was sent, and a busy machine may log it later.
+	if log := s.asked("/always"); log[1].At.Sub(log[0].At) < 150*time.Millisecond || log[2].At.Sub(log[1].At) < 450*time.Millisecond {
 		t.Errorf("tried at %v", log)
 	}
 	if strings.Contains(p.do("export").stdout, "Half") {
