@@ -118,6 +118,9 @@ type Pool struct {
 	Proxy Value
 }
 
+// Members reports whether the pool's requests are those of someone logged in.
+func (p *Pool) Members() bool { return p.Login != nil || p.LoggedOut != nil }
+
 // Login is a form to submit. Its values may hold {username} and {password}.
 type Login struct {
 	URL  string

@@ -21,7 +21,9 @@ type Extractor struct {
 	agents []string
 	// manySites is set when the products of two shops could share an ID.
 	manySites bool
-	markdown  *converter.Converter
+	// members is set when a pool logs in, so that links out of a login matter.
+	members  bool
+	markdown *converter.Converter
 	// builders holds *tree.Builder. Without it, every page takes the plain path.
 	builders *sync.Pool
 	// conditions holds the *source of each crawl.Condition that Holds has seen.
@@ -35,6 +37,9 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 		manySites: reachesManySites(c),
 		markdown:  newMarkdownConverter(),
 		builders:  &sync.Pool{New: func() any { return new(tree.Builder) }},
+	}
+	for _, pool := range c.Pools {
+		e.members = e.members || pool.Members()
 	}
 	for i, r := range c.Rules {
 		compiled, err := compileRule(i, r)

@@ -80,7 +80,7 @@ func (d *document) request(f *follow, v value) (Link, bool) {
 		return Link{}, false
 	}
 	u, ok := d.resolveLink(ref)
-	return Link{URL: u, Logout: endsLogin(u, node)}, ok
+	return Link{URL: u, Logout: d.members && endsLogin(u, node)}, ok
 }
 
 // carried returns the values that go with a link, as text.

@@ -34,7 +34,7 @@ func (d *document) links() []Link {
 	for _, n := range elements {
 		ref, _ := d.reference(n)
 		if u, ok := d.resolveLink(ref); ok && d.err == nil {
-			links = d.addLink(links, Link{URL: u, Logout: endsLogin(u, n)})
+			links = d.addLink(links, Link{URL: u, Logout: d.members && endsLogin(u, n)})
 		}
 	}
 	return links

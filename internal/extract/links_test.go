@@ -60,13 +60,14 @@ func TestRefreshLeadsElsewhere(t *testing.T) {
 }
 
 func TestLogoutLinksAreMarked(t *testing.T) {
+	c := &crawl.Crawl{Pools: map[string]crawl.Pool{"members": {Login: &crawl.Login{}}}}
 	for link, want := range map[string]bool{
 		`<a href=/users/sign_out>`: true, `<a href="/?do=userLogout">`: true, `<a href=/x><b>Log out</b></a>`: true,
 		`<a href=/x title=Abmelden>`: true, `<a href=/blog-outdoor>Design office`: false, `<a href=/catalog-out>Log outlet`: false,
 		`<a href=/x>Sign&nbsp;out`: true, "<a href=/x>\n Log\n    out\n": true, `<a href=/x><i></i><span>Sign</span> <span>out</span>`: true,
 		`<a href=/x><b>Catalog</b> <b>outlet</b>`: false,
 	} {
-		if got := run(t, &crawl.Crawl{}, htmlPage(link)).Links[0].Logout; got != want {
+		if got := run(t, c, htmlPage(link)).Links[0].Logout; got != want {
 			t.Errorf("Logout of %s is %v", link, got)
 		}
 	}

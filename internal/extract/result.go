@@ -84,7 +84,7 @@ type Link struct {
 	Cursor bool
 	// Carry holds the values of the follow rule's carry.
 	Carry map[string]string
-	// Logout is set when the link's URL, text or attributes suggest that it ends a login.
+	// Logout is set, in a crawl that logs in, when the link's URL, text or attributes suggest that it ends a login.
 	Logout bool
 }
 

@@ -123,7 +123,7 @@ func (c *chain) redirected(response *download.Response) (m made, ended bool, err
 		return c.end(frontier.Refused, "bad redirect", fmt.Sprintf("it redirects to %q: %v", response.Header.Get("Location"), err)), true, nil
 	}
 	// Sites also send a lapsed session to their logout page, and a live one must not go there.
-	if c.pool.isLogin(c.hop.url) && !c.pool.isLogin(c.trail[0]) || c.pool.members() && extract.IsLogout(c.hop.url) {
+	if c.pool.isLogin(c.hop.url) && !c.pool.isLogin(c.trail[0]) || c.pool.Members() && extract.IsLogout(c.hop.url) {
 		return m, true, errLoggedOut
 	}
 	target, to := c.target(), "it redirects to "+c.hop.url.String()

@@ -15,6 +15,7 @@ const (
 	// maxBarren calendar pages in a row with nothing new end the calendar.
 	maxBarren      = 24
 	reasonCalendar = "endless calendar"
+	reasonLogout   = "logout guard"
 	// trailLength covers a calendar's day, week and month pages.
 	trailLength = 3
 )
@@ -26,10 +27,10 @@ func (c *chain) links(read *reading) []frontier.Request {
 	var links []frontier.Request
 	for i := range read.Links {
 		link := &read.Links[i]
-		if c.pool.members() {
+		if c.pool.Members() {
 			if link.Logout && !extract.IsLogout(link.URL) && c.shard.Scope.Allows(link.URL) {
 				// This one is a guess, so it is reported.
-				c.current.Mark(frontier.GroupCut, frontier.ReasonLogout)
+				c.current.Mark(frontier.GroupCut, reasonLogout)
 			}
 			if link.Logout || c.pool.isLogin(link.URL) {
 				continue

@@ -58,9 +58,6 @@ func (p *poolRules) isLogin(u weburl.URL) bool {
 	return (u.Path() != "/" || len(needs) > 0) && !slices.ContainsFunc(needs, func(pair string) bool { return !slices.Contains(has, pair) })
 }
 
-// members reports whether the pool's requests are those of someone logged in.
-func (p *poolRules) members() bool { return p.Login != nil || p.LoggedOut != nil }
-
 func (v *visit) looksLoggedOut(page extract.Page) bool {
 	return v.pool.LoggedOut != nil && v.extractor.Holds(*v.pool.LoggedOut, page)
 }

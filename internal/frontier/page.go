@@ -23,7 +23,6 @@ const (
 	ReasonPrivate    = "private address"
 	ReasonMaxDepth   = "max_depth"
 	ReasonMaxPages   = "max_pages"
-	ReasonLogout     = "logout guard"
 	reasonCrash      = "kills its worker"
 )
 
