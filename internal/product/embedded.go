@@ -149,12 +149,9 @@ func stockFlag(value string) string {
 
 // inUnits undoes a price in cents, known by the object's shape or by the price that the page shows.
 func (r *reading) inUnits(o *object, value string) string {
-	if len(value) < 3 || onlyDigits(value) != value {
-		return value
-	}
 	units := fromCents(value)
 	switch {
-	case r.shows(value):
+	case units == value, r.shows(value):
 		return value
 	case r.shows(units), o.get("handle", "publictitle", "option1").key != "":
 		return units
@@ -162,7 +159,13 @@ func (r *reading) inUnits(o *object, value string) string {
 	return value
 }
 
-func fromCents(digits string) string { return digits[:len(digits)-2] + "." + digits[len(digits)-2:] }
+// fromCents leaves alone a value that has decimals, or too few digits to be in cents.
+func fromCents(value string) string {
+	if len(value) < 3 || onlyDigits(value) != value {
+		return value
+	}
+	return value[:len(value)-2] + "." + value[len(value)-2:]
+}
 
 func (r *reading) shows(value string) bool {
 	if r.shown == nil {

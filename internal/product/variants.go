@@ -114,10 +114,10 @@ func (r *reading) embeddedVariants(objects []*object) []variant {
 			owner, variants = o.parent, append(variants, v)
 		}
 	}
-	for _, v := range variants {
+	if inCents {
 		// The page shows one variant's price, and the list has them all in the same unit.
-		if price := v.Values[Price]; inCents && len(price) > 2 && onlyDigits(price) == price {
-			v.Values[Price] = fromCents(price)
+		for _, v := range variants {
+			v.Values[Price] = fromCents(v.Values[Price])
 		}
 	}
 	if variants = distinct(variants); len(variants) == 1 {
