@@ -1,6 +1,7 @@
 package localstack_test
 
 import (
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -65,5 +66,45 @@ func TestRevisitVersionsWhatMovedAndAsksConditionallyForTheRest(t *testing.T) {
 	}
 	if whole := int(bodies.Load()); moved != len(records)/10 || whole != len(records)+moved {
 		t.Errorf("%d of %d records moved, and %d pages were sent whole; want a tenth, and 304 for all other revisits", moved, len(records), whole)
+	}
+}
+
+func TestEachPassOfCursorsTakesThePlacesOfTheLast(t *testing.T) {
+	t.Parallel()
+	var pass, expired atomic.Int64
+	site := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/items" {
+			http.NotFound(w, r)
+			return
+		}
+		var of, step int64
+		if _, err := fmt.Sscanf(r.URL.Query().Get("cursor"), "%d-%d", &of, &step); err != nil {
+			of = pass.Add(1)
+		} else if of != pass.Load() {
+			expired.Add(1)
+		}
+		next := "null"
+		if step < 2 {
+			next = fmt.Sprintf(`"%d-%d"`, of, step+1)
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = fmt.Fprintf(w, `{"id":"I%d","pass":%d,"next":%s}`, step, of, next)
+	}))
+	r := newRig(t, fmt.Sprintf(`name: cursors
+seeds: [%s/items]
+scope: {max_pages: 3, allow_networks: [127.0.0.0/8]}
+politeness: {rate: unlimited}
+revisit: 15s
+follow: [{json: $.next, param: cursor, paginate: true}]
+records: [{type: item, id: id, fields: {id: {json: $.id}, pass: {json: $.pass}}}]
+`, site), lambdas.Setup{})
+	r.start()
+	r.await("a second pass to reach every record, with no more pages than one has", func() bool {
+		records := r.records()
+		return len(records) == 3 && !slices.ContainsFunc(records, func(record shared.Record) bool { return record.Version < 2 }) &&
+			r.pages() == pages{Done: 3}
+	})
+	if n := expired.Load(); n > 0 {
+		t.Errorf("%d requests had the cursor of an earlier pass", n)
 	}
 }
