@@ -45,6 +45,10 @@ func TestFailuresAreRetriedWithGrowingWaits(t *testing.T) {
 	if log := s.asked("/always"); log[1].At.Sub(log[0].At) < 150*time.Millisecond || log[2].At.Sub(log[1].At) < 450*time.Millisecond {
 		t.Errorf("tried at %v", log)
 	}
+	// The first try was sent after the home page was logged, so from there the waits are exact.
+	if home, log := s.asked("/")[0].At, s.asked("/always"); log[1].At.Sub(home) < 290*time.Millisecond || log[2].At.Sub(home) < 880*time.Millisecond {
+		t.Errorf("after the home page at %v, tried at %v", home, log)
+	}
 	if strings.Contains(p.do("export").stdout, "Half") {
 		t.Error("a cut body was stored")
 	}
