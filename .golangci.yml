@@ -21,7 +21,7 @@ linters:
       rules:
         stages-and-protocol:
           files:
-            - "**/internal/{claim,fetch,store,frontier,records,budget,sessions,regions}/*.go"
+            - "**/internal/{stage,state}/**/*.go"
           deny:
             - pkg: github.com/aws
               desc: stages and protocol reach AWS only through the ports

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 // bench is to a scenario what testing.T is to a test. It implements emulator.T.

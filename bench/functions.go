@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"trawl/bench/internal/site"
-	"trawl/internal/deploy"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 const startUps = 9

@@ -11,9 +11,9 @@ import (
 
 	"trawl/bench/internal/site"
 	spec "trawl/internal/crawl"
-	"trawl/internal/crawlfile"
-	"trawl/internal/emulator"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/testing/emulator"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 // The latencies added to each call are assumptions: usual figures within a region.

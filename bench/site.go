@@ -12,7 +12,7 @@ import (
 	"strconv"
 
 	"trawl/bench/internal/site"
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 const unlimited = "politeness: {rate: unlimited, concurrency: 16}"

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"trawl/internal/emulator"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/testing/emulator"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 func (b *bench) trawlBinary() string { return b.build(b.path("cmd", "trawl"), nil) }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"trawl/bench/internal/site"
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"trawl/internal/demo"
-	"trawl/internal/emulator"
+	"trawl/internal/ops/demo"
+	"trawl/internal/testing/emulator"
 )
 
 func TestEveryCommandHasHelpWithAnExampleAndIsInTheManual(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 // binary is the trawl that TestMain builds.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 // failing answers with a failure some times, and then with a page.

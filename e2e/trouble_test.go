@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 // oneLine wants a single message.

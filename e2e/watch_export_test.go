@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/parquet-go/parquet-go"
 
-	"trawl/internal/demo"
-	"trawl/internal/emulator"
+	"trawl/internal/ops/demo"
+	"trawl/internal/testing/emulator"
 )
 
 func TestExportWritesEachFormatWithTheRulesColumns(t *testing.T) {

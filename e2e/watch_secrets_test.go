@@ -19,7 +19,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 // forwarder is an HTTP proxy to one site, for user u. It marks what it passes on with Via.

@@ -10,9 +10,9 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 
-	"trawl/internal/crawlfile"
-	"trawl/internal/deploy"
-	"trawl/internal/table"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/table"
 )
 
 // grant allows actions on one resource. The CDK's own grants are not used: each

@@ -11,9 +11,9 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"trawl/internal/crawl"
-	"trawl/internal/deploy"
-	"trawl/internal/regions"
-	"trawl/internal/table"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/table"
+	"trawl/internal/state/regions"
 )
 
 // alarm goes off when its metric is at the threshold or over it for some periods in a row.

@@ -7,8 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"trawl/internal/crawlfile"
-	"trawl/internal/deploy"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
 )
 
 // compiler writes a function's binary to a file.

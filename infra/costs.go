@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"trawl/internal/price"
+	"trawl/internal/ops/price"
 )
 
 // What a page with one record costs in write units, in each replica.

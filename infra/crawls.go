@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
-	"trawl/internal/crawlfile"
+	"trawl/internal/crawl/crawlfile"
 )
 
 // loadCrawls reads a crawl file or a folder of them, and reports the faults of all.

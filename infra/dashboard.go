@@ -5,8 +5,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
 	"github.com/aws/jsii-runtime-go"
 
-	"trawl/internal/deploy"
-	"trawl/internal/table"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/table"
 )
 
 // newDashboard shows every region on one page.

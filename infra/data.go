@@ -7,7 +7,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
 	"github.com/aws/jsii-runtime-go"
 
-	"trawl/internal/table"
+	"trawl/internal/port/table"
 )
 
 const dataStackName = "trawl-data"

@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/jsii-runtime-go"
 
-	"trawl/internal/deploy"
+	"trawl/internal/ops/deploy"
 )
 
 // function is one of the folders of functions/.

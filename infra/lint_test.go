@@ -9,7 +9,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
-	"trawl/internal/emulator"
+	"trawl/internal/testing/emulator"
 )
 
 func (s synthesised) testLint(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"trawl/internal/crawl"
-	"trawl/internal/regions"
+	"trawl/internal/state/regions"
 )
 
 // plan is what the settings and the crawl files ask for together.

@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 
-	"trawl/internal/deploy"
-	"trawl/internal/table"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/table"
 )
 
 // messageRetention is the longest that SQS keeps a message.

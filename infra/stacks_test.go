@@ -17,8 +17,8 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/google/go-cmp/cmp"
 
-	"trawl/internal/crawlfile"
-	"trawl/internal/deploy"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
 )
 
 type object = map[string]any

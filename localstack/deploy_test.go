@@ -15,10 +15,10 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/demo"
-	"trawl/internal/deploy"
-	"trawl/internal/emulator"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/ops/demo"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/testing/emulator"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 const (

@@ -20,8 +20,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
-	"trawl/internal/emulator"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/testing/emulator"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 // stack is a region's stack as CloudFormation holds it.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"trawl/internal/deploy"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 // mostQuietCalls is far under what a claim that kept polling would make.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 func fullSize() bool { return os.Getenv("TRAWL_TEST_LARGE") == "1" }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 const manualDir = "/usr/share/doc/postgresql-doc-15/html"

@@ -12,9 +12,9 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"trawl/internal/demo"
-	"trawl/internal/deploy"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/ops/demo"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 func TestIntakeAdmitsOnceAndDeadLettersWithAReason(t *testing.T) {

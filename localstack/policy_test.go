@@ -15,7 +15,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 // statement is one of a template's. Action and Resource are each a value or a list.

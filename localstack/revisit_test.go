@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"trawl/internal/demo"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/ops/demo"
+	"trawl/internal/testing/emulator/lambdas"
 	"trawl/shared"
 )
 

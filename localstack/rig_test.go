@@ -15,9 +15,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"trawl/internal/crawl"
-	"trawl/internal/crawlfile"
-	"trawl/internal/emulator"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/testing/emulator"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 // shortPoll makes a claim give way to the next tick in seconds, not after a minute.

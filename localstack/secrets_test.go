@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"trawl/internal/deploy"
-	"trawl/internal/emulator"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/testing/emulator"
+	"trawl/internal/testing/emulator/lambdas"
 )
 
 // club shows its pages to members who also send the API key.

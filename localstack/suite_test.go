@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/demo"
-	"trawl/internal/emulator/lambdas"
+	"trawl/internal/ops/demo"
+	"trawl/internal/testing/emulator/lambdas"
 	"trawl/shared"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/intake"
-	"trawl/internal/seedfile"
+	"trawl/internal/crawl/seedfile"
+	"trawl/internal/stage/intake"
 )
 
 func (a *app) addCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/report"
+	"trawl/internal/ops/report"
 )
 
 func (a *app) checkCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/crawlfile"
-	"trawl/internal/frontier"
-	"trawl/internal/stamp"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/port/stamp"
+	"trawl/internal/state/frontier"
 )
 
 // does gives a command its action, and checks the arguments against those that its

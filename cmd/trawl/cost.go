@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/cost"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/cost"
 )
 
 func (a *app) costCommand() *cobra.Command {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"trawl/internal/cost"
+	"trawl/internal/ops/cost"
 )
 
 func TestCostPricesALocalRunForTheFilesRegions(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/deploy"
-	"trawl/internal/frontier"
-	"trawl/internal/records"
-	"trawl/internal/stamp"
-	"trawl/internal/table"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
 )
 
 // deletion picks shards; an empty name is any.

@@ -11,14 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/claim"
-	"trawl/internal/crawlfile"
-	"trawl/internal/demo"
-	"trawl/internal/price"
-	"trawl/internal/records"
-	"trawl/internal/report"
-	"trawl/internal/wire"
-	"trawl/internal/worker"
+	"trawl/internal/app/wire"
+	"trawl/internal/app/worker"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/demo"
+	"trawl/internal/ops/price"
+	"trawl/internal/ops/report"
+	"trawl/internal/stage/claim"
+	"trawl/internal/state/records"
 	"trawl/shared"
 )
 

@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/export"
-	"trawl/internal/frontier"
-	"trawl/internal/records"
-	"trawl/internal/table"
+	"trawl/internal/ops/export"
+	"trawl/internal/port/table"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
 	"trawl/shared"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"trawl/internal/export"
-	"trawl/internal/stamp"
+	"trawl/internal/ops/export"
+	"trawl/internal/port/stamp"
 	"trawl/shared"
 )
 

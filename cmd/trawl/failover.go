@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/frontier"
-	"trawl/internal/regions"
-	"trawl/internal/stamp"
+	"trawl/internal/port/stamp"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
 )
 
 type failoverOptions struct {

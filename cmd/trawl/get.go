@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 	"trawl/shared"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/export"
-	"trawl/internal/scaffold"
-	"trawl/internal/seedfile"
+	"trawl/internal/crawl/seedfile"
+	"trawl/internal/ops/export"
+	"trawl/internal/ops/scaffold"
 )
 
 func (a *app) initCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/budget"
-	"trawl/internal/crawlfile"
-	"trawl/internal/version"
+	"trawl/internal/app/version"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/state/budget"
 )
 
 // The exit statuses.

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/term"
 
-	"trawl/internal/report"
-	"trawl/internal/worker"
+	"trawl/internal/app/worker"
+	"trawl/internal/ops/report"
 )
 
 // showProgress keeps one line up to date on a terminal, and says nothing anywhere

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/frontier"
-	"trawl/internal/weburl"
+	"trawl/internal/state/frontier"
+	"trawl/internal/web/weburl"
 )
 
 func (a *app) recrawlCommand() *cobra.Command {

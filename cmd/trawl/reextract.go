@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/fetcher"
 	"trawl/internal/crawl"
-	"trawl/internal/fetch"
-	"trawl/internal/report"
-	"trawl/internal/wire/fetcher"
+	"trawl/internal/ops/report"
+	"trawl/internal/stage/fetch"
 )
 
 func (a *app) reextractCommand() *cobra.Command {

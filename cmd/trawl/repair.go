@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/claim"
+	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
-	"trawl/internal/frontier"
-	"trawl/internal/stamp"
-	"trawl/internal/wire"
+	"trawl/internal/port/stamp"
+	"trawl/internal/stage/claim"
+	"trawl/internal/state/frontier"
 )
 
 func (a *app) repairCommand() *cobra.Command {

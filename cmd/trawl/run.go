@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
-	"trawl/internal/report"
-	"trawl/internal/stamp"
-	"trawl/internal/table"
-	"trawl/internal/worker"
+	"trawl/internal/ops/report"
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
 )
 
 func (a *app) runCommand() *cobra.Command {

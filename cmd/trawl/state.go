@@ -12,17 +12,17 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"trawl/internal/awsconf"
-	"trawl/internal/blob/disk"
+	"trawl/internal/app/wire"
+	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
-	"trawl/internal/regions"
-	"trawl/internal/secrets"
-	"trawl/internal/secrets/secretsmanager"
-	"trawl/internal/table"
-	"trawl/internal/table/memory"
-	"trawl/internal/table/sqlite"
-	"trawl/internal/wire"
-	"trawl/internal/worker"
+	"trawl/internal/port/awsconf"
+	"trawl/internal/port/blob/disk"
+	"trawl/internal/port/secrets"
+	"trawl/internal/port/secrets/secretsmanager"
+	"trawl/internal/port/table"
+	"trawl/internal/port/table/memory"
+	"trawl/internal/port/table/sqlite"
+	"trawl/internal/state/regions"
 )
 
 // access is what a command does to the state.

@@ -8,14 +8,14 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"trawl/internal/awsconf"
-	"trawl/internal/blob"
-	"trawl/internal/blob/s3"
+	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
-	"trawl/internal/frontier"
-	"trawl/internal/regions"
-	"trawl/internal/table/dynamo"
-	"trawl/internal/wire"
+	"trawl/internal/port/awsconf"
+	"trawl/internal/port/blob"
+	"trawl/internal/port/blob/s3"
+	"trawl/internal/port/table/dynamo"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
 )
 
 func (a *app) openAWS(ctx context.Context, c *crawl.Crawl, ports wire.Ports) (*state, error) {

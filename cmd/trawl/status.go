@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/regions"
-	"trawl/internal/report"
-	"trawl/internal/stamp"
+	"trawl/internal/ops/report"
+	"trawl/internal/port/stamp"
+	"trawl/internal/state/regions"
 )
 
 // statusHosts is how many hosts status lists.

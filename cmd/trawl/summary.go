@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"trawl/internal/frontier"
-	"trawl/internal/regions"
-	"trawl/internal/report"
-	"trawl/internal/table"
-	"trawl/internal/worker"
+	"trawl/internal/app/worker"
+	"trawl/internal/ops/report"
+	"trawl/internal/port/table"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
 )
 
 // summary is how a run ended.

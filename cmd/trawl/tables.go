@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/awsconf"
 	"trawl/internal/crawl"
-	"trawl/internal/table/dynamo"
+	"trawl/internal/port/awsconf"
+	"trawl/internal/port/table/dynamo"
 )
 
 func (a *app) tablesCommand() *cobra.Command {

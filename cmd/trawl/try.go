@@ -15,13 +15,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/fetcher"
 	"trawl/internal/crawl"
-	"trawl/internal/download"
-	"trawl/internal/fetch"
-	"trawl/internal/frontier"
-	"trawl/internal/seedfile"
-	"trawl/internal/weburl"
-	"trawl/internal/wire/fetcher"
+	"trawl/internal/crawl/seedfile"
+	"trawl/internal/stage/fetch"
+	"trawl/internal/state/frontier"
+	"trawl/internal/web/download"
+	"trawl/internal/web/weburl"
 )
 
 type tryOptions struct {

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
-	"trawl/internal/fetch"
-	"trawl/internal/frontier"
-	"trawl/internal/records"
-	"trawl/internal/regions"
-	"trawl/internal/weburl"
+	"trawl/internal/stage/fetch"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
+	"trawl/internal/state/regions"
+	"trawl/internal/web/weburl"
 	"trawl/shared"
 )
 

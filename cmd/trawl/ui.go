@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/crawlfile"
-	"trawl/internal/ui"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/ui"
 )
 
 const (

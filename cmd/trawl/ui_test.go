@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/demo"
-	"trawl/internal/emulator"
+	"trawl/internal/ops/demo"
+	"trawl/internal/testing/emulator"
 )
 
 // uiShop writes a crawl file for the demo shop, and returns it with one of the shop's IDs.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/report"
-	"trawl/internal/seedfile"
+	"trawl/internal/crawl/seedfile"
+	"trawl/internal/ops/report"
 )
 
 func (a *app) whyCommand() *cobra.Command {

@@ -8,11 +8,11 @@ import (
 	"os"
 	"time"
 
-	"trawl/internal/claim"
-	"trawl/internal/deploy"
-	"trawl/internal/frontier"
-	"trawl/internal/message"
-	"trawl/internal/wire/lambdaenv"
+	"trawl/internal/app/lambdaenv"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/stage/claim"
+	"trawl/internal/stage/message"
+	"trawl/internal/state/frontier"
 )
 
 type handler struct {

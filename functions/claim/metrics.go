@@ -5,13 +5,13 @@ import (
 	"os"
 	"time"
 
-	"trawl/internal/claim"
-	"trawl/internal/deploy"
-	"trawl/internal/emf"
-	"trawl/internal/regions"
-	"trawl/internal/report"
-	"trawl/internal/stamp"
-	"trawl/internal/wire"
+	"trawl/internal/app/emf"
+	"trawl/internal/app/wire"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/report"
+	"trawl/internal/port/stamp"
+	"trawl/internal/stage/claim"
+	"trawl/internal/state/regions"
 )
 
 // fillEvery spaces the reads of every lane that fill rates take. It is a little

@@ -8,12 +8,12 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"trawl/internal/budget"
-	"trawl/internal/deploy"
-	"trawl/internal/fetch"
-	"trawl/internal/message"
-	"trawl/internal/wire/fetcher"
-	"trawl/internal/wire/lambdaenv"
+	"trawl/internal/app/fetcher"
+	"trawl/internal/app/lambdaenv"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/stage/fetch"
+	"trawl/internal/stage/message"
+	"trawl/internal/state/budget"
 )
 
 type handler struct {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"trawl/internal/budget"
+	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
-	"trawl/internal/frontier"
-	"trawl/internal/intake"
-	"trawl/internal/seedfile"
-	"trawl/internal/wire"
+	"trawl/internal/crawl/seedfile"
+	"trawl/internal/stage/intake"
+	"trawl/internal/state/budget"
+	"trawl/internal/state/frontier"
 )
 
 // postponement is how long a message waits while the budget is spent.

@@ -10,13 +10,13 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"trawl/internal/budget"
-	"trawl/internal/deploy"
-	"trawl/internal/emf"
-	"trawl/internal/frontier"
-	"trawl/internal/message"
-	"trawl/internal/queue/sqs"
-	"trawl/internal/wire/lambdaenv"
+	"trawl/internal/app/emf"
+	"trawl/internal/app/lambdaenv"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/queue/sqs"
+	"trawl/internal/stage/message"
+	"trawl/internal/state/budget"
+	"trawl/internal/state/frontier"
 )
 
 type handler struct {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"trawl/internal/crawl"
-	"trawl/internal/number"
-	"trawl/internal/weburl"
+	"trawl/internal/extract/number"
+	"trawl/internal/web/weburl"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"trawl/internal/jsonld"
+	"trawl/internal/extract/jsonld"
 )
 
 // withCursor returns the page's own request with one parameter set. An empty, null or false cursor leads nowhere.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"trawl/internal/number"
+	"trawl/internal/extract/number"
 )
 
 var (

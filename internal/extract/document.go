@@ -8,9 +8,9 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding"
 
+	"trawl/internal/extract/jsonld"
 	"trawl/internal/extract/tree"
-	"trawl/internal/jsonld"
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 )
 
 // document is a page while it is being read. It parses each view of the body when something first asks for it.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"trawl/internal/crawl"
-	"trawl/internal/number"
+	"trawl/internal/extract/number"
 )
 
 type field struct {

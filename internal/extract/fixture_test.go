@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"trawl/internal/crawl"
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 )
 
 type src = crawl.Source

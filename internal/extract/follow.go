@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
-	"trawl/internal/jsonld"
-	"trawl/internal/number"
+	"trawl/internal/extract/jsonld"
+	"trawl/internal/extract/number"
 )
 
 // exactMark goes before a carried decimal such as 2.475, which a locale could

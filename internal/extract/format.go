@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"trawl/internal/charset"
+	"trawl/internal/web/charset"
 )
 
 // format is how a body is read.

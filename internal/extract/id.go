@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 )
 
 // idEscaper keeps ("a|b", "c") apart from ("a", "b|c").

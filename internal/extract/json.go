@@ -12,8 +12,8 @@ import (
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
+	"trawl/internal/extract/jsonld"
 	"trawl/internal/extract/tree"
-	"trawl/internal/jsonld"
 )
 
 // maxEmbedded is how many places in one script are tried as the start of a value.

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"trawl/internal/extract/tree"
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 )
 
 // refreshSyntax is a delay, and perhaps a URL with or without "url=".

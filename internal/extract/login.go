@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"trawl/internal/extract/tree"
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 )
 
 // Form is what a browser would send on submitting a form that nobody has typed into.

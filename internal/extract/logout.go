@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 
 	"trawl/internal/extract/tree"
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 )
 
 // maxLabelNodes bounds the look inside a link: a way out is a word and perhaps an icon.

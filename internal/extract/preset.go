@@ -7,7 +7,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"trawl/internal/crawl"
-	"trawl/internal/product"
+	"trawl/internal/extract/product"
 )
 
 type presetItem = product.Product

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"trawl/internal/weburl"
+	"trawl/internal/web/weburl"
 )
 
 // Page is a successful response, and what is known about its request.

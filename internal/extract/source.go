@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/html"
 
 	"trawl/internal/crawl"
-	"trawl/internal/jsonld"
+	"trawl/internal/extract/jsonld"
 )
 
 // value is something that a source selected. The zero value is the whole page.

@@ -1,0 +1,113 @@
+// Package fetcher assembles the fetch stage. It is apart from package wire so that
+// the claim and store functions carry no HTTP client and no browser.
+package fetcher
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"trawl/internal/app/wire"
+	"trawl/internal/stage/fetch"
+	"trawl/internal/state/frontier"
+	"trawl/internal/web/browser"
+	"trawl/internal/web/download"
+)
+
+// Fetcher is a fetch stage with its connections, which last from batch to batch.
+type Fetcher struct {
+	*fetch.Stage
+	pipeline *wire.Pipeline
+	guard    download.Guard
+
+	mu      sync.Mutex
+	clients map[string]*download.Client
+
+	browserMu sync.Mutex
+	browser   *browser.Browser
+}
+
+// New completes config from the pipeline. On a laptop, the hosts that the crawl file names may be private.
+func New(p *wire.Pipeline, laptop bool, config fetch.Config) (*Fetcher, error) {
+	f := &Fetcher{
+		pipeline: p, clients: map[string]*download.Client{},
+		guard: download.Guard{Allow: p.Crawl.Scope.AllowNetworks, RuntimeAPI: os.Getenv("AWS_LAMBDA_RUNTIME_API")},
+	}
+	if laptop {
+		f.guard.Named = func(hostname string) bool {
+			return slices.ContainsFunc(p.Shards, func(s *frontier.Shard) bool { return s.Scope.Names(hostname) })
+		}
+	}
+	config.Crawl, config.Shards, config.Control, config.Records, config.Sessions = p.Crawl, p.Shards, p.Control, p.Records, p.Sessions
+	config.Archive, config.Browser = p.Archive, f
+	if config.Client == nil {
+		config.Client = f.client
+	}
+	var err error
+	f.Stage, err = fetch.New(config)
+	return f, err
+}
+
+func (f *Fetcher) client(proxy string) (fetch.Client, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.clients[proxy] == nil {
+		client, err := download.New(download.Options{Guard: f.guard, Proxy: proxy})
+		if err != nil {
+			return nil, err
+		}
+		f.clients[proxy] = client
+	}
+	return f.clients[proxy], nil
+}
+
+// Check finds a missing secret or browser before any request is made.
+func (f *Fetcher) Check(ctx context.Context, shards []*frontier.Shard) error {
+	for _, shard := range shards {
+		if err := f.pipeline.Sessions.Check(ctx, shard.Spec); err != nil {
+			return err
+		}
+	}
+	if len(f.Crawl.Render) == 0 || len(shards) == 0 {
+		return nil
+	}
+	_, err := f.openBrowser(ctx)
+	return err
+}
+
+// Render implements fetch.Renderer. The browser is started by the first page that needs it.
+func (f *Fetcher) Render(ctx context.Context, page browser.Page) ([]byte, error) {
+	b, err := f.openBrowser(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return b.Render(ctx, page)
+}
+
+func (f *Fetcher) openBrowser(ctx context.Context) (b *browser.Browser, err error) {
+	f.browserMu.Lock()
+	defer f.browserMu.Unlock()
+	if f.browser != nil {
+		return f.browser, nil
+	}
+	endpoint := ""
+	if f.Crawl.Browser != "" {
+		if endpoint, err = f.pipeline.Secrets.Get(ctx, f.Crawl.Browser); err != nil {
+			return nil, fmt.Errorf("%w: %w", browser.ErrUnavailable, err)
+		}
+	}
+	f.browser, err = browser.Open(ctx, endpoint)
+	return f.browser, err
+}
+
+// Close ends the connections and the browser. It follows the last batch.
+func (f *Fetcher) Close() {
+	for _, client := range f.clients {
+		client.Close()
+	}
+	if f.browser != nil {
+		f.browser.Close()
+	}
+}

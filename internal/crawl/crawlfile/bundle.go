@@ -1,0 +1,51 @@
+package crawlfile
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
+)
+
+// Bundle copies a loaded crawl file, and the files that it reads, into dir.
+func Bundle(c *crawl.Crawl, dir string) error {
+	if err := copyFile(c.Path, filepath.Join(dir, deploy.CrawlFile)); err != nil {
+		return fmt.Errorf("bundle crawl %s: %w", c.Name, err)
+	}
+	from, to := besideFile(c.Path), inBundle(dir)
+	for _, name := range c.Files {
+		if err := copyFile(from(name), to(name)); err != nil {
+			return fmt.Errorf("bundle crawl %s: %w", c.Name, err)
+		}
+	}
+	return nil
+}
+
+// LoadBundled reads the crawl that Bundle put in dir. It reads nothing outside dir.
+func LoadBundled(dir string) (*crawl.Crawl, error) {
+	return load(filepath.Join(dir, deploy.CrawlFile), inBundle(dir))
+}
+
+// inBundle keeps a file under a digest of its name as written, so that the crawl
+// file needs no rewriting, wherever its paths lead and whichever system wrote them.
+func inBundle(dir string) locator {
+	return func(name string) string {
+		sum := sha256.Sum256([]byte(name))
+		return filepath.Join(dir, fmt.Sprintf("file-%x", sum[:8]))
+	}
+}
+
+func copyFile(from, to string) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	// Lambda runs a function as a user other than its files' owner.
+	return os.WriteFile(to, data, 0o644)
+}

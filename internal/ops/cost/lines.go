@@ -1,0 +1,107 @@
+package cost
+
+import (
+	"slices"
+
+	"trawl/internal/crawl"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/price"
+)
+
+const gigabyte = 1 << 30
+
+// What the model assumes of work.
+const (
+	// itemOverhead is what DynamoDB adds to the size of a page's URL item and its record.
+	itemOverhead = 2 * 100
+	// A batch is stored in storeSteps round trips, and its writes go storeParallel at a time.
+	roundTripSeconds = 0.010
+	storeSteps       = 12
+	storeParallel    = 16
+	// A message is sent, received and deleted.
+	requestsPerMessage = 3
+	// A batch of more than spillUnits, of SQS's 64 KB, passes its result through S3.
+	spillUnits = 5
+	// logBytes is for a tick, or for a batch.
+	logBytes = 768
+	// storeMetrics are billed for the hours in which pages are stored.
+	storeMetrics = 2
+)
+
+// What an idle region does, as in docs/deploy.md.
+const (
+	ticks       = price.HoursPerMonth * 60
+	tickSeconds = 0.2
+	// A tick reads tickReads units, and shardReads more for each shard that the region owns.
+	tickReads, shardReads = 3, 3
+	// Lambda keeps five polls of 20 seconds open on each of three queues.
+	emptyPollsPerTick       = 3 * 5 * 3
+	idleMetrics, idleAlarms = 4, 7
+)
+
+func functionTime(seconds float64, memoryMB int) float64 {
+	return seconds * float64(memoryMB) / 1024 * price.FunctionGBSecond
+}
+
+// lines prices the month's pages.
+func (m *model) lines() []Line {
+	replicas := float64(m.Replicas)
+	writes, batches := m.monthly(m.counts.Writes), m.monthly(float64(m.counts.Batches))
+	stored := (float64(m.counts.TableBytes)/m.finished + itemOverhead) * m.known / gigabyte
+	// A local run stores far sooner than DynamoDB would.
+	storeSeconds := max(m.monthly(float64(m.counts.StoreMillis))/1000, roundTripSeconds*(storeSteps*batches+writes/storeParallel))
+	line := func(service, item, basis string, dollars float64) Line {
+		return Line{Service: service, Item: item, Basis: basis, PerMonth: dollars}
+	}
+	return []Line{
+		line("DynamoDB", "writes", Counted, writes*replicas*price.WriteUnit),
+		line("DynamoDB", "reads", Counted, m.monthly(m.counts.Reads)*price.ReadUnit),
+		line("DynamoDB", "storage and recovery", Modelled, stored*replicas*(price.TableGBMonth+price.RecoveryGBMonth)),
+		line("Transfer", "between regions", Modelled, writes*1024/gigabyte*(replicas-1)*price.TransferGB),
+		line("Lambda", "claim", Modelled, functionTime(m.month.ClaimSeconds, deploy.ClaimMemoryMB)),
+		line("Lambda", "fetch", Modelled, functionTime(m.month.FetchSeconds, deploy.FetchMemoryMB)+batches*price.FunctionCall),
+		line("Lambda", "store", Modelled, functionTime(storeSeconds, deploy.StoreMemoryMB)+batches*price.FunctionCall),
+		line("SQS", "messages", Counted, m.monthly(float64(m.counts.Messages))*requestsPerMessage*price.QueueRequest),
+		line("S3", "archive and large results", Modelled, m.blobs(batches)),
+		line("CloudWatch", "logs and metrics", Modelled,
+			batches*logBytes/gigabyte*price.LogGB+storeMetrics*price.MetricMonth*m.month.hours/price.HoursPerMonth),
+	}
+}
+
+func (m *model) blobs(batches float64) (dollars float64) {
+	if m.counts.ArchiveBytes > 0 {
+		dollars = batches*price.BlobPut + m.monthly(float64(m.counts.ArchiveBytes))/gigabyte*price.BlobGBMonth
+	}
+	if m.counts.Messages > spillUnits*m.counts.Batches {
+		dollars += batches * (price.BlobPut + price.BlobGet)
+	}
+	return dollars
+}
+
+// idle prices a deployment of this crawl alone that fetches nothing.
+func (m *model) idle() []Line {
+	regions := float64(len(m.Regions))
+	metrics, alarms := float64(idleMetrics), float64(idleAlarms)
+	if regions > 1 {
+		// One metric and alarm for a silent region, and an alarm for the lag to each other one.
+		metrics, alarms = metrics+1, alarms+regions
+	}
+	if slices.ContainsFunc(m.Crawl.Rules, func(rule crawl.Rule) bool { return len(rule.Expect) > 0 }) {
+		metrics, alarms = metrics+1, alarms+1
+	}
+	heartbeat := float64(m.Replicas) * price.WriteUnit
+	tick := tickReads*price.ReadUnit + heartbeat + functionTime(tickSeconds, deploy.ClaimMemoryMB) + price.FunctionCall + logBytes*price.LogGB/gigabyte
+	line := func(item string, dollars float64) Line {
+		return Line{Service: "Idle", Item: item, Basis: Modelled, PerMonth: dollars}
+	}
+	lines := []Line{
+		line("ticks", ticks*(regions*tick+float64(len(m.Crawl.Shards))*shardReads*price.ReadUnit)),
+		line("polls of empty queues", regions*ticks*emptyPollsPerTick*price.QueueRequest),
+		line("metrics, alarms and dashboard", regions*(metrics*price.MetricMonth+alarms*price.AlarmMonth)+price.DashboardMonth),
+	}
+	if secrets := slices.Compact(slices.Sorted(slices.Values(crawlfile.Secrets(m.Crawl)))); len(secrets) > 0 {
+		lines = append(lines, line("secrets", regions*float64(len(secrets))*price.SecretMonth))
+	}
+	return lines
+}

@@ -1,0 +1,150 @@
+package cost
+
+import (
+	"cmp"
+	"slices"
+
+	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/price"
+	"trawl/internal/stage/claim"
+)
+
+const (
+	monthSeconds = price.HoursPerMonth * 3600.0
+	monthDays    = price.HoursPerMonth / 24.0
+	// fetchSlots is the stack's default for fetchConcurrency.
+	fetchSlots = 4
+	// claimOverlap is how much of one tick's poll runs on beside the next.
+	claimOverlap = float64(deploy.Poll) / 60e9
+)
+
+// What can hold a month's pages under those that are asked for.
+const (
+	CapRate   = "rate"
+	CapBudget = "budget"
+)
+
+// Month is the work of one month.
+type Month struct {
+	// Revisits is false when the month is one pass over the known pages.
+	Revisits bool `json:"revisits"`
+	// Pages is fewer than Asked when CappedBy names a reason.
+	Asked    float64  `json:"asked"`
+	Pages    float64  `json:"pages"`
+	CappedBy []string `json:"capped_by"`
+	// FetchSeconds and ClaimSeconds are billed time, in all regions.
+	FetchSeconds float64 `json:"fetch_seconds"`
+	ClaimSeconds float64 `json:"claim_seconds"`
+
+	// hours counts those in which a region stores any page.
+	hours float64
+}
+
+func (m *Month) capBy(reason string) {
+	if !slices.Contains(m.CappedBy, reason) {
+		m.CappedBy = append(m.CappedBy, reason)
+	}
+}
+
+// work is one lane's month.
+type work struct {
+	known, pages float64
+	// pace is the seconds that a page holds the lane.
+	pace float64
+}
+
+func (m *model) plan() {
+	m.month = Month{Revisits: m.Load.PerDay > 0, CappedBy: []string{}}
+	byRegion, slack := map[string][]work{}, m.slack()
+	for i, asked := range m.asked() {
+		lane := m.Lanes[i]
+		w := work{known: float64(lane.Finished + lane.Pending), pages: asked, pace: lane.Delay.Seconds() + slack}
+		if m.month.Asked += asked; w.pages*w.pace > monthSeconds {
+			w.pages = monthSeconds / w.pace
+			m.month.capBy(CapRate)
+		}
+		if w.pages > 0 {
+			byRegion[lane.Region] = append(byRegion[lane.Region], w)
+		}
+	}
+	for _, region := range m.Regions {
+		if lanes := byRegion[region]; len(lanes) > 0 {
+			m.addRegion(m.afford(lanes))
+		}
+	}
+}
+
+// asked is each lane's pages in a month. The load names only its busiest host, so
+// the rest is spread over the other hosts by their sizes.
+func (m *model) asked() []float64 {
+	var busiest float64
+	for _, lane := range m.Lanes {
+		if lane.Host == m.Load.Host {
+			busiest += float64(lane.Finished + lane.Pending)
+		}
+	}
+	asked := make([]float64, len(m.Lanes))
+	for i, lane := range m.Lanes {
+		switch known := float64(lane.Finished + lane.Pending); {
+		case !m.month.Revisits || known == 0:
+			asked[i] = known
+		case busiest == 0:
+			asked[i] = monthDays * m.Load.PerDay * known / m.known
+		case lane.Host == m.Load.Host:
+			asked[i] = monthDays * m.Load.HostPerDay * known / busiest
+		default:
+			asked[i] = monthDays * (m.Load.PerDay - m.Load.HostPerDay) * known / (m.known - busiest)
+		}
+	}
+	return asked
+}
+
+// slack is the seconds that a page was counted to take beyond its polite wait.
+func (m *model) slack() float64 {
+	var waited float64
+	for _, lane := range m.Lanes {
+		waited += float64(lane.Finished) * lane.Delay.Seconds()
+	}
+	return max(0, m.perPage(float64(m.counts.FetchMillis))/1000-waited/m.finished)
+}
+
+func (m *model) budget() int64 { return cmp.Or(m.Crawl.WritesPerDay, crawl.DefaultAWSBudget) }
+
+// afford slows one region's lanes alike, to what its share of the budget pays for.
+func (m *model) afford(lanes []work) []work {
+	var writes float64
+	for _, w := range lanes {
+		writes += w.pages * m.perPage(m.counts.Writes) * float64(m.Replicas)
+	}
+	if share := monthDays * float64(m.budget()) / float64(len(m.Regions)); writes > share {
+		m.month.capBy(CapBudget)
+		for i := range lanes {
+			lanes[i].pages *= share / writes
+		}
+	}
+	return lanes
+}
+
+// addRegion takes a region's lanes to start together. claim sends a lane as soon as
+// fetch has room, so lanes share an invocation only once every slot is taken: the
+// longest lanes keep a slot each, and the others ride along until the messages are full.
+func (m *model) addRegion(lanes []work) {
+	slices.SortFunc(lanes, func(a, b work) int { return cmp.Compare(b.pages*b.pace, a.pages*a.pace) })
+	var all, longest, passes float64
+	for i, w := range lanes {
+		m.month.Pages += w.pages
+		if all += w.pages * w.pace; i < fetchSlots {
+			longest = all
+		}
+		if m.month.Revisits {
+			passes = max(passes, w.pages/w.known)
+		}
+	}
+	fetch := max(longest, all/deploy.Pack)
+	inFlight := max(lanes[0].pages*lanes[0].pace, fetch/fetchSlots)
+	m.month.FetchSeconds += fetch
+	// claim also stays up for a revisit that falls due before the next tick.
+	m.month.ClaimSeconds += claimOverlap * min(monthSeconds, inFlight+passes*claim.Horizon.Seconds())
+	m.month.hours += min(price.HoursPerMonth, inFlight/3600+passes)
+}

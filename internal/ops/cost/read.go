@@ -1,0 +1,59 @@
+package cost
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"trawl/internal/app/wire"
+	"trawl/internal/crawl"
+	"trawl/internal/ops/price"
+	"trawl/internal/ops/report"
+	"trawl/internal/state/budget"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
+)
+
+// Lane is one host in one shard.
+type Lane struct {
+	Host, Region string
+	// Finished counts its pages that are done or have failed.
+	Finished, Pending int
+	// Delay is the time between its requests.
+	Delay time.Duration
+}
+
+// Read takes the Input from a crawl's state.
+func Read(ctx context.Context, p *wire.Pipeline) (in Input, err error) {
+	home := cmp.Or(p.Home, likelyHome(p.Crawl))
+	in = Input{Crawl: p.Crawl, Regions: regions.Of(p.Crawl, home)}
+	in.Replicas = max(p.Replicas, len(in.Regions))
+	if in.Counters, err = budget.Counters(ctx, p.Unmetered, p.Crawl.Name, ""); err != nil {
+		return in, err
+	}
+	for _, shard := range p.Shards {
+		lanes, err := shard.Lanes(ctx)
+		if err != nil {
+			return in, err
+		}
+		for i := range lanes {
+			l := &lanes[i]
+			in.Lanes = append(in.Lanes, Lane{
+				Host: l.Host, Region: cmp.Or(shard.Spec.Region, home), Delay: shard.Delay(l.Host, l.Health),
+				Finished: max(0, l.Counts[frontier.Done]+l.Counts[frontier.Failed]), Pending: max(0, l.Counts[frontier.Pending]),
+			})
+		}
+	}
+	in.Load, err = report.RevisitLoad(ctx, p)
+	return in, err
+}
+
+// likelyHome is the stack's default, unless every shard names a region: a home
+// that crawls nothing would be paid for in vain.
+func likelyHome(c *crawl.Crawl) string {
+	if slices.ContainsFunc(c.Shards, func(s crawl.Shard) bool { return s.Region == "" }) {
+		return price.Region
+	}
+	return c.Shards[0].Region
+}

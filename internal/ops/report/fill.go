@@ -1,0 +1,51 @@
+package report
+
+import (
+	"slices"
+
+	"trawl/internal/app/wire"
+	"trawl/internal/crawl"
+	"trawl/internal/state/frontier"
+)
+
+// Fill is how often one rule found a value for one field, over the pages as last seen.
+type Fill struct {
+	// Rule is the type, followed by "#2" and so on for its later rules.
+	Rule   string  `json:"rule"`
+	Type   string  `json:"type"`
+	Field  string  `json:"field"`
+	Items  int     `json:"items"`
+	Filled int     `json:"filled"`
+	Rate   float64 `json:"rate"`
+	Expect float64 `json:"expect,omitempty"`
+	Missed bool    `json:"missed"`
+}
+
+func fillRates(p *wire.Pipeline, counts frontier.Counts, pages Pages) []Fill {
+	items, missing := counts.Group(frontier.GroupItems), counts.Group(frontier.GroupMissing)
+	// A rule that has matched nothing is a miss only once there is nothing left to match.
+	finished := pages.Done > 0 && pages.Pending+pages.InFlight == 0
+	rates := []Fill{}
+	for i, rule := range p.Records.Rules() {
+		name := p.Records.RuleName(i)
+		for _, field := range rule.Fields {
+			f := Fill{Rule: name, Type: rule.Type, Field: field.Name, Items: items[name], Expect: rule.Expect[field.Name]}
+			if f.Filled = max(0, f.Items-missing[name+" "+field.Name]); f.Items > 0 {
+				f.Rate = float64(f.Filled) / float64(f.Items)
+			}
+			f.Missed = f.Rate < f.Expect-1e-9 && (f.Items > 0 || finished)
+			rates = append(rates, f)
+		}
+	}
+	return rates
+}
+
+// Missed returns the fields that are under their expected fill rate.
+func (s *Status) Missed() []Fill {
+	return slices.DeleteFunc(slices.Clone(s.Fill), func(f Fill) bool { return !f.Missed })
+}
+
+// Expects reports whether any rule has an expect.
+func Expects(c *crawl.Crawl) bool {
+	return slices.ContainsFunc(c.Rules, func(r crawl.Rule) bool { return len(r.Expect) > 0 })
+}

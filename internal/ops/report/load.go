@@ -1,0 +1,91 @@
+package report
+
+import (
+	"context"
+	"time"
+
+	"trawl/internal/app/wire"
+	"trawl/internal/crawl"
+	"trawl/internal/port/table"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
+	"trawl/internal/web/weburl"
+)
+
+// revisitCost is the write units of an unchanged revisit in one replica.
+const revisitCost = 2.4
+
+// Load is the work that revisit asks for each day.
+type Load struct {
+	// Basis says which pages it is for.
+	Basis string
+	// PerDay counts the revisits, and WritesPerDay their write units over all replicas.
+	PerDay, WritesPerDay float64
+	// Host gets the most of them: HostPerDay.
+	Host       string
+	HostPerDay float64
+}
+
+// RevisitLoad adds up the revisits of the pages in the state. A shard that has
+// none yet counts its seeds, or max_pages if the file sets it and follows links.
+func RevisitLoad(ctx context.Context, p *wire.Pipeline) (Load, error) {
+	c, load := p.Crawl, Load{Basis: "the known pages"}
+	if len(c.Revisit) == 0 {
+		return load, nil
+	}
+	hosts := map[string]float64{}
+	add := func(url string, pages int) {
+		u, err := weburl.Parse(url)
+		if err != nil {
+			return
+		}
+		if every := c.RevisitEvery(u.Target()); every > 0 {
+			hosts[u.Host()] += float64(pages) * float64(24*time.Hour) / float64(every)
+		}
+	}
+	for _, shard := range p.Shards {
+		known := 0
+		err := shard.EachPage(ctx, func(rows []*table.Row[frontier.Page]) error {
+			for _, row := range rows {
+				if page := &row.Value; page.Kind == frontier.KindPage && page.State != frontier.Skipped {
+					add(page.URL, 1)
+					known++
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return load, err
+		}
+		if seeds := shard.Spec.Seeds; known == 0 && len(seeds) > 0 {
+			each := 1
+			if load.Basis = "the seeds alone"; grows(c) {
+				load.Basis, each = "max_pages pages", max(1, c.Scope.MaxPages/len(seeds))
+			}
+			for _, seed := range seeds {
+				add(seed.URL, each)
+			}
+		}
+	}
+	for host, perDay := range hosts {
+		if load.PerDay += perDay; perDay > load.HostPerDay {
+			load.Host, load.HostPerDay = host, perDay
+		}
+	}
+	load.WritesPerDay = load.PerDay * revisitCost * float64(max(p.Replicas, len(regions.Of(c, homeOf(p)))))
+	return load, nil
+}
+
+// grows reports whether the file expects the crawl to reach a size that it names.
+func grows(c *crawl.Crawl) bool {
+	return c.Scope.MaxPages != crawl.DefaultMaxPages && c.Scope.MaxDepth != 0 && (c.Follow == nil || len(c.Follow) > 0)
+}
+
+// homeOf guesses, where there is no deployment to ask, that home is the first region that a shard names.
+func homeOf(p *wire.Pipeline) string {
+	home := p.Home
+	for i := 0; i < len(p.Crawl.Shards) && home == ""; i++ {
+		home = p.Crawl.Shards[i].Region
+	}
+	return home
+}

@@ -1,0 +1,250 @@
+// Package report reads a crawl's stored state for people and their scripts. The
+// JSON names here are public: they gain siblings and never change.
+package report
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"trawl/internal/app/wire"
+	"trawl/internal/port/stamp"
+	"trawl/internal/state/budget"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
+)
+
+// Status is `trawl status --json`.
+type Status struct {
+	Crawl  string `json:"crawl"`
+	Paused bool   `json:"paused"`
+	Pages  Pages  `json:"pages"`
+	// Redirects counts the pages among the done that only lead to another.
+	Redirects int `json:"redirects"`
+	// Sitemaps counts them by state. They are not among the pages.
+	Sitemaps map[string]int `json:"sitemaps"`
+	// Failures, Skips and Retries count URLs by reason.
+	Failures map[string]int `json:"failures"`
+	Skips    map[string]int `json:"skips"`
+	Retries  map[string]int `json:"retries"`
+	// Cuts counts, by limit or trap guard, the pages whose links it cut, and the seeds.
+	Cuts map[string]int `json:"cuts"`
+	// Problems counts dropped items and refused values, by type and reason.
+	Problems map[string]int `json:"problems"`
+	Fill     []Fill         `json:"fill"`
+	Shards   []Shard        `json:"shards"`
+	// Orphans are shards that have state and are no longer in the crawl file.
+	Orphans []Shard `json:"orphans"`
+	// Hosts has those in trouble first, then the busiest.
+	Hosts     []Host    `json:"hosts"`
+	HostCount int       `json:"host_count"`
+	Accounts  []Account `json:"accounts"`
+	Budget    Budget    `json:"budget"`
+}
+
+// Pages counts URLs by state.
+type Pages struct {
+	Pending  int `json:"pending"`
+	InFlight int `json:"in_flight"`
+	Done     int `json:"done"`
+	Failed   int `json:"failed"`
+	Skipped  int `json:"skipped"`
+	// Overdue counts the finished pages whose revisit is due; at least that many if OverdueMore.
+	Overdue     int  `json:"overdue"`
+	OverdueMore bool `json:"overdue_more,omitempty"`
+}
+
+func (p *Pages) add(q Pages) {
+	p.Pending += q.Pending
+	p.InFlight += q.InFlight
+	p.Done += q.Done
+	p.Failed += q.Failed
+	p.Skipped += q.Skipped
+	p.Overdue += q.Overdue
+	p.OverdueMore = p.OverdueMore || q.OverdueMore
+}
+
+// Shard is one geo and pool.
+type Shard struct {
+	Geo       string     `json:"geo"`
+	Pool      string     `json:"pool"`
+	Owner     string     `json:"owner,omitempty"`
+	Heartbeat stamp.Time `json:"heartbeat,omitempty"`
+	// Waits says why its owner is not working on it, if it is not.
+	Waits string `json:"waits,omitempty"`
+	Pages Pages  `json:"pages"`
+}
+
+// Host is one lane.
+type Host struct {
+	Host  string `json:"host"`
+	Geo   string `json:"geo"`
+	Pool  string `json:"pool"`
+	Pages Pages  `json:"pages"`
+	// DelayMillis is the time between its requests, with Crawl-delay and any slowing.
+	DelayMillis int64 `json:"delay_ms"`
+	// NextDue is when it next has anything to fetch.
+	NextDue     stamp.Time `json:"next_due,omitempty"`
+	PausedUntil stamp.Time `json:"paused_until,omitempty"`
+	Trouble     string     `json:"trouble,omitempty"`
+}
+
+// Account is one account in this region.
+type Account struct {
+	Pool          string `json:"pool"`
+	Name          string `json:"name"`
+	RequestsToday int    `json:"requests_today"`
+	Resting       string `json:"resting,omitempty"`
+}
+
+// Budget is today's spending, in billed write units.
+type Budget struct {
+	WritesToday int64 `json:"writes_today"`
+	// WritesPerDay is null when there is no budget.
+	WritesPerDay *int64           `json:"writes_per_day"`
+	Regions      map[string]int64 `json:"regions"`
+}
+
+// Options says how much to read.
+type Options struct {
+	// Hosts is the most to list.
+	Hosts int
+	// Detail adds what takes reads of its own: overdue pages, orphans and accounts.
+	Detail bool
+	// NoWorker is set when every lease is known to be dead, so that nothing is in flight.
+	NoWorker bool
+}
+
+// Read takes the figures from the lanes, so its time does not grow with the pages.
+func Read(ctx context.Context, p *wire.Pipeline, options Options) (*Status, error) {
+	view, err := p.Control.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{Options: options, now: stamp.Now()}
+	s := &Status{Crawl: p.Crawl.Name, Paused: view.Paused, Orphans: []Shard{}, Accounts: []Account{}}
+	for _, shard := range p.Shards {
+		line, err := r.ownedShard(ctx, shard, view)
+		if err != nil {
+			return nil, err
+		}
+		s.Shards = append(s.Shards, line)
+		s.Pages.add(line.Pages)
+	}
+	s.Sitemaps, s.Cuts, s.Problems = r.counts.Group(frontier.GroupSitemaps), r.counts.Group(frontier.GroupCut), r.counts.Group(frontier.GroupProblems)
+	s.Failures, s.Skips, s.Retries = r.counts.Group(frontier.Failed), r.counts.Group(frontier.Skipped), r.counts.Group(frontier.Pending)
+	s.Redirects = r.counts.Group(frontier.Done)["redirect"]
+	s.Fill = fillRates(p, r.counts, s.Pages)
+	slices.SortStableFunc(r.hosts, func(a, b Host) int {
+		return cmp.Or(min(len(b.Trouble), 1)-min(len(a.Trouble), 1), b.Pages.Pending-a.Pages.Pending, b.Pages.Done-a.Pages.Done)
+	})
+	s.HostCount, s.Hosts = len(r.hosts), append([]Host{}, r.hosts[:min(len(r.hosts), options.Hosts)]...)
+	if s.Budget, err = readBudget(ctx, p, r.now); err != nil || !options.Detail {
+		return s, err
+	}
+	return s, s.addDetail(ctx, p, r.now)
+}
+
+type reader struct {
+	Options
+	now    stamp.Time
+	counts frontier.Counts
+	hosts  []Host
+	// overdueRead counts the overdue pages found so far, to bound the reading.
+	overdueRead int
+}
+
+const maxOverdueRead = 100_000
+
+func (r *reader) ownedShard(ctx context.Context, shard *frontier.Shard, view *regions.View) (Shard, error) {
+	line, err := r.shard(ctx, shard)
+	if err != nil {
+		return line, err
+	}
+	line.Owner = view.Owner(shard.Spec)
+	line.Heartbeat = view.Heartbeats[line.Owner].At
+	fromOwner := *view
+	fromOwner.Region = line.Owner
+	standing, err := shard.Standing(ctx, fromOwner.Repairs(shard.Spec))
+	if line.Waits = fromOwner.Barred(shard.Spec); line.Waits == "" && standing.Walking {
+		line.Waits = "its URLs are to be checked, after an edit or for a repair"
+	}
+	if standing.Admitting {
+		line.Pages.Pending += standing.SeedsLeft
+	}
+	r.counts.Note(frontier.GroupCut, frontier.ReasonMaxPages, standing.SeedsCut)
+	return line, err
+}
+
+func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error) {
+	line := Shard{Geo: shard.Spec.Geo, Pool: shard.Spec.Pool}
+	lanes, err := shard.Lanes(ctx)
+	for i := 0; i < len(lanes) && err == nil; i++ {
+		l := &lanes[i]
+		host := Host{
+			Host: l.Host, Geo: line.Geo, Pool: line.Pool, Pages: r.pages(l),
+			DelayMillis: shard.Delay(l.Host, l.Health).Milliseconds(), NextDue: l.Due(frontier.Forever),
+		}
+		if host.NextDue != 0 {
+			host.Trouble = l.Trouble
+		}
+		if l.PausedUntil > r.now {
+			host.PausedUntil = l.PausedUntil
+		}
+		if host.Pages.OverdueMore = r.overdueRead > maxOverdueRead; r.Detail && !host.Pages.OverdueMore {
+			host.Pages.Overdue, host.Pages.OverdueMore, err = shard.Overdue(ctx, l, r.now)
+			// A repair leaves spare entries.
+			host.Pages.Overdue = min(host.Pages.Overdue, l.Counts.Pages())
+			r.overdueRead += host.Pages.Overdue + 200*min(host.Pages.Overdue, 1)
+		}
+		r.counts.Add(l.Counts, 1)
+		r.hosts = append(r.hosts, host)
+		line.Pages.add(host.Pages)
+	}
+	return line, err
+}
+
+func (r *reader) pages(l *frontier.Lane) Pages {
+	pages := Pages{Done: max(0, l.Counts[frontier.Done]), Failed: max(0, l.Counts[frontier.Failed]), Skipped: max(0, l.Counts[frontier.Skipped])}
+	if l.Lease != nil && l.Lease.Expires > r.now && !r.NoWorker {
+		pages.InFlight = max(0, l.Lease.Size-l.Lease.Stored)
+	}
+	pages.Pending = max(0, l.Counts[frontier.Pending]-pages.InFlight)
+	return pages
+}
+
+func readBudget(ctx context.Context, p *wire.Pipeline, now stamp.Time) (Budget, error) {
+	b := Budget{Regions: map[string]int64{}}
+	if limit := p.Budget(); limit > 0 {
+		b.WritesPerDay = &limit
+	}
+	counters, err := budget.Counters(ctx, p.Unmetered, p.Crawl.Name, now.Day())
+	for _, c := range counters {
+		b.WritesToday += c.Writes
+		b.Regions[c.Region] = c.Writes
+	}
+	return b, err
+}
+
+func (s *Status) addDetail(ctx context.Context, p *wire.Pipeline, now stamp.Time) error {
+	orphans, err := frontier.Orphans(ctx, p.Unmetered, p.Crawl)
+	if err != nil {
+		return err
+	}
+	for _, shard := range orphans {
+		line, err := (&reader{Options: Options{NoWorker: true}, now: now}).shard(ctx, shard)
+		if err != nil {
+			return err
+		}
+		s.Orphans = append(s.Orphans, line)
+	}
+	accounts, err := p.Sessions.Accounts(ctx)
+	for _, a := range accounts {
+		line := Account{Pool: a.Pool, Name: a.Name, Resting: a.Resting()}
+		if a.Day == now.Day() {
+			line.RequestsToday = a.Used
+		}
+		s.Accounts = append(s.Accounts, line)
+	}
+	return err
+}

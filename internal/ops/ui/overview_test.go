@@ -1,0 +1,95 @@
+package ui
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"trawl/internal/ops/report"
+	"trawl/internal/port/stamp"
+	"trawl/internal/state/budget"
+)
+
+var noon = stamp.Of(time.Date(2020, 1, 10, 12, 0, 0, 0, time.UTC))
+
+func TestThroughputCountsEachPageOnce(t *testing.T) {
+	var samples []sample
+	for i, step := range []struct {
+		name                     string
+		finished, reported, want int64
+	}{
+		{"the first reading", 500, 500, 0},
+		{"new pages, not reported yet", 560, 500, 60},
+		{"their report", 560, 560, 0},
+		{"revisits", 560, 590, 30},
+		{"midnight", 570, 25, 25},
+		{"the crawl is deleted", 0, 0, 0},
+	} {
+		at := noon.Midnight().Add(time.Duration(i-4) * time.Minute)
+		samples = withSample(samples, sample{at: at, finished: step.finished, reported: step.reported})
+		if got := rate(samples, at.Add(-time.Minute), at); got != float64(step.want) {
+			t.Errorf("%s: %v pages a minute, want %d", step.name, got, step.want)
+		}
+	}
+}
+
+func TestOldSamplesAreDropped(t *testing.T) {
+	var samples []sample
+	for i := range 100 {
+		samples = withSample(samples, sample{at: noon.Add(time.Duration(i) * time.Minute)})
+	}
+	if len(samples) != 32 {
+		t.Errorf("%d samples, want the 31 of half an hour and one before", len(samples))
+	}
+}
+
+func TestChartsAddUpTheRegions(t *testing.T) {
+	counters := []budget.Counter{
+		{Day: "2019-12-01", Region: "us-east-1", Writes: 9, Hours: []int64{9}},
+		{Day: "2020-01-09", Region: "us-east-1", Writes: 700, Hours: []int64{0, 5}},
+		{Day: "2020-01-10", Region: "us-east-1", Writes: 1000, Hours: []int64{10}},
+		{Day: "2020-01-10", Region: "us-west-2", Writes: 500, Hours: []int64{20}},
+	}
+	var got []string
+	for _, b := range append(hourlyChart(counters, noon).Bars, spendChart(counters, 3000, noon).Bars...) {
+		got = append(got, b.Tip)
+	}
+	if want := []string{"Jan 9 01:00 · 5", "Jan 10 00:00 · 30", "Jan 9 · 700", "Jan 10 · 1,500"}; !slices.Equal(got, want) {
+		t.Errorf("bars %q, want %q", got, want)
+	}
+}
+
+func TestSilentOwnersAndBackOffStandOut(t *testing.T) {
+	owner := func(at stamp.Time) note { return heartbeat(report.Shard{Owner: "us-east-1", Heartbeat: at}, noon) }
+	for _, test := range []struct{ got, want note }{
+		{owner(noon.Add(-40 * time.Second)), note{"heartbeat 40 s ago", good}},
+		{owner(noon.Add(-9 * time.Minute)), note{"silent for 9 min", bad}},
+		{owner(0), note{"no heartbeat", warn}},
+		{standing(report.Host{PausedUntil: noon.Add(time.Hour), Trouble: "HTTP 429"}, noon), note{"backing off for 60 min: HTTP 429", warn}},
+		{standing(report.Host{NextDue: noon.Add(5 * time.Hour)}, noon), note{"due in 5 h", ""}},
+	} {
+		if test.got != test.want {
+			t.Errorf("got %v, want %v", test.got, test.want)
+		}
+	}
+}
+
+func TestRareReasonsAreAddedUp(t *testing.T) {
+	counts := map[string]int{}
+	for i := range maxReasons + 3 {
+		counts[string(rune('a'+i))] = i + 1
+	}
+	var o overview
+	o.addReasons("Failed", bad, counts)
+	rows := o.Reasons[0].Rows
+	if last := rows[len(rows)-1]; rows[0].N != maxReasons+3 || last.Text != "3 other reasons" || last.N != 1+2+3 {
+		t.Errorf("rows %v", rows)
+	}
+}
+
+func TestTimeLeftIsNotGuessedForStragglers(t *testing.T) {
+	got := []string{timeLeft(6000, 600), timeLeft(3, 600), timeLeft(6000, 0)}
+	if want := []string{"10 min", "", ""}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

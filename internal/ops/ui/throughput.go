@@ -1,0 +1,70 @@
+package ui
+
+import (
+	"slices"
+	"time"
+
+	"trawl/internal/port/stamp"
+)
+
+// recentSpan is the most that the chart of recent throughput covers.
+const recentSpan = 30 * time.Minute
+
+// sample is how far the crawl had come at one reading.
+type sample struct {
+	at stamp.Time
+	// finished is up to date, but leaves out revisits. reported is today's pages with
+	// revisits, but a worker adds to it only when it reserves budget.
+	finished, reported int64
+	// unreported is how many of the finished pages have yet to be reported.
+	unreported int64
+	// pages counts both kinds once, since the first sample.
+	pages int64
+}
+
+func (s *snapshot) sample() sample {
+	now := sample{at: s.at, finished: int64(s.status.Pages.Done + s.status.Pages.Failed)}
+	now.unreported = now.finished
+	for _, c := range s.counters {
+		if now.unreported = max(0, now.unreported-c.Pages); c.Day == s.at.Day() {
+			now.reported += c.Pages
+		}
+	}
+	return now
+}
+
+// withSample returns a copy with next added, and without what is too old to draw.
+func withSample(samples []sample, next sample) []sample {
+	if len(samples) == 0 {
+		return []sample{next}
+	}
+	last := samples[len(samples)-1]
+	if last.at.Day() != next.at.Day() {
+		last.reported = 0
+	}
+	// The counts fall when the crawl is deleted.
+	finished, reported := max(0, next.finished-last.finished), max(0, next.reported-last.reported)
+	revisits := max(0, reported-finished-last.unreported)
+	next.unreported = max(0, last.unreported+finished-reported)
+	next.pages = last.pages + finished + revisits
+	for len(samples) > 1 && samples[1].at < next.at.Add(-recentSpan) {
+		samples = samples[1:]
+	}
+	return append(slices.Clone(samples), next)
+}
+
+// rate is the pages a minute between two times, over the part that samples cover.
+func rate(samples []sample, from, to stamp.Time) float64 {
+	var pages, millis float64
+	for i := 1; i < len(samples); i++ {
+		a, b := samples[i-1], samples[i]
+		if overlap := float64(min(to, b.at) - max(from, a.at)); overlap > 0 {
+			pages += float64(b.pages-a.pages) * overlap / float64(b.at-a.at)
+			millis += overlap
+		}
+	}
+	if millis == 0 {
+		return 0
+	}
+	return pages / millis * float64(time.Minute.Milliseconds())
+}

@@ -1,0 +1,100 @@
+// Package disk keeps blobs as files in one folder.
+package disk
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"trawl/internal/port/blob"
+)
+
+// Store implements blob.Store. No key or symbolic link leads out of its folder.
+type Store struct {
+	dir string
+}
+
+// New creates nothing until the first Put.
+func New(dir string) *Store { return &Store{dir} }
+
+// Put implements blob.Store. Only the owner can read what it creates.
+func (s *Store) Put(ctx context.Context, key string, data []byte) (string, error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	if err := s.put(filepath.FromSlash(key), data); err != nil {
+		return "", fmt.Errorf("write %s in %s: %w", key, s.dir, err)
+	}
+	return key, nil
+}
+
+func (s *Store) put(name string, data []byte) error {
+	if !filepath.IsLocal(name) {
+		return errors.New("the key leads out of the folder")
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	partial := filepath.Join(filepath.Dir(name), "."+rand.Text()+".partial")
+	file, err := root.OpenFile(partial, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+		err = root.Rename(partial, name)
+	}
+	if err != nil {
+		_ = root.Remove(partial)
+	}
+	return err
+}
+
+// Get implements blob.Store. A range that passes the end is cut short there.
+func (s *Store) Get(ctx context.Context, location string, offset, length int64) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	data, err := s.get(filepath.FromSlash(location), offset, length)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = blob.ErrNotFound
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read %s in %s: %w", location, s.dir, err)
+	}
+	return data, nil
+}
+
+func (s *Store) get(name string, offset, length int64) ([]byte, error) {
+	if offset < 0 {
+		return nil, fmt.Errorf("offset %d is negative", offset)
+	}
+	file, err := os.OpenInRoot(s.dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if rest := max(info.Size()-offset, 0); length < 0 || length > rest {
+		length = rest
+	}
+	data := make([]byte, length)
+	_, err = file.ReadAt(data, offset)
+	return data, err
+}

@@ -1,0 +1,97 @@
+// Package sqs carries messages over SQS, and the large ones through a blob store.
+package sqs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"trawl/internal/port/awsconf"
+	"trawl/internal/port/blob"
+)
+
+const (
+	attemptTimeout = 10 * time.Second
+	callTimeout    = 30 * time.Second
+
+	// SQS's limits. A message's attributes count towards its size.
+	maxMessage    = 1 << 20
+	maxVisibility = 12 * time.Hour
+
+	reasonName = "reason"
+	reasonType = "String"
+	maxReason  = 1024
+)
+
+// Queue implements queue.Sender.
+type Queue struct {
+	client *sqs.Client
+	url    string
+	spill  blob.Store
+}
+
+// New makes no request. A queue that only rejects or postpones needs no spill.
+func New(cfg aws.Config, url string, spill blob.Store) *Queue {
+	return &Queue{sqs.NewFromConfig(awsconf.Tune(cfg, attemptTimeout)), url, spill}
+}
+
+// Send implements queue.Sender. The receiver passes the message to Open.
+func (q *Queue) Send(ctx context.Context, body []byte) error {
+	message, err := seal(ctx, body, q.spill)
+	if err != nil {
+		return err
+	}
+	return q.send(ctx, &sqs.SendMessageInput{MessageBody: &message})
+}
+
+// Reject sends a received message on as it is, with a "reason" attribute. The
+// reason is cut to what fits, since the message matters more.
+func (q *Queue) Reject(ctx context.Context, body, reason string) error {
+	in := &sqs.SendMessageInput{MessageBody: &body}
+	room := min(maxReason, maxMessage-len(body)-len(reasonName)-len(reasonType))
+	reason = strings.Map(printable, reason)
+	if reason = strings.ToValidUTF8(reason[:max(0, min(room, len(reason)))], ""); reason != "" {
+		in.MessageAttributes = map[string]types.MessageAttributeValue{
+			reasonName: {DataType: aws.String(reasonType), StringValue: &reason},
+		}
+	}
+	return q.send(ctx, in)
+}
+
+// printable replaces the characters that SQS refuses.
+func printable(r rune) rune {
+	if r < ' ' || r == 0xFFFE || r == 0xFFFF {
+		return ' '
+	}
+	return r
+}
+
+// Postpone hides a received message for d from now. SQS refuses to hide one for
+// more than 12 hours from its receipt, so d is cut to a little under that.
+func (q *Queue) Postpone(ctx context.Context, receiptHandle string, d time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	d = min(max(d, 0), maxVisibility-30*time.Minute)
+	_, err := q.client.ChangeMessageVisibility(ctx, &sqs.ChangeMessageVisibilityInput{
+		QueueUrl: &q.url, ReceiptHandle: &receiptHandle, VisibilityTimeout: int32((d + time.Second - 1) / time.Second),
+	})
+	if err != nil {
+		return fmt.Errorf("postpone a message of %s: %w", q.url, awsconf.Explain(err))
+	}
+	return nil
+}
+
+func (q *Queue) send(ctx context.Context, in *sqs.SendMessageInput) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	in.QueueUrl = &q.url
+	if _, err := q.client.SendMessage(ctx, in); err != nil {
+		return fmt.Errorf("send to %s: %w", q.url, awsconf.Explain(err))
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package dynamo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+	"golang.org/x/sync/errgroup"
+
+	"trawl/internal/port/table"
+	"trawl/internal/port/table/limits"
+)
+
+const parallelWrites = 16
+
+// Write implements table.Store.
+func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write) []error {
+	errs := make([]error, len(writes))
+	var (
+		group  errgroup.Group
+		outage outage
+	)
+	group.SetLimit(parallelWrites)
+	for i, w := range writes {
+		group.Go(func() error {
+			if errs[i] = cmp.Or(limits.CheckWrite(w), ctx.Err(), outage.err()); errs[i] == nil {
+				errs[i] = s.classify(name, s.send(ctx, name, w))
+				outage.note(errs[i])
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return errs
+}
+
+// outage spares a large call from waiting out a timeout for each of its writes.
+type outage struct {
+	timeouts atomic.Int32
+	last     atomic.Pointer[error]
+}
+
+func (o *outage) note(err error) {
+	var network net.Error
+	if errors.As(err, &network) && network.Timeout() {
+		o.last.Store(&err)
+		o.timeouts.Add(1)
+	}
+}
+
+func (o *outage) err() error {
+	if o.timeouts.Load() < parallelWrites {
+		return nil
+	}
+	return *o.last.Load()
+}
+
+func (s *Store) send(ctx context.Context, name table.Name, w table.Write) error {
+	expression, values := condition(w)
+	names := map[string]string{"#token": table.AttrToken}
+	if w.Delete {
+		_, err := call(ctx, s.writer.DeleteItem, &dynamodb.DeleteItemInput{
+			TableName: aws.String(name.Physical()), Key: encodeKey(w.Key),
+			ConditionExpression: &expression, ExpressionAttributeNames: names, ExpressionAttributeValues: values,
+		})
+		return err
+	}
+	item, err := encodeItem(w.Item)
+	if err != nil {
+		return err
+	}
+	_, err = call(ctx, s.writer.PutItem, &dynamodb.PutItemInput{
+		TableName: aws.String(name.Physical()), Item: item,
+		ConditionExpression: &expression, ExpressionAttributeNames: names, ExpressionAttributeValues: values,
+	})
+	return err
+}
+
+// condition also holds where the same write has been applied before.
+func condition(w table.Write) (string, attributes) {
+	switch {
+	case w.Delete && w.If == "":
+		return "attribute_not_exists(#token)", nil
+	case w.Delete:
+		return "attribute_not_exists(#token) OR #token = :old", attributes{":old": text(w.If)}
+	case w.If == "":
+		return "attribute_not_exists(#token) OR #token = :new", attributes{":new": text(w.Token)}
+	default:
+		return "#token = :old OR #token = :new", attributes{":old": text(w.If), ":new": text(w.Token)}
+	}
+}
+
+// classify maps a write's error to the port's.
+func (s *Store) classify(name table.Name, err error) error {
+	if err == nil {
+		return nil
+	}
+	var refusal smithy.APIError
+	if errors.As(err, &refusal) {
+		switch refusal.ErrorCode() {
+		case "ConditionalCheckFailedException":
+			return table.ErrConflict
+		case "ProvisionedThroughputExceededException", "ThrottlingException", "RequestLimitExceeded":
+			return fmt.Errorf("%w: %w", table.ErrThrottled, s.explain(name, err))
+		case "ReplicatedWriteConflictException", "TransactionConflictException":
+			// The condition was not judged, so the same write may be tried again. It may have been billed.
+			return fmt.Errorf("%w: %w", table.ErrUnknown, s.explain(name, err))
+		}
+	}
+	if unconfirmed(err) {
+		return fmt.Errorf("%w: %w", table.ErrUnknown, s.explain(name, err))
+	}
+	return s.explain(name, err)
+}
+
+// unconfirmed reports whether the request may have left without a clear refusal coming back.
+func unconfirmed(err error) bool {
+	var (
+		send     *smithyhttp.RequestSendError
+		response *smithyhttp.ResponseError
+	)
+	if errors.As(err, &send) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+		return true
+	}
+	if !errors.As(err, &response) {
+		return false
+	}
+	status := response.HTTPStatusCode()
+	return status/100 != 4 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+}

@@ -1,0 +1,122 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"trawl/internal/port/blob"
+	"trawl/internal/port/table"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
+	"trawl/internal/web/archive"
+)
+
+// Reread counts what became of the finished pages in a pass over the archive.
+type Reread struct {
+	Read int `json:"read"`
+	// NeverCollected pages were fetched without archive, and Expired ones have left it.
+	NeverCollected int `json:"never_collected"`
+	Expired        int `json:"expired"`
+	// Unreadable pages are damaged, or over a limit.
+	Unreadable int `json:"unreadable"`
+}
+
+// rereadSize bounds the pages whose records are in memory at once.
+const rereadSize = 200
+
+// Reextract applies the current rules to a shard's archived pages. It sends no
+// request, and each observation keeps its own age.
+func (s *Stage) Reextract(ctx context.Context, shard *frontier.Shard, total *Reread) error {
+	return shard.EachPage(ctx, func(all []*table.Row[frontier.Page]) error {
+		all = slices.DeleteFunc(all, func(row *table.Row[frontier.Page]) bool {
+			p := &row.Value
+			yields := stillYields(p)
+			if yields && p.Archive == nil {
+				total.NeverCollected++
+			}
+			return !yields || p.Archive == nil
+		})
+		for rows := range slices.Chunk(all, rereadSize) {
+			if err := s.reread(ctx, shard, rows, total); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// stillYields reports whether a page's last good answer stands. One that the site
+// has since refused, or the crawl skipped, must not bring its records back.
+func stillYields(p *frontier.Page) bool {
+	outage := p.State == frontier.Failed && (p.Status == 0 || isBusy(p.Status))
+	return p.Kind == frontier.KindPage && p.Fetched != 0 && p.Reason != reasonRedirect &&
+		(p.State == frontier.Done || p.State == frontier.Pending || outage)
+}
+
+var errUnreadable = errors.New("unreadable")
+
+func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table.Row[frontier.Page], total *Reread) error {
+	pages, yields, failures := make([]*records.Page, len(rows)), make([]frontier.Yield, len(rows)), make([]error, len(rows))
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i, row := range rows {
+		group.Go(func() error {
+			pages[i], yields[i], failures[i] = s.rereadPage(ctx, shard, &row.Value)
+			return nil
+		})
+	}
+	_ = group.Wait() // Each failure is in its place.
+
+	byKey := map[table.Key]frontier.Yield{}
+	for i, err := range failures {
+		switch {
+		case errors.Is(err, blob.ErrNotFound):
+			total.Expired++
+		case errors.Is(err, errUnreadable):
+			total.Unreadable++
+		case err != nil:
+			return err
+		default:
+			total.Read++
+			byKey[rows[i].Key] = yields[i]
+		}
+	}
+	if _, err := s.Records.Merge(ctx, shard.Spec, slices.DeleteFunc(pages, func(p *records.Page) bool { return p == nil })); err != nil {
+		return fmt.Errorf("store records: %w", err)
+	}
+	return shard.Reread(ctx, rows, byKey)
+}
+
+func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *frontier.Page) (*records.Page, frontier.Yield, error) {
+	member, err := s.Archive.Get(ctx, p.Archive.File, p.Archive.Offset, p.Archive.Length)
+	if err != nil {
+		return nil, frontier.Yield{}, err
+	}
+	exchange, err := archive.Read(member)
+	if err != nil {
+		return nil, frontier.Yield{}, errUnreadable
+	}
+	page := pageOf(shard, p.Request)
+	page.URL, page.Header, page.Body = exchange.URL, exchange.Header, exchange.Body
+	read, err := s.read(page, p.Yield)
+	if err != nil {
+		return nil, frontier.Yield{}, errUnreadable
+	}
+	// Links are not followed here, so the validators stay tied to the old rules.
+	yield := read.yield
+	if yield.Archive = p.Archive; read.whole {
+		yield.Validators = p.Validators
+	}
+	for key := range p.Tally {
+		if reason, ok := strings.CutPrefix(key, frontier.GroupCut+":"); ok {
+			yield.Mark(frontier.GroupCut, reason)
+		}
+	}
+	// A 304 since the copy was made vouches for it until then.
+	return &records.Page{Requested: p.URL, URL: page.URL.String(), At: p.Fetched, Sightings: read.sightings, Replay: true}, yield, nil
+}

@@ -1,0 +1,48 @@
+// Package message holds what one stage hands to the next.
+package message
+
+import (
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
+)
+
+// Batch goes from claim to fetch. It packs several lanes, so that one host's
+// polite wait is not paid for alone.
+type Batch struct {
+	Leases []frontier.Lease `json:"leases"`
+}
+
+// Result goes from fetch to store. It holds observations, never bodies.
+type Result struct {
+	Lease        frontier.LeaseRef `json:"lease"`
+	Observations []Observation     `json:"observations,omitempty"`
+	// Report is set on a lease's last result, which on Lambda is its only one.
+	Report *frontier.Report `json:"report,omitempty"`
+
+	// What the fetch took, for `trawl cost`.
+	Millis       int64 `json:"ms,omitempty"`
+	ArchiveBytes int64 `json:"archive_bytes,omitempty"`
+}
+
+// Observation is what one request showed.
+type Observation struct {
+	frontier.Outcome
+	Sightings []records.Sighting `json:"sightings,omitempty"`
+	// Links are in scope. Their Parent is left for store to fill in.
+	Links []frontier.Request `json:"links,omitempty"`
+}
+
+// Size estimates the observation's bytes in a message.
+func (o *Observation) Size() int {
+	size := 300 + 2*len(o.Request.URL) + 100*len(o.Records)
+	for i := range o.Sightings {
+		size += 100
+		for name, value := range o.Sightings[i].Fields {
+			size += len(name) + len(value)
+		}
+	}
+	for i := range o.Links {
+		size += 30 + len(o.Links[i].URL) + len(o.Links[i].Body) + 40*len(o.Links[i].Carry)
+	}
+	return size
+}

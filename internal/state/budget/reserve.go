@@ -1,0 +1,210 @@
+package budget
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+const (
+	// A block is a sixteenth of what its worker has spent today, within these
+	// bounds. A worker that dies with a block wastes little, and a busy one seldom asks.
+	minBlock = 24
+	maxBlock = 20_000
+	// staleAfter is how long a reading of the counter is trusted.
+	staleAfter = 2 * time.Second
+	maxRaces   = 12
+)
+
+// margin is held back twice: for reservations that lose a race, which are billed
+// but on no counter, and for Closing writes.
+func (m *Meter) margin() int64 {
+	return min(max(m.config.Share/100, 40*int64(m.config.Replicas)), m.config.Share/8)
+}
+
+func (m *Meter) ceiling(ctx context.Context) int64 {
+	if ctx.Value(closingKey{}) != nil {
+		return m.config.Share - m.margin()
+	}
+	return m.config.Share - 2*m.margin()
+}
+
+// roll forgets yesterday's blocks. The caller holds mu.
+func (m *Meter) roll() string {
+	if day := stamp.Now().Day(); day != m.day {
+		m.day, m.left, m.spent, m.counter, m.seenAt = day, 0, 0, 0, 0
+	}
+	return m.day
+}
+
+// spend takes units from the worker's blocks, or says how many are missing.
+func (m *Meter) spend(units int64) (day string, missing int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	day = m.roll()
+	if m.left < units {
+		return day, units - m.left
+	}
+	m.left -= units
+	m.spent += units
+	return day, 0
+}
+
+// take pays for units, and returns the day that was charged.
+func (m *Meter) take(ctx context.Context, units int64) (string, error) {
+	if day, missing := m.spend(units); missing == 0 {
+		return day, nil
+	}
+	m.turn <- struct{}{}
+	defer func() { <-m.turn }()
+	for races := 0; ; {
+		day, missing := m.spend(units)
+		if missing == 0 {
+			return day, nil
+		}
+		err := m.reserve(ctx, day, missing)
+		if err == nil {
+			continue
+		}
+		if races++; !worthRetrying(err) || races == maxRaces {
+			return "", err
+		}
+		if err := stamp.BackOff(ctx, 4*time.Millisecond, races); err != nil {
+			return "", err
+		}
+	}
+}
+
+func worthRetrying(err error) bool {
+	return errors.Is(err, table.ErrConflict) || errors.Is(err, table.ErrThrottled) || errors.Is(err, table.ErrUnknown)
+}
+
+// reserve makes one attempt to add a block of at least missing units.
+func (m *Meter) reserve(ctx context.Context, day string, missing int64) error {
+	fee := int64(m.config.Replicas)
+	need, ceiling := missing+fee, m.ceiling(ctx)
+
+	m.mu.Lock()
+	hopeless := m.fresh() && m.counter+need > ceiling && need > m.config.Allowance
+	m.mu.Unlock()
+	if hopeless {
+		return ErrSpent
+	}
+	// Reading first means that a worker at the ceiling writes nothing at all.
+	row, err := m.read(ctx, day)
+	if err != nil {
+		return err
+	}
+	room := ceiling - row.Value.Writes
+
+	m.mu.Lock()
+	spare := min(max(m.block, m.spent/16), maxBlock, max(room/16, minBlock*fee))
+	block := min(need+spare, room)
+	if room < need && need <= m.config.Allowance {
+		block = need
+		m.config.Allowance -= need
+	}
+	m.mu.Unlock()
+	if block < need {
+		return ErrSpent
+	}
+	return m.post(ctx, row, block)
+}
+
+// post adds units to the counter and to this worker's blocks, with its usage so
+// far. The write pays for itself, whether it wins or not.
+func (m *Meter) post(ctx context.Context, row *table.Row[Counter], units int64) error {
+	m.mu.Lock()
+	used := m.usage
+	m.usage = Usage{}
+	m.mu.Unlock()
+
+	row.Value.Writes += units
+	row.Value.record(used, stamp.Now())
+	lost, err := m.counters.Put(ctx, row)
+	if len(lost) > 0 {
+		err = table.ErrConflict
+	}
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	today := row.Value.Day == m.day
+	if today && !errors.Is(err, table.ErrThrottled) {
+		m.left -= int64(m.config.Replicas)
+	}
+	if err != nil {
+		m.usage.Add(used)
+		if len(lost) > 0 {
+			m.block = min(m.block*2, maxBlock)
+		}
+		return fmt.Errorf("count writes against the budget: %w", err)
+	}
+	if today {
+		m.left += units
+		m.counter = row.Value.Writes
+	}
+	return nil
+}
+
+func (m *Meter) fresh() bool { return stamp.Now() < m.seenAt.Add(staleAfter) }
+
+func (m *Meter) read(ctx context.Context, day string) (*table.Row[Counter], error) {
+	row, err := m.counters.One(ctx, table.Key{PK: counterPartition(m.config.Crawl), SK: table.Join(day, m.config.Region)})
+	if err != nil {
+		return nil, err
+	}
+	row.Value.Day, row.Value.Region, row.Value.Replicas = day, m.config.Region, m.config.Replicas
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.usage.Reads++
+	if day == m.day {
+		m.counter, m.seenAt = row.Value.Writes, stamp.Now()
+	}
+	return row, nil
+}
+
+// Remaining is how many units this worker could still get today.
+func (m *Meter) Remaining(ctx context.Context) (int64, error) {
+	m.mu.Lock()
+	day, fresh := m.roll(), m.fresh()
+	m.mu.Unlock()
+	if !fresh {
+		if _, err := m.read(ctx, day); err != nil {
+			return 0, err
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return max(0, m.ceiling(ctx)-m.counter) + m.left, nil
+}
+
+// Close gives back what is left of the worker's blocks, and reports its last usage.
+// It follows the worker's last write.
+func (m *Meter) Close(ctx context.Context) error {
+	m.turn <- struct{}{}
+	defer func() { <-m.turn }()
+	for races := 1; ; races++ {
+		m.mu.Lock()
+		day, idle := m.roll(), m.spent == 0
+		units := int64(m.config.Replicas) - m.left
+		m.mu.Unlock()
+		if idle {
+			return nil
+		}
+		row, err := m.read(ctx, day)
+		if err != nil || units > 0 && row.Value.Writes+units > m.ceiling(Closing(ctx)) {
+			return err
+		}
+		// An unconfirmed refund is not repeated: twice would undercount.
+		if err = m.post(ctx, row, units); !worthRetrying(err) || errors.Is(err, table.ErrUnknown) || races == maxRaces {
+			return err
+		}
+		if err := stamp.BackOff(ctx, 4*time.Millisecond, races); err != nil {
+			return err
+		}
+	}
+}

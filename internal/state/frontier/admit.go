@@ -1,0 +1,201 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+const (
+	// admitSize is how many links go through chunk, lane and item together. A huge
+	// sitemap then makes progress that a retry keeps.
+	admitSize = 512
+	// admitTime is how long a function admits links for. A huge sitemap lands on one
+	// partition, so the rest goes to the inbox, where claim takes it up by steps.
+	admitTime = 30 * time.Second
+	// sampleSize is how many links beyond a limit are read to see if the limit
+	// really cut anything. The rest are assumed to be new.
+	sampleSize = 128
+)
+
+// Cut is a link that a limit kept out.
+type Cut struct{ Parent, Reason string }
+
+// Admit queues the requests that are new. They must be in scope.
+func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
+	var cuts []Cut
+	var links []placed
+	first := map[table.Key]int{}
+	sampled := 0
+	for _, r := range requests {
+		p, err := u.place(r)
+		if err != nil {
+			return nil, err
+		}
+		if i, repeat := first[p.key]; repeat {
+			if r.Depth < links[i].Depth || r.Round != 0 && links[i].Round == 0 {
+				links[i] = p
+			}
+			continue
+		}
+		if u.Knows(&r, p.url.Host(), p.key.SK[len(pagePrefix):]) {
+			continue
+		}
+		if reason := u.limit(&r); reason != "" && !r.Seed && r.Round == 0 {
+			if sampled++; sampled > sampleSize {
+				cuts = append(cuts, Cut{r.Parent, reason})
+				continue
+			}
+		}
+		first[p.key], links = len(links), append(links, p)
+	}
+	_, timed := ctx.Deadline()
+	for until := stamp.Now().Add(admitTime); len(links) > 0; links = links[min(len(links), admitSize):] {
+		if timed && stamp.Now() > until {
+			if posted, err := u.postRest(ctx, links); posted || err != nil {
+				return cuts, err
+			}
+		}
+		cut, err := u.admit(ctx, links[:min(len(links), admitSize)])
+		if err != nil {
+			return nil, fmt.Errorf("admit URLs: %w", err)
+		}
+		cuts = append(cuts, cut...)
+	}
+	return cuts, nil
+}
+
+// postRest leaves links in the inbox, unless a limit may cut some: that has to be
+// noted on the page that has them.
+func (u *Update) postRest(ctx context.Context, links []placed) (posted bool, err error) {
+	room, err := u.quotaLeft(ctx)
+	if err != nil || room < len(links) || slices.ContainsFunc(links, func(p placed) bool { return u.tooDeep(&p.Request) }) {
+		return false, err
+	}
+	requests := make([]Request, len(links))
+	for i := range links {
+		requests[i] = links[i].Request
+	}
+	return true, u.Post(ctx, requests)
+}
+
+// limit names the limit that would keep a new URL out, as far as this worker knows.
+func (s *Shard) limit(r *Request) string {
+	switch {
+	case s.tooDeep(r):
+		return ReasonMaxDepth
+	case r.Kind == KindPage && s.quota.full():
+		return ReasonMaxPages
+	}
+	return ""
+}
+
+func (s *Shard) tooDeep(r *Request) bool {
+	return s.crawl.Scope.MaxDepth >= 0 && r.Depth > s.crawl.Scope.MaxDepth
+}
+
+// admit reads before it writes, because a refused write is billed too.
+func (u *Update) admit(ctx context.Context, links []placed) (cuts []Cut, err error) {
+	rows, err := u.Shard.pages.Get(ctx, keysOf(links))
+	if err != nil {
+		return nil, err
+	}
+	counted := func(i int) bool {
+		return (!rows[i].Exists() || rows[i].Value.revivedBy(&links[i].Request)) && links[i].Kind == KindPage && !u.tooDeep(&links[i].Request)
+	}
+	wanted, cursors := 0, 0
+	for i := range links {
+		if counted(i) {
+			if wanted++; links[i].Cursor {
+				cursors++
+			}
+		}
+	}
+	vacant, err := u.takeVacant(ctx, cursors)
+	if err != nil {
+		return nil, err
+	}
+	room, err := u.takeQuota(ctx, wanted-vacant)
+	if err != nil {
+		return nil, err
+	}
+	cut, paid := make([]bool, len(links)), make([]bool, len(links))
+	for i := range links {
+		switch {
+		case counted(i) && links[i].Cursor && vacant > 0:
+			vacant--
+		case counted(i) && room > 0:
+			paid[i], room = !rows[i].Exists(), room-1
+		case counted(i):
+			cut[i], cuts = true, append(cuts, Cut{links[i].Parent, ReasonMaxPages})
+		case !rows[i].Exists() && u.tooDeep(&links[i].Request):
+			cut[i], cuts = true, append(cuts, Cut{links[i].Parent, ReasonMaxDepth})
+		}
+	}
+	now, created := stamp.Now(), make([]bool, len(links))
+	err = u.apply(ctx, rows, func(i int, row *table.Row[Page]) (*entry, bool) {
+		link, p := links[i], &row.Value
+		created[i] = !cut[i] && !row.Exists()
+		switch {
+		case created[i]:
+			*p = Page{Request: link.Request, State: Pending, Due: now}
+			return &entry{placed: link, queue: queueNew, due: now}, true
+		case cut[i] || !u.supersede(p, &link.Request):
+			return nil, false
+		}
+		return reopened(p, link, now), true
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, row := range rows {
+		if created[i] {
+			u.Admitted++
+		} else if paid[i] {
+			u.quota.credit.Add(1)
+		}
+		if row.Exists() {
+			u.remember(&links[i], row.Value.Depth)
+		}
+	}
+	return cuts, nil
+}
+
+// reopened makes a page start afresh, and returns its entry.
+func reopened(p *Page, at placed, now stamp.Time) *entry {
+	p.reopen(now)
+	at.Request = p.Request
+	return &entry{placed: at, queue: queueNew, due: now, again: max(now, p.Observed+1)}
+}
+
+// supersede updates a known page from a link that says more about it, and
+// reports whether the page must be fetched again.
+func (s *Shard) supersede(p *Page, link *Request) (again bool) {
+	if p.retired() {
+		if again = p.revivedBy(link); again {
+			p.Request = *link
+		}
+		return again
+	}
+	// A shorter path brings the page's own links back within max_depth.
+	if s.crawl.Scope.MaxDepth >= 0 && link.Depth < p.Depth {
+		p.Depth, again = link.Depth, true
+	}
+	if link.Seed && !p.Seed && (len(link.Carry) > 0 || p.Reason == ReasonOutOfScope) {
+		p.Seed, p.Hops, p.Parent, again = true, link.Hops, link.Parent, true
+	}
+	if link.Round <= p.Round {
+		return again
+	}
+	// Carried values follow the page that first gave them, so that two listings don't take turns.
+	carried := len(link.Carry) > 0 && !maps.Equal(link.Carry, p.Carry) && (p.Round == 0 || link.Parent == p.Parent)
+	if carried || link.Cursor && p.Cursor {
+		p.Carry, p.Round, p.Parent, again = link.Carry, link.Round, link.Parent, true
+	}
+	return again
+}

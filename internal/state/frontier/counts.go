@@ -1,0 +1,119 @@
+package frontier
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+// Counts holds figures by name: a state, or a group and a name such as "failed:HTTP 404".
+// A lane's are the sum of its pages', so they describe the site as last seen.
+type Counts map[string]int
+
+// The groups of Counts, besides those named for a state.
+const (
+	// GroupSitemaps counts sitemaps by state.
+	GroupSitemaps = "sitemaps"
+	// GroupItems counts candidates for records, by rule.
+	GroupItems = "items"
+	// GroupMissing counts those without a value, by "rule field".
+	GroupMissing = "missing"
+	// GroupProblems counts dropped items and refused values, by "type: reason".
+	GroupProblems = "problems"
+	// GroupCut counts the pages that had links cut, by the limit or trap guard.
+	GroupCut = "cut"
+)
+
+// Note adds n to one figure of a group.
+func (c *Counts) Note(group, name string, n int) { c.add(group+":"+name, n) }
+
+func (c *Counts) add(key string, n int) {
+	if n == 0 {
+		return
+	}
+	if *c == nil {
+		*c = Counts{}
+	}
+	if (*c)[key] += n; (*c)[key] == 0 {
+		delete(*c, key)
+	}
+}
+
+// Add adds other, times sign.
+func (c *Counts) Add(other Counts, sign int) {
+	for key, n := range other {
+		c.add(key, sign*n)
+	}
+}
+
+// Group returns one group's figures by name.
+func (c Counts) Group(group string) map[string]int {
+	figures := map[string]int{}
+	for key, n := range c {
+		if name, ok := strings.CutPrefix(key, group+":"); ok && n > 0 {
+			figures[name] = n
+		}
+	}
+	return figures
+}
+
+// Pages is how many pages are known, in any state.
+func (c Counts) Pages() int { return c[Pending] + c[Done] + c[Failed] + c[Skipped] }
+
+// count adds a page's part, times sign. A page that does not exist, or has retired, has none.
+func (c *Counts) count(p *Page, sign int) {
+	if p.State == "" || p.retired() {
+		return
+	}
+	reason := p.Reason
+	if p.Kind == KindPage {
+		c.add(p.State, sign)
+	} else {
+		c.Note(GroupSitemaps, p.State, sign)
+		reason = "sitemap: " + reason
+	}
+	if p.State != Done && p.Reason != "" {
+		c.Note(p.State, reason, sign)
+	}
+	c.Add(p.Tally, sign)
+}
+
+// recount adds up a lane's pages.
+func (s *Shard) recount(ctx context.Context, host string) (Counts, error) {
+	var counts Counts
+	err := s.Pages(ctx, host, func(rows []*table.Row[Page]) error {
+		for _, row := range rows {
+			counts.count(&row.Value, 1)
+		}
+		return nil
+	})
+	return counts, err
+}
+
+// maxMended is the largest lane that is recounted in passing; larger ones wait for a repair.
+const maxMended = 20_000
+
+// miscounted reports whether a small lane has run out of work with its counts in doubt.
+func (l *Lane) miscounted() bool {
+	doubt := l.Drift || l.Work == 0 && (l.Counts[Pending] != 0 || l.Counts[GroupSitemaps+":"+Pending] != 0)
+	resting := l.Work == 0 || l.Work > stamp.Now().Add(10*time.Minute)
+	return doubt && resting && l.Lease == nil && l.Counts.Pages() <= maxMended
+}
+
+// queryCounts wakes a miscounted lane, so that the next pop mends it.
+func (l *Lane) queryCounts() {
+	if l.miscounted() {
+		l.Work = stamp.Now()
+	}
+}
+
+func (s *Shard) mendCounts(ctx context.Context, l *Lane) (err error) {
+	if l.miscounted() {
+		l.Drift = false
+		l.Counts, err = s.recount(ctx, l.Host)
+	}
+	return err
+}

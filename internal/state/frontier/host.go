@@ -1,0 +1,79 @@
+package frontier
+
+import (
+	"context"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+	"trawl/internal/web/robots"
+	"trawl/internal/web/weburl"
+)
+
+// Robots is one origin's robots.txt, as far as it applies to this crawl.
+type Robots struct {
+	Rules   robots.Rules `json:"rules"`
+	Fetched stamp.Time   `json:"fetched"`
+	// Agent is the user agent that the rules were picked for.
+	Agent string `json:"agent"`
+}
+
+func (s *Shard) robotsKey(u weburl.URL) table.Key {
+	return table.Key{PK: s.partition(u.Host()), SK: "robots#" + u.Scheme()}
+}
+
+// Robots returns what is stored for the URL's origin: the zero value if nothing is.
+func (s *Shard) Robots(ctx context.Context, u weburl.URL) (Robots, error) {
+	row, err := table.Of[Robots]{Store: s.store, Table: table.Frontier}.One(ctx, s.robotsKey(u))
+	if err != nil {
+		return Robots{}, err
+	}
+	return row.Value, nil
+}
+
+// SaveRobots stores an origin's rules, unless they are too large for an item.
+func (s *Shard) SaveRobots(ctx context.Context, u weburl.URL, r Robots) error {
+	if body, err := table.Marshal(r); err != nil || len(body) > table.MaxItemSize*3/4 {
+		return err
+	}
+	_, err := table.Of[Robots]{Store: s.store, Table: table.Frontier}.Update(ctx, s.robotsKey(u), func(row *table.Row[Robots]) (bool, error) {
+		newer := r.Fetched > row.Value.Fetched
+		row.Value = r
+		return newer, nil
+	})
+	return err
+}
+
+// Hold is a pause that a host asked for. It binds every shard: going on from
+// another geo would be rotating around a block.
+type Hold struct {
+	Until   stamp.Time `json:"until"`
+	Slowed  Millis     `json:"slowed_ms,omitempty"`
+	Trouble string     `json:"trouble"`
+}
+
+// Expiry implements table.Expiring.
+func (h *Hold) Expiry() int64 { return h.Until.Add(24 * time.Hour).Std().Unix() }
+
+func (s *Shard) holdKey(host string) table.Key {
+	return table.Key{PK: table.Join(s.crawl.Name, "$hold", host), SK: "hold"}
+}
+
+// Hold returns the host's last hold, which may be over.
+func (s *Shard) Hold(ctx context.Context, host string) (Hold, error) {
+	row, err := table.Of[Hold]{Store: s.store, Table: table.Frontier}.One(ctx, s.holdKey(host))
+	if err != nil {
+		return Hold{}, err
+	}
+	return row.Value, nil
+}
+
+// SetHold tells the other shards to pause.
+func (s *Shard) SetHold(ctx context.Context, host string, hold Hold) error {
+	_, err := table.Of[Hold]{Store: s.store, Table: table.Frontier}.Update(ctx, s.holdKey(host), func(row *table.Row[Hold]) (bool, error) {
+		longer := hold.Until > row.Value.Until
+		row.Value = hold
+		return longer, nil
+	})
+	return err
+}

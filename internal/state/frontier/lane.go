@@ -1,0 +1,199 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+// Lane is one host within a shard. Its lease is both the pop and the politeness lock.
+type Lane struct {
+	Host string `json:"host"`
+	// Work is when its first new URL or retry is due, and Revisit its first revisit.
+	Work    stamp.Time `json:"work,omitempty"`
+	Revisit stamp.Time `json:"revisit,omitempty"`
+	// NextRequest is the earliest that the host may hear from this shard.
+	NextRequest stamp.Time `json:"next_request,omitempty"`
+	Lease       *Held      `json:"lease,omitempty"`
+	// Leases counts those given, so that a claimer can tell a wake from a rival.
+	Leases int `json:"leases,omitempty"`
+	Health
+	// Limit caps the next batch; zero is no cap.
+	Limit int `json:"limit,omitempty"`
+	// Suspect is set after a lease died: the next one runs in an invocation of its own.
+	Suspect bool `json:"suspect,omitempty"`
+	// Frozen is when that lease was given. Later revisits wait until the search for
+	// the page to blame is over, or they would keep pushing it out of the batch.
+	Frozen stamp.Time `json:"frozen,omitempty"`
+	// Growth is the new links and records of a recent page, to price the next batch.
+	Growth int    `json:"growth,omitempty"`
+	Counts Counts `json:"counts,omitempty"`
+	// Drift is set when a crash may have put Counts out.
+	Drift bool `json:"drift,omitempty"`
+}
+
+// Held is a lease as its lane shows it.
+type Held struct {
+	ID string `json:"id"`
+	// Holder is the claimer, and Message groups the leases that were sent together.
+	Holder  string `json:"holder"`
+	Message string `json:"message"`
+	// No request is sent after Deadline. After Expires the lane may be leased again.
+	Deadline stamp.Time `json:"deadline"`
+	Expires  stamp.Time `json:"expires"`
+	// Ends is when its last request should go, at the host's pace.
+	Ends stamp.Time `json:"ends"`
+	// Size is its number of URLs, and Stored how many of them are in already.
+	Size   int `json:"size"`
+	Stored int `json:"stored,omitempty"`
+	// Cost is the write units that storing it is expected to take.
+	Cost int64 `json:"cost"`
+	// Alone is the URL of a lease that has only one, and an invocation to itself.
+	Alone *Request `json:"alone,omitempty"`
+	// StartedBy is set by the one fetch that runs it.
+	StartedBy string `json:"started_by,omitempty"`
+}
+
+// Millis is a duration that reads well in a table.
+type Millis int64
+
+// MillisOf rounds d up.
+func MillisOf(d time.Duration) Millis { return Millis(stamp.Time(0).Add(d)) }
+
+// Std converts to a time.Duration.
+func (m Millis) Std() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// Health is what fetch has learnt about a host. Each lease takes it and hands it back.
+type Health struct {
+	LastRequest stamp.Time `json:"last_request,omitempty"`
+	LastSuccess stamp.Time `json:"last_success,omitempty"`
+	// Scheme is that of the last success.
+	Scheme     string `json:"scheme,omitempty"`
+	CrawlDelay Millis `json:"crawl_delay_ms,omitempty"`
+	// Slowed is a delay that the host earned by answering 429 or 503.
+	Slowed      Millis     `json:"slowed_ms,omitempty"`
+	PausedUntil stamp.Time `json:"paused_until,omitempty"`
+	// Asked is set when the host itself asked for the pause, so nothing cuts it short.
+	Asked bool `json:"asked,omitempty"`
+	// Troubles counts the batches in a row that ended in a pause, and Trouble says why.
+	Troubles int    `json:"troubles,omitempty"`
+	Trouble  string `json:"trouble,omitempty"`
+	// Down is set when not even its robots.txt could be had.
+	Down bool `json:"down,omitempty"`
+}
+
+// lead is how long before its next request a lane may be leased, so that the
+// trip through the queue is spent on the wait.
+const lead = 2 * time.Second
+
+// Due is when the lane is next worth leasing, counting revisits up to a time. Zero is never.
+func (l *Lane) Due(revisitsUntil stamp.Time) stamp.Time {
+	due := l.Work
+	if l.Revisit <= revisitsUntil {
+		due = stamp.Earliest(due, l.Revisit)
+	}
+	if due == 0 {
+		return 0
+	}
+	return max(due, l.NextRequest.Add(-lead), l.PausedUntil)
+}
+
+func (l *Lane) shows(leaseID string) bool { return l.Lease != nil && l.Lease.ID == leaseID }
+
+// pace works out when the next request may go.
+func (s *Shard) pace(l *Lane) {
+	if l.LastRequest != 0 {
+		l.NextRequest = l.LastRequest.Add(s.Delay(l.Host, l.Health))
+	}
+}
+
+// settle reads from the lane's queues when it is due. The caller read the lane
+// first and writes it on that token, so a wake in between makes it start over.
+func (s *Shard) settle(ctx context.Context, l *Lane) error {
+	l.Work, l.Revisit = 0, 0
+	for _, q := range []queue{queueNew, queueRetry, queueRevisit} {
+		if q == queueRetry && l.Work != 0 {
+			continue
+		}
+		heads, err := s.chunks.Range(ctx, table.Range{PK: s.partition(l.Host), Prefix: string(q), Limit: 1})
+		if err != nil {
+			return fmt.Errorf("read the queue of %s: %w", l.Host, err)
+		}
+		switch {
+		case len(heads) == 0:
+		case q == queueRevisit:
+			l.Revisit = heads[0].Value.Due
+		case q == queueNew:
+			// Now, and not the chunk's time: a long backlog is not a lane kept waiting.
+			l.Work = stamp.Now()
+		default:
+			l.Work = heads[0].Value.Due
+		}
+	}
+	s.pace(l)
+	return nil
+}
+
+// wake is what a lane must be told: that it has chunks, or that its counts moved.
+type wake struct {
+	work, revisit stamp.Time
+	counts        Counts
+}
+
+func (w *wake) due(q queue, at stamp.Time) {
+	if q == queueRevisit {
+		w.revisit = stamp.Earliest(w.revisit, at)
+	} else {
+		w.work = stamp.Earliest(w.work, at)
+	}
+}
+
+// wakes is by host.
+type wakes map[string]*wake
+
+func (ws wakes) of(host string) *wake {
+	if ws[host] == nil {
+		ws[host] = &wake{}
+	}
+	return ws[host]
+}
+
+// wake tells lanes their news, and creates those that are new. It writes even a
+// lane that is awake or leased, because the new token is what makes a release
+// that has already read the queue read it again. Only the lane that still shows
+// the caller's own lease is left alone, and returned as skipped.
+func (s *Shard) wake(ctx context.Context, ws wakes, ownLease string) (skipped *wake, err error) {
+	hosts := slices.Sorted(maps.Keys(ws))
+	keys := make([]table.Key, len(hosts))
+	for i, host := range hosts {
+		keys[i] = s.laneKey(host)
+	}
+	rows, err := s.lanes.Get(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	err = s.lanes.UpdateAll(ctx, rows, func(rows []*table.Row[Lane]) (changed []*table.Row[Lane], _ error) {
+		for _, row := range rows {
+			l, host := &row.Value, row.SK[len(lanePrefix):]
+			w := ws[host]
+			if l.shows(ownLease) && stamp.Now() < l.Lease.Expires {
+				skipped = w
+				continue
+			}
+			l.Host, l.Work, l.Revisit = host, stamp.Earliest(l.Work, w.work), stamp.Earliest(l.Revisit, w.revisit)
+			l.Counts.Add(w.counts, 1)
+			l.queryCounts()
+			changed = append(changed, row)
+		}
+		return changed, nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("wake lanes: %w", err)
+	}
+	return skipped, nil
+}

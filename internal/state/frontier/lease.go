@@ -1,0 +1,104 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+const (
+	// Window is how long a lease starts new pages for. A batch is sized to fill it.
+	Window = 45 * time.Second
+	// leaseTime leaves the window room for a wait in the queue.
+	leaseTime = 90 * time.Second
+	// storeTime is allowed, after the last request has timed out, for storing.
+	storeTime = 30 * time.Second
+)
+
+// LeaseRef names a lease.
+type LeaseRef struct {
+	Crawl string `json:"crawl"`
+	Geo   string `json:"geo"`
+	Pool  string `json:"pool"`
+	Host  string `json:"host"`
+	ID    string `json:"id"`
+	Epoch string `json:"epoch"`
+	// Chunks are the sort keys of the chunks that its batch came from.
+	Chunks []string `json:"chunks,omitempty"`
+}
+
+// Lease is the right to fetch one batch from one host.
+type Lease struct {
+	LeaseRef
+	Deadline stamp.Time `json:"deadline"`
+	Health   Health     `json:"health"`
+	Tasks    []Task     `json:"tasks"`
+	// Alone marks a batch that may kill its worker, and asks for one of its own.
+	Alone bool `json:"alone,omitempty"`
+}
+
+// Lease is the atomic pop: one conditional write for each draft. It returns those that it won.
+func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string) ([]*Draft, error) {
+	deadline := stamp.Now().Add(leaseTime)
+	rows := make([]*table.Row[Lane], len(drafts))
+	byRow, popped := map[*table.Row[Lane]]*Draft{}, map[*Draft]int{}
+	for i, d := range drafts {
+		d.LeaseRef = LeaseRef{
+			Crawl: s.crawl.Name, Geo: s.Spec.Geo, Pool: s.Spec.Pool, Host: d.lane.Value.Host,
+			ID: table.NewID(), Epoch: epoch, Chunks: d.Chunks,
+		}
+		d.Deadline = deadline
+		rows[i], byRow[d.lane], popped[d] = d.lane, d, d.lane.Value.Leases
+	}
+	err := s.lanes.UpdateAll(ctx, rows, func(rows []*table.Row[Lane]) (changed []*table.Row[Lane], _ error) {
+		for _, row := range rows {
+			l, d := &row.Value, byRow[row]
+			// A wake in between leaves the batch good; another lease, or a pause, does not.
+			if !row.Exists() || l.Lease != nil || l.Leases != popped[d] || l.Health != d.Health {
+				continue
+			}
+			l.Leases++
+			l.Lease = &Held{
+				ID: d.ID, Holder: holder, Message: d.Message, Size: len(d.Tasks), Cost: d.Cost,
+				Deadline: deadline, Expires: deadline.Add(s.crawl.Limits.Timeout + storeTime),
+			}
+			l.Lease.Ends = max(stamp.Now(), l.NextRequest).Add(time.Duration(len(d.Tasks)-1) * s.Delay(l.Host, l.Health))
+			if d.Alone && len(d.Tasks) == 1 {
+				l.Lease.Alone = &d.Tasks[0].Request
+			}
+			changed = append(changed, row)
+		}
+		return changed, nil
+	})
+	var won []*Draft
+	for _, d := range drafts {
+		if d.lane.Value.shows(d.ID) {
+			won = append(won, d)
+		}
+	}
+	if err != nil {
+		// Any of them may have been written.
+		return won, fmt.Errorf("lease lanes: %w", err)
+	}
+	return won, nil
+}
+
+// Start claims a lease for this delivery of its message. Queues deliver twice, and
+// only one copy may send requests.
+func (s *Shard) Start(ctx context.Context, lease LeaseRef) (bool, error) {
+	me := table.NewID()
+	row, err := s.lanes.Update(ctx, s.laneKey(lease.Host), func(row *table.Row[Lane]) (bool, error) {
+		if l := &row.Value; l.shows(lease.ID) && l.Lease.StartedBy == "" {
+			l.Lease.StartedBy = me
+			return true, nil
+		}
+		return false, nil
+	})
+	if err != nil {
+		return false, fmt.Errorf("start the lease on %s: %w", lease.Host, err)
+	}
+	return row.Value.shows(lease.ID) && row.Value.Lease.StartedBy == me, nil
+}

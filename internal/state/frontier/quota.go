@@ -1,0 +1,97 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+// admitted is the shard's count of URLs against max_pages.
+type admitted struct {
+	Pages int `json:"pages"`
+	// Vacant is how many of those are retired cursors.
+	Vacant int `json:"vacant,omitempty"`
+}
+
+// quota is this worker's side of that count. Alone it takes exactly what it
+// needs. Once it meets rivals it takes ahead, so that the item does not run hot,
+// but never more than a sliver of what is left.
+type quota struct {
+	turn   chan struct{}
+	credit atomic.Int64
+	// fullUntil is for how long the count is assumed to be at the limit.
+	fullUntil atomic.Int64
+	ahead     int
+}
+
+func (q *quota) reset() {
+	q.credit.Store(0)
+	q.fullUntil.Store(0)
+}
+
+func (q *quota) full() bool { return q.credit.Load() == 0 && int64(stamp.Now()) < q.fullUntil.Load() }
+
+func (s *Shard) updateAdmitted(ctx context.Context, change func(*table.Row[admitted]) (bool, error)) error {
+	// It has a partition to itself, because the lanes fill theirs.
+	key := table.Key{PK: s.partition("$pages"), SK: "admitted"}
+	_, err := table.Of[admitted]{Store: s.store, Table: table.Frontier}.Update(ctx, key, change)
+	if err != nil {
+		return fmt.Errorf("count pages against max_pages: %w", err)
+	}
+	return nil
+}
+
+func (s *Shard) quotaLeft(ctx context.Context) (room int, err error) {
+	err = s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
+		room = s.crawl.Scope.MaxPages - row.Value.Pages
+		return false, nil
+	})
+	return room, err
+}
+
+// takeQuota returns how many of n new pages max_pages has room for.
+func (s *Shard) takeQuota(ctx context.Context, n int) (int, error) {
+	q := &s.quota
+	q.turn <- struct{}{}
+	defer func() { <-q.turn }()
+	if missing := n - int(q.credit.Load()); missing > 0 {
+		taken, tries := 0, 0
+		err := s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
+			if tries++; tries > 1 {
+				q.ahead = min(max(4*q.ahead, 64), 1<<16)
+			}
+			room := max(0, s.crawl.Scope.MaxPages-row.Value.Pages)
+			taken = min(room, missing+min(q.ahead, room/4096))
+			row.Value.Pages += taken
+			return taken > 0, nil
+		})
+		if err != nil {
+			return 0, err
+		}
+		if q.credit.Add(int64(taken)); taken < missing {
+			q.fullUntil.Store(int64(stamp.Now().Add(time.Minute)))
+		}
+	}
+	n = min(n, int(q.credit.Load()))
+	q.credit.Add(int64(-n))
+	return n, nil
+}
+
+// resetQuota sets the count to what the lanes hold.
+func (s *Shard) resetQuota(ctx context.Context) error {
+	s.quota.reset()
+	return s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
+		lanes, err := s.Lanes(ctx)
+		pages := 0
+		for i := range lanes {
+			pages += lanes[i].Counts.Pages()
+		}
+		changed := row.Value != admitted{Pages: pages}
+		row.Value = admitted{Pages: pages}
+		return changed, err
+	})
+}

@@ -1,0 +1,85 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+const (
+	// A URL fails after this many leases died with it alone. The verdict is then
+	// tried again, twice, in case it was the worker that was ill.
+	maxStrikes  = 3
+	appeals     = 2
+	appealAfter = 3 * time.Hour
+)
+
+// Reclaim frees a lane whose lease has expired, or whose holder is known to be
+// dead. A page that kills its worker reports nothing, so with blame a lease that
+// was started counts against its batch. The row is updated in place.
+func (s *Shard) Reclaim(ctx context.Context, lane *table.Row[Lane], blame bool) error {
+	held := *lane.Value.Lease
+	started := held.StartedBy != ""
+	if blame && started && held.Alone != nil {
+		if err := s.strike(ctx, *held.Alone, held.ID); err != nil {
+			return err
+		}
+	}
+	err := s.lanes.UpdateAll(ctx, []*table.Row[Lane]{lane}, func(rows []*table.Row[Lane]) ([]*table.Row[Lane], error) {
+		l := &lane.Value
+		if !l.shows(held.ID) {
+			return nil, nil
+		}
+		if l.Lease.StartedBy != "" {
+			// It may have sent requests until its deadline.
+			l.LastRequest, l.Drift = min(held.Deadline, stamp.Now()+1), true
+			if blame {
+				l.Limit, l.Suspect = max(1, held.Size/2), true
+				l.Frozen = stamp.Earliest(l.Frozen, held.Deadline.Add(-leaseTime))
+			}
+		}
+		l.Lease = nil
+		err := s.settle(ctx, l)
+		l.queryCounts()
+		return rows, err
+	})
+	if err != nil {
+		return fmt.Errorf("reclaim the lane of %s: %w", lane.Value.Host, err)
+	}
+	return nil
+}
+
+func (s *Shard) strike(ctx context.Context, request Request, leaseID string) error {
+	at, err := s.place(request)
+	if err != nil {
+		return err
+	}
+	row, err := s.pages.One(ctx, at.key)
+	if err != nil {
+		return err
+	}
+	now := stamp.Now()
+	return s.Begin(LeaseRef{}).apply(ctx, []*table.Row[Page]{row}, func(_ int, row *table.Row[Page]) (*entry, bool) {
+		p := &row.Value
+		if !row.Exists() {
+			*p = Page{Request: request, State: Pending, Due: 1}
+		}
+		// If it has nothing due, the lease died after its result was stored.
+		if p.StruckBy == leaseID || p.Due == 0 || p.Due > now {
+			return nil, false
+		}
+		if p.Strikes, p.StruckBy = p.Strikes+1, leaseID; p.Strikes < maxStrikes {
+			return nil, true
+		}
+		p.State, p.Reason, p.Due, p.Observed, p.Stored = Failed, reasonCrash, 0, now, now
+		p.Detail = fmt.Sprintf("%d workers died or timed out with nothing but this page to do", p.Strikes)
+		if p.Strikes >= maxStrikes+appeals {
+			return nil, true
+		}
+		p.Due = now.Add(appealAfter)
+		return &entry{placed: at, queue: queueRetry, due: p.Due}, true
+	})
+}

@@ -1,0 +1,89 @@
+package frontier
+
+import (
+	"fmt"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+	"trawl/internal/web/weburl"
+)
+
+// Kind says what a request is for. Only pages count towards max_pages and the page totals.
+type Kind string
+
+const (
+	// KindPage yields records and links.
+	KindPage Kind = ""
+	// KindSitemap lists pages and other sitemaps.
+	KindSitemap Kind = "sitemap"
+	// KindRobots is a robots.txt, read for the sitemaps that it names.
+	KindRobots Kind = "robots"
+)
+
+// SitemapPriority is above any follow rule's, so that the crawl learns its size early.
+const SitemapPriority = 1000
+
+// Request is what to fetch, and how the crawl came to it.
+type Request struct {
+	URL string `json:"url"`
+	// Method is empty for GET.
+	Method      string `json:"method,omitempty"`
+	Body        string `json:"body,omitempty"`
+	ContentType string `json:"content_type,omitempty"`
+	Kind        Kind   `json:"kind,omitempty"`
+
+	Depth    int    `json:"depth,omitempty"`
+	Priority int    `json:"priority,omitempty"`
+	Parent   string `json:"parent,omitempty"`
+	// Seed marks a URL that the crawl file names, or where one redirects to.
+	Seed bool `json:"seed,omitempty"`
+	// Hops counts the redirects, or the sitemap indexes, that led here.
+	Hops int `json:"hops,omitempty"`
+	// Carry holds the seed's columns and what follow rules carried here.
+	Carry map[string]string `json:"carry,omitempty"`
+	// Cursor marks a page of a chain that is revisited from its start.
+	Cursor bool `json:"cursor,omitempty"`
+	// Round is when the chain began, or when Carry was read. It is zero for a
+	// Carry that was only handed down.
+	Round stamp.Time `json:"round,omitempty"`
+	// Barren counts the calendar pages before this one that yielded nothing new,
+	// and Trail holds digests of what they did yield.
+	Barren int    `json:"barren,omitempty"`
+	Trail  string `json:"trail,omitempty"`
+}
+
+// Identity tells the request apart from others to the same host. The scheme is
+// no part of it, so a site's http and https addresses are one page.
+func (r *Request) Identity(u weburl.URL) string {
+	id := table.Shorten(u.Key())
+	if r.Method != "" {
+		id += "#" + r.Method + "#" + table.Digest(r.Body)
+	}
+	if r.Kind != KindPage {
+		id += "#" + string(r.Kind)
+	}
+	return id
+}
+
+// placed is a request with its address worked out.
+type placed struct {
+	Request
+	url weburl.URL
+	key table.Key
+}
+
+func (s *Shard) place(r Request) (placed, error) {
+	u, err := weburl.Parse(r.URL)
+	if err != nil {
+		return placed{}, fmt.Errorf("queued URL %.200q: %w", r.URL, err)
+	}
+	return placed{Request: r, url: u, key: table.Key{PK: s.partition(u.Host()), SK: pagePrefix + r.Identity(u)}}, nil
+}
+
+func keysOf(requests []placed) []table.Key {
+	keys := make([]table.Key, len(requests))
+	for i := range requests {
+		keys[i] = requests[i].key
+	}
+	return keys
+}

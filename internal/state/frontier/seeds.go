@@ -1,0 +1,70 @@
+package frontier
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"trawl/internal/crawl"
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+// describe works out, once, what the crawl file asks of the plan.
+func (s *Shard) describe() {
+	s.plan.once.Do(func() {
+		for _, sitemap := range s.Spec.Sitemaps {
+			s.plan.extra = append(s.plan.extra, Request{URL: sitemap, Kind: KindSitemap, Priority: SitemapPriority})
+		}
+		if s.Spec.AutoSitemaps {
+			for _, u := range s.Scope.Origins() {
+				s.plan.extra = append(s.plan.extra, Request{URL: u.Origin() + "/robots.txt", Kind: KindRobots, Priority: SitemapPriority})
+			}
+		}
+		limits := s.crawl.Scope
+		s.plan.settings = table.Digest(fmt.Sprint(limits.Hosts, limits.Include, limits.Exclude, limits.MaxDepth, limits.MaxPages, limits.AllowNetworks))
+		for _, r := range s.crawl.Revisit {
+			s.plan.settings = table.Digest(s.plan.settings, fmt.Sprint(r.Match, r.Every))
+		}
+		// A raised max_pages lets in the seeds that it had cut.
+		hash := sha256.New()
+		_, _ = fmt.Fprintln(hash, limits.MaxPages, s.plan.extra)
+		for _, seed := range s.Spec.Seeds {
+			_, _ = fmt.Fprintln(hash, seed.URL, seed.Method, seed.Body, seed.Columns)
+		}
+		s.plan.seeds = table.Digest(string(hash.Sum(nil)))
+	})
+}
+
+func (s *Shard) seedCount() int { return len(s.Spec.Seeds) + len(s.plan.extra) }
+
+// SeedRequest is the request that a seed stands for.
+func SeedRequest(seed crawl.Seed) Request {
+	r := Request{URL: seed.URL, Method: seed.Method, Body: seed.Body, ContentType: seed.ContentType, Carry: seed.Columns}
+	if len(r.Carry) > 0 {
+		r.Round = stamp.Now()
+	}
+	return r
+}
+
+// admitSeeds admits up to n more of the seeds, and then the sitemaps.
+func (s *Shard) admitSeeds(ctx context.Context, p *plan, n int) error {
+	for end, until := p.Admitted+n, stamp.Now().Add(stepTime); p.Admitted < end && stamp.Now() < until; {
+		var requests []Request
+		for i := p.Admitted; i < min(end, p.Admitted+admitSize); i++ {
+			if i >= len(s.Spec.Seeds) {
+				requests = append(requests, s.plan.extra[i-len(s.Spec.Seeds)])
+				continue
+			}
+			r := SeedRequest(s.Spec.Seeds[i])
+			r.Seed = true
+			requests = append(requests, r)
+		}
+		cuts, err := s.Begin(LeaseRef{}).Admit(ctx, requests)
+		if err != nil {
+			return err
+		}
+		p.Admitted, p.Cut = p.Admitted+len(requests), p.Cut+len(cuts)
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+// Update is one run of changes to the frontier: the storing of one result, or the
+// admission of some seeds.
+type Update struct {
+	*Shard
+	// lease is the zero value outside a batch.
+	lease LeaseRef
+	// own is how the leased lane's counts have moved; Release or Progress writes it.
+	own Counts
+	// pages holds the items that Complete read, for the sweep.
+	pages map[table.Key]*table.Row[Page]
+	// repeated is set on meeting an outcome that an earlier delivery stored.
+	repeated bool
+	// Region is where the outcomes are being stored.
+	Region string
+	// Admitted counts the URLs that were new.
+	Admitted int
+}
+
+// Begin starts an update on behalf of a lease, or of none.
+func (s *Shard) Begin(lease LeaseRef) *Update {
+	if lease.Epoch != "" {
+		s.Enter(lease.Epoch)
+	}
+	return &Update{Shard: s, lease: lease, pages: map[table.Key]*table.Row[Page]{}}
+}
+
+// edit changes one page. It returns the entry that the page needs afterwards, if
+// any, and whether the page is to be written.
+type edit func(i int, row *table.Row[Page]) (next *entry, write bool)
+
+// apply edits pages in the protocol's order: chunks, then lanes, then the pages'
+// own items. Those that lose a race go round again from the start.
+func (u *Update) apply(ctx context.Context, rows []*table.Row[Page], change edit) error {
+	place := make(map[*table.Row[Page]]int, len(rows))
+	for i, row := range rows {
+		place[row] = i
+	}
+	// A wake carries the counts that are about to move, which saves writing the
+	// lane twice. Owed is what that leaves to put right.
+	owed := wakes{}
+	before := map[*table.Row[Page]]Counts{}
+	var attempted []*table.Row[Page]
+	err := u.Shard.pages.UpdateAll(ctx, rows, func(rows []*table.Row[Page]) ([]*table.Row[Page], error) {
+		var entries []entry
+		moving := wakes{}
+		attempted = nil
+		for _, row := range rows {
+			host := u.hostOf(row.Key)
+			if lost, ok := before[row]; ok {
+				owed.of(host).counts.Add(lost, -1)
+				delete(before, row)
+			}
+			var moved Counts
+			moved.count(&row.Value, -1)
+			next, write := change(place[row], row)
+			if next != nil {
+				entries = append(entries, *next)
+			}
+			if write {
+				moved.count(&row.Value, 1)
+				before[row], attempted = moved, append(attempted, row)
+				moving.of(host).counts.Add(moved, 1)
+			}
+		}
+		woken, err := u.enqueue(ctx, entries)
+		if err != nil {
+			return nil, err
+		}
+		for host, w := range moving {
+			if woken[host] != nil {
+				woken[host].counts = w.counts
+			} else {
+				owed.of(host).counts.Add(w.counts, 1)
+			}
+		}
+		return attempted, u.tell(ctx, woken)
+	})
+	if err != nil {
+		return err
+	}
+	for host, w := range owed {
+		if host == u.lease.Host {
+			u.own.Add(w.counts, 1)
+		}
+		if host == u.lease.Host || len(w.counts) == 0 {
+			delete(owed, host)
+		}
+	}
+	return u.tell(ctx, owed)
+}
+
+func (u *Update) tell(ctx context.Context, ws wakes) error {
+	skipped, err := u.wake(ctx, ws, u.lease.ID)
+	if skipped != nil {
+		u.own.Add(skipped.counts, 1)
+	}
+	return err
+}
+
+// Complete stores outcomes. What they yielded must be stored already.
+func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
+	// One time for the whole batch keeps its revisits in one chunk, and no URL's
+	// due time later than its chunk's.
+	var latest stamp.Time
+	var requests []placed
+	byKey := map[table.Key][]*Outcome{}
+	for i := range outcomes {
+		o := &outcomes[i]
+		p, err := u.place(o.Request)
+		if err != nil {
+			return err
+		}
+		if byKey[p.key] == nil {
+			requests = append(requests, p)
+		}
+		byKey[p.key] = append(byKey[p.key], o)
+		latest = max(latest, o.At, o.Basis.Floor+1)
+	}
+	rows, err := u.Shard.pages.Get(ctx, keysOf(requests))
+	if err != nil {
+		return fmt.Errorf("read URLs: %w", err)
+	}
+	now, retired := stamp.Now(), map[int]bool{}
+	err = u.apply(ctx, rows, func(i int, row *table.Row[Page]) (next *entry, write bool) {
+		p, request := &row.Value, requests[i]
+		was := p.retired()
+		delete(retired, i)
+		for _, o := range byKey[row.Key] {
+			if p.State == "" {
+				p.Request, p.State, p.Reopened = request.Request, Pending, o.Basis.Reopened
+			}
+			if !p.isNews(o) {
+				u.repeated = u.repeated || p.Observed == o.At
+				continue
+			}
+			if next, write, p.Due, p.Stored = nil, true, 0, now; len(u.Spec.Failover) > 0 {
+				p.Region = u.Region
+			}
+			if wait := u.observe(p, o, request.url, latest); wait >= 0 {
+				p.Due, request.Request = latest.Add(wait), p.Request
+				next = &entry{placed: request, queue: p.queue(), due: p.Due}
+			}
+		}
+		if p.retired() && !was {
+			retired[i] = true
+		}
+		return next, write
+	})
+	if err != nil {
+		return fmt.Errorf("store outcomes: %w", err)
+	}
+	for i, row := range rows {
+		u.pages[row.Key] = row
+		u.remember(&requests[i], row.Value.Depth)
+	}
+	return u.vacate(ctx, len(retired))
+}
+
+// queue is where the page waits for its due time.
+func (p *Page) queue() queue {
+	if p.State == Pending || p.Reason == reasonCrash {
+		return queueRetry
+	}
+	return queueRevisit
+}

@@ -1,0 +1,117 @@
+// Package records stores what pages yield: one record for each natural ID and
+// shard, and the versions that it replaced.
+package records
+
+import (
+	"encoding/json"
+	"time"
+
+	"trawl/internal/crawl"
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+)
+
+// Store holds one crawl's records.
+type Store struct {
+	crawl            *crawl.Crawl
+	region           string
+	records, history table.Of[record]
+	rules            []rule
+	fields           map[string][]crawl.Field
+}
+
+// New returns the records of a crawl. Region is written into those that it stores.
+func New(store table.Store, c *crawl.Crawl, region string) *Store {
+	s := &Store{
+		crawl: c, region: region, rules: describeRules(c), fields: map[string][]crawl.Field{},
+		records: table.Of[record]{Store: store, Table: table.Records},
+		history: table.Of[record]{Store: store, Table: table.History},
+	}
+	for _, name := range c.Types() {
+		s.fields[name] = c.Fields(name)
+	}
+	return s
+}
+
+// record is an item of the records table, and of the history table.
+type record struct {
+	ID      string `json:"id"`
+	Version int    `json:"version"`
+	Gone    bool   `json:"gone,omitempty"`
+	storedFields
+	URL         string     `json:"url"`
+	Region      string     `json:"region"`
+	FirstSeen   stamp.Time `json:"first_seen"`
+	LastSeen    stamp.Time `json:"last_seen"`
+	LastChanged stamp.Time `json:"last_changed"`
+	// Sources has an entry for each rule that has seen the record. History has none.
+	Sources []source `json:"sources,omitempty"`
+	// KeepUntil is set in history only.
+	KeepUntil stamp.Time `json:"keep_until,omitempty"`
+}
+
+// Expiry implements table.Expiring.
+func (r *record) Expiry() int64 { return int64(r.KeepUntil) / int64(time.Second/time.Millisecond) }
+
+// source is one rule's last sighting of a record.
+type source struct {
+	// Rule counts among the rules of the record's type.
+	Rule     int        `json:"rule"`
+	Seen     stamp.Time `json:"seen"`
+	Checksum string     `json:"checksum"`
+	// Page is a digest of the page's URL.
+	Page string `json:"page"`
+	// Listed is set when that page is not the record's own.
+	Listed bool `json:"listed,omitempty"`
+	// Gave lists the fields that the rule had values for, where a type has several rules.
+	Gave []string `json:"gave,omitempty"`
+}
+
+// goneChecksum stands for the content of a record that its page declared gone.
+const goneChecksum = "gone"
+
+// Ref ties a page to a record that it yielded.
+type Ref struct {
+	Type string `json:"type"`
+	ID   string `json:"id"`
+	// Rule counts among the rules of the type.
+	Rule     int    `json:"rule,omitempty"`
+	Checksum string `json:"checksum"`
+	// Own is set when the page is the record's own, and not a listing.
+	Own bool `json:"own,omitempty"`
+}
+
+// Kind is what a sighting says about a record.
+type Kind string
+
+const (
+	// Seen carries the record's fields.
+	Seen Kind = ""
+	// Unchanged is a 304: the page still yields what the Ref says.
+	Unchanged Kind = "unchanged"
+	// Gone is a page that names the record and says that it is no more.
+	Gone Kind = "gone"
+	// Vanished is the record's own page, missing or naming nothing any longer.
+	Vanished Kind = "vanished"
+)
+
+// Sighting is one page's word on one record.
+type Sighting struct {
+	Ref
+	Kind   Kind                       `json:"kind,omitempty"`
+	Fields map[string]json.RawMessage `json:"fields,omitempty"`
+}
+
+// Page is the sightings of one observation.
+type Page struct {
+	// Requested identifies the page; URL is where its content came from.
+	Requested, URL string
+	At             stamp.Time
+	Sightings      []Sighting
+	// Replay marks an archived observation that is read again with other rules.
+	Replay bool
+}
+
+func (s *Store) key(shard *crawl.Shard, recordType, id string) table.Key {
+	return table.Key{PK: table.Join(s.crawl.Name, recordType, id), SK: table.Join(shard.Geo, shard.Pool)}
+}

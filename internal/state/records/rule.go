@@ -1,0 +1,126 @@
+package records
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"trawl/internal/crawl"
+	"trawl/internal/port/table"
+)
+
+// rule is a rule of the crawl file, with its place among those of its type.
+type rule struct {
+	crawl.Rule
+	place int
+	// shared is set when other rules yield the same type.
+	shared bool
+}
+
+func describeRules(c *crawl.Crawl) []rule {
+	if len(c.Rules) == 0 {
+		return []rule{{Rule: crawl.Rule{Type: crawl.PageType, Fields: c.Fields(crawl.PageType)}}}
+	}
+	rules := make([]rule, len(c.Rules))
+	count := map[string]int{}
+	for i, r := range c.Rules {
+		rules[i] = rule{Rule: r, place: count[r.Type]}
+		count[r.Type]++
+	}
+	for i := range rules {
+		rules[i].shared = count[rules[i].Type] > 1
+	}
+	return rules
+}
+
+// rule finds a rule by its type and place. It is nil if the file has it no longer.
+func (s *Store) rule(recordType string, place int) *rule {
+	for i := range s.rules {
+		if r := &s.rules[i]; r.Type == recordType && r.place == place {
+			return r
+		}
+	}
+	return nil
+}
+
+// expects reports whether any rule of a type has the field under expect.
+func (s *Store) expects(recordType, field string) bool {
+	return slices.ContainsFunc(s.rules, func(r rule) bool {
+		_, ok := r.Expect[field]
+		return ok && r.Type == recordType
+	})
+}
+
+func declares(fields []crawl.Field, name string) bool {
+	return slices.ContainsFunc(fields, func(f crawl.Field) bool { return f.Name == name })
+}
+
+var (
+	itemPath    = regexp.MustCompile(`(?i)/(p|dp|produ[ck]t(o|e|s|os)?|produits?|items?|articles?|artikel|details?)/[^/?]`)
+	listingPath = regexp.MustCompile(`(?i)\b(page|paged|offset|cursor|search|lists?|listings?|category|categories)\b`)
+)
+
+// speaksFor reports whether a page that yields items records under this rule is
+// their own page. If not it is a listing, whose loss says nothing about them.
+func (r *rule) speaksFor(id, target string, items int) bool {
+	if r.Each == nil || strings.HasPrefix(r.Each.JSONLD, "Product.") || strings.HasPrefix(r.Each.JSONLD, "ProductGroup.") {
+		return true
+	}
+	// A listing's last page may have one item too, so that alone is no evidence.
+	named := len(id) > 3 && strings.Contains(target, id)
+	return items == 1 && (named || !listingPath.MatchString(target) && (r.GoneWhen != nil || itemPath.MatchString(target)))
+}
+
+// Found is a record as extracted.
+type Found struct {
+	// Rule is an index into the crawl's rules, and Items how many candidates it had on the page.
+	Rule, Items int
+	ID          string
+	Fields      map[string]json.RawMessage
+	Gone        bool
+}
+
+// Sighting describes what was found on the page with this path and query.
+func (s *Store) Sighting(found Found, target string) Sighting {
+	r := &s.rules[found.Rule]
+	sighting := Sighting{
+		Ref:    Ref{Type: r.Type, ID: found.ID, Rule: r.place, Own: r.speaksFor(found.ID, target, found.Items)},
+		Fields: found.Fields,
+	}
+	if found.Gone {
+		sighting.Kind, sighting.Checksum = Gone, goneChecksum
+		return sighting
+	}
+	parts := make([]string, 0, 2*len(found.Fields))
+	for _, name := range slices.Sorted(maps.Keys(found.Fields)) {
+		parts = append(parts, name, string(found.Fields[name]))
+	}
+	sighting.Checksum = table.Digest(parts...)
+	return sighting
+}
+
+// RuleName names the rule with this index in counts: its type, and its place if it is not the first.
+func (s *Store) RuleName(index int) string {
+	r := &s.rules[index]
+	if r.place == 0 {
+		return r.Type
+	}
+	return r.Type + "#" + strconv.Itoa(r.place+1)
+}
+
+// Rules returns the crawl's rules, or the one that stands in when it has none.
+func (s *Store) Rules() []crawl.Rule {
+	rules := make([]crawl.Rule, len(s.rules))
+	for i, r := range s.rules {
+		rules[i] = r.Rule
+	}
+	return rules
+}
+
+// Under reports whether ref came from the rule with this index.
+func (s *Store) Under(ref Ref, rule int) bool {
+	return ref.Type == s.rules[rule].Type && ref.Rule == s.rules[rule].place
+}

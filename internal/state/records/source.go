@@ -1,0 +1,95 @@
+package records
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"trawl/internal/port/table"
+)
+
+func (r *record) source(rule int) *source {
+	for i := range r.Sources {
+		if r.Sources[i].Rule == rule {
+			return &r.Sources[i]
+		}
+	}
+	return nil
+}
+
+// accepts reports whether a sighting is news to the record.
+func (r *record) accepts(seen sighted) bool {
+	last := r.source(seen.Rule)
+	if last == nil {
+		return seen.Kind == Seen || seen.Kind == Gone
+	}
+	samePage := last.Page == table.Digest(seen.page.Requested)
+	// Of two pages in one millisecond the same one wins, whichever arrives first.
+	winsTie := seen.page.Replay || seen.Kind != Unchanged && table.Digest(seen.page.Requested) > last.Page
+	if seen.page.At < last.Seen || seen.page.At == last.Seen && !winsTie {
+		return false
+	}
+	switch seen.Kind {
+	case Unchanged:
+		return last.Checksum == seen.Checksum && seen.Checksum != goneChecksum
+	case Vanished:
+		// A record that has moved to another page is not gone with its old one.
+		return samePage
+	default:
+		return true
+	}
+}
+
+// confirmed reports whether a later 304 from another page vouches for the record
+// as it is. Two pages that disagree would otherwise take turns to make a version.
+func (r *record) confirmed(seen sighted, later []sighted) bool {
+	return seen.Kind != Unchanged && slices.ContainsFunc(later, func(l sighted) bool {
+		return l.Kind == Unchanged && l.Rule == seen.Rule && l.page.Requested != seen.page.Requested &&
+			r.accepts(l) && r.source(l.Rule).Page == table.Digest(l.page.Requested)
+	})
+}
+
+// note records that a rule saw the record, or saw that it is gone.
+func (r *record) note(seen sighted, rule *rule) {
+	at := seen.page.At
+	if r.source(seen.Rule) == nil {
+		r.Sources = append(r.Sources, source{Rule: seen.Rule})
+	}
+	last := r.source(seen.Rule)
+	last.Seen = at
+	if seen.Kind != Unchanged {
+		last.Checksum, last.Page = seen.Checksum, table.Digest(seen.page.Requested)
+		last.Listed = !seen.Own
+	}
+	if seen.Kind == Vanished {
+		last.Checksum = goneChecksum
+	}
+	if seen.Kind == Seen && rule.shared {
+		r.handOver(last, seen.Fields)
+		last.Gave = slices.Sorted(maps.Keys(seen.Fields))
+	}
+	if r.FirstSeen == 0 {
+		r.ID, r.FirstSeen, r.LastSeen, r.URL = seen.ID, at, at, seen.page.URL
+	}
+	if last.Checksum != goneChecksum && !seen.page.Replay {
+		r.LastSeen = max(r.LastSeen, at)
+	}
+	// The record's URL is its own page's before a listing's, and then the later rule's.
+	outranks := func(s source) bool { return last.Listed && !s.Listed || s.Listed == last.Listed && s.Rule > last.Rule }
+	if seen.Kind == Seen && !slices.ContainsFunc(r.Sources, outranks) {
+		r.URL = seen.page.URL
+	}
+	r.Gone = slices.ContainsFunc(r.Sources, func(s source) bool { return s.Checksum == goneChecksum })
+}
+
+// handOver has an earlier rule's page downloaded whole again when a later rule
+// stops giving a field that it had overruled. Only that page knows the value.
+func (r *record) handOver(from *source, gives map[string]json.RawMessage) {
+	for i := range r.Sources {
+		to := &r.Sources[i]
+		dropped := func(name string) bool { return gives[name] == nil && slices.Contains(to.Gave, name) }
+		if to.Rule < from.Rule && to.Checksum != goneChecksum && slices.ContainsFunc(from.Gave, dropped) {
+			to.Checksum = ""
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+	"trawl/internal/state/budget"
+	"trawl/internal/web/cookies"
+)
+
+// LoginTime bounds one login, and so how long a dead worker holds up the next.
+const LoginTime = 40 * time.Second
+
+// maxSpareLogins is how often in a batch a login that gave no page is repeated.
+const maxSpareLogins = 2
+
+// ErrAccount ends a batch whose account has been put to rest. The next takes another account.
+var ErrAccount = errors.New("the account can't log in")
+
+// Login is one login's cookies, or an anonymous visitor's. Each has its own jar,
+// so that a late answer to a request of the last login can't spoil the next.
+type Login struct {
+	Jar *cookies.Jar
+
+	id string
+	// gave names the cookies that it began with.
+	gave []string
+	// fresh is set when this session logged in itself, and worked once a page has shown it.
+	fresh  bool
+	worked atomic.Bool
+	// asking counts the pages that are being fetched with it.
+	asking atomic.Int64
+	// blamed is set once a page has failed on it.
+	blamed atomic.Bool
+}
+
+// GiveUp notes that a page has failed although this login was new.
+func (l *Login) GiveUp() { l.blamed.Store(true) }
+
+// Login returns the current login.
+func (s *Session) Login() *Login {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current
+}
+
+// NeedsLogin reports whether the pool logs in, and has not yet.
+func (s *Session) NeedsLogin(l *Login) bool { return s.pool.Login != nil && l.id == "" }
+
+// Use runs fetch, which asks for one page with a login and reports whether the site honoured it.
+func (s *Session) Use(l *Login, fetch func() (worked bool)) {
+	if s.Account == "" {
+		fetch()
+		return
+	}
+	l.asking.Add(1)
+	defer l.asking.Add(-1)
+	if fetch() && !l.worked.Swap(true) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.proven = true
+	}
+}
+
+// useless reports whether a login that this session made has given no page. A
+// refusal comes back sooner than a page does, so it waits for those under way.
+func (l *Login) useless(ctx context.Context) (bool, error) {
+	for l.fresh && !l.worked.Load() && l.asking.Load() > 0 {
+		if err := stamp.Sleep(ctx, 5*time.Millisecond); err != nil {
+			return false, err
+		}
+	}
+	return l.fresh && !l.worked.Load(), nil
+}
+
+// Proven reports whether the account's secret has ever given a logged-in page.
+func (s *Session) Proven(ctx context.Context) (bool, error) {
+	s.mu.Lock()
+	proven := s.proven
+	s.mu.Unlock()
+	err := s.updateAccount(ctx, func(a *Account) bool {
+		proven = proven || a.Proven
+		return false
+	})
+	return proven, err
+}
+
+// Form fills the account's username and password into the pool's form.
+func (s *Session) Form() map[string]string {
+	fill := strings.NewReplacer("{username}", s.login.Username, "{password}", s.login.Password)
+	form := map[string]string{}
+	for name, value := range s.pool.Login.Form {
+		form[name] = fill.Replace(value)
+	}
+	return form
+}
+
+// Submit logs in with an empty jar. Refusal says why the site turned the account
+// down; err is a failure that is not the account's.
+type Submit func(ctx context.Context, jar *cookies.Jar) (refusal string, err error)
+
+// Renew replaces a login that the site no longer honours, and reports whether
+// there is a newer one to try. Of all the workers that notice, one logs in and the
+// others take its cookies.
+func (s *Session) Renew(ctx context.Context, stale *Login, submit Submit) (bool, error) {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	switch {
+	case s.Login() != stale:
+		return true, nil
+	case s.failed != nil:
+		return false, s.failed
+	case s.pool.Login == nil:
+		return false, nil
+	}
+	if hopeless, err := s.hopeless(ctx, stale); hopeless || err != nil {
+		return false, err
+	}
+	login, err := s.renew(ctx, stale, submit)
+	if s.failed = err; err != nil {
+		return false, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.current = login
+	return true, nil
+}
+
+// hopeless reports whether logging in again would fare no better than it just did.
+// The first page to fail may itself have ended the login, as a disguised logout
+// link does, so the pages after it get a few more. The caller holds the turn.
+func (s *Session) hopeless(ctx context.Context, stale *Login) (bool, error) {
+	if useless, err := stale.useless(ctx); !useless || err != nil {
+		return false, err
+	}
+	if !stale.blamed.Swap(true) || s.spareLogins == maxSpareLogins {
+		return true, nil
+	}
+	proven, err := s.Proven(ctx)
+	s.spareLogins++
+	return !proven, err
+}
+
+func (s *Session) renew(ctx context.Context, stale *Login, submit Submit) (login *Login, err error) {
+	me := table.NewID()
+	if err := s.lock(ctx, me); err != nil {
+		return nil, err
+	}
+	defer func() {
+		err = errors.Join(err, s.updateAccount(budget.Closing(ctx), func(a *Account) bool {
+			mine := a.LoginBy == me
+			a.LoginBy, a.LoginUntil = "", 0
+			return mine
+		}))
+	}()
+	if login, err = s.load(ctx); err != nil || login.id != "" && login.id != stale.id {
+		return login, err
+	}
+	login = &Login{Jar: cookies.New(slices.Clone(s.base)), id: me, fresh: true}
+	timed, cancel := context.WithTimeout(ctx, LoginTime)
+	defer cancel()
+	refusal, err := submit(timed, login.Jar)
+	if refusal != "" {
+		return nil, errors.Join(ErrAccount, s.Fail(budget.Closing(ctx), refusal))
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range login.Jar.All(time.Now()) {
+		login.gave = append(login.gave, c.Name)
+	}
+	return login, s.save(budget.Closing(ctx), login, true)
+}
+
+// lock waits until no one else is logging in with the account.
+func (s *Session) lock(ctx context.Context, me string) error {
+	for try := 0; ; try++ {
+		var mine, resting bool
+		err := s.updateAccount(ctx, func(a *Account) bool {
+			resting = a.Resting() != ""
+			if mine = !resting && (a.LoginBy == me || stamp.Now() >= a.LoginUntil); mine {
+				a.LoginBy, a.LoginUntil = me, stamp.Now().Add(LoginTime+5*time.Second)
+			}
+			return mine
+		})
+		if err != nil || mine {
+			return err
+		}
+		if resting {
+			return ErrAccount
+		}
+		if err := stamp.BackOff(ctx, 20*time.Millisecond, try); err != nil {
+			return err
+		}
+	}
+}

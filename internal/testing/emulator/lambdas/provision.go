@@ -1,0 +1,146 @@
+package lambdas
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
+
+	"trawl/internal/crawl"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/testing/emulator"
+)
+
+// The names that Provision gives, which are the stack's.
+const (
+	Claim = "trawl-claim"
+	Fetch = "trawl-fetch"
+	Store = "trawl-store"
+
+	FetchQueue  = "trawl-fetch"
+	StoreQueue  = "trawl-store"
+	IntakeQueue = "trawl-intake"
+	// Dead ends the name of a queue's dead-letter queue.
+	Dead = "-dead"
+
+	Bucket = "trawl-blobs"
+	// Home is the one region that Provision sets up.
+	Home = "us-east-1"
+)
+
+// Build compiles the three functions into dir, for this machine.
+func Build(ctx context.Context, dir string) error {
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc", "-ldflags", "-s -w -buildid=",
+		"-o", dir+string(filepath.Separator), "trawl/functions/claim", "trawl/functions/fetch", "trawl/functions/store")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("compile the functions: %w\n%s", err, output)
+	}
+	return nil
+}
+
+// Setup describes a deployment that is made without the CDK, which is much quicker.
+type Setup struct {
+	// Binaries is the folder that Build filled, and Dir an empty one for the functions' files.
+	Binaries, Dir string
+	Crawls        []*crawl.Crawl
+	// Poll is how long a claim keeps looking; zero is as deployed.
+	Poll time.Duration
+	// FetchSlots is zero for the stack's default.
+	FetchSlots int
+	// Visibility is how long a failed message stays hidden; zero is as deployed.
+	Visibility time.Duration
+}
+
+// Provision creates the queues and the bucket. The tables are for `trawl tables create`.
+func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, error) {
+	cfg := emulator.Config(gateway.Endpoint(Caller{}), Home)
+	d := Deployment{Region: Home, Scheduled: Claim, Functions: map[string]Function{}}
+	if _, err := s3.NewFromConfig(cfg).CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)}); err != nil {
+		return d, fmt.Errorf("create the bucket: %w", err)
+	}
+	q := queueMaker{client: sqs.NewFromConfig(cfg), visibility: cmp.Or(setup.Visibility, deploy.StoreTimeout+30*time.Second)}
+	fetch, _ := q.pair(ctx, FetchQueue, 3)
+	store, _ := q.pair(ctx, StoreQueue, 5)
+	intake, intakeDead := q.pair(ctx, IntakeQueue, 100)
+	if q.err != nil {
+		return d, fmt.Errorf("create the queues: %w", q.err)
+	}
+	slots := cmp.Or(setup.FetchSlots, 4)
+	d.Sources = []Source{
+		{Function: Fetch, QueueURL: fetch.url, QueueARN: fetch.arn, BatchSize: 1, Concurrency: slots},
+		{Function: Store, QueueURL: store.url, QueueARN: store.arn, BatchSize: 10, Concurrency: max(2, slots/2)},
+		{Function: Store, QueueURL: intake.url, QueueARN: intake.arn, BatchSize: 10, Concurrency: 2},
+	}
+	for binary, f := range map[string]Function{
+		"claim": {Name: Claim, Timeout: deploy.ClaimTimeout, MemoryMB: deploy.ClaimMemoryMB, Env: map[string]string{
+			deploy.EnvFetchQueue: fetch.url, deploy.EnvFetchSlots: strconv.Itoa(slots), deploy.EnvPoll: cmp.Or(setup.Poll, deploy.Poll).String(),
+		}},
+		"fetch": {Name: Fetch, Timeout: deploy.FetchTimeout, MemoryMB: deploy.FetchMemoryMB, Env: map[string]string{deploy.EnvStoreQueue: store.url}},
+		"store": {Name: Store, Timeout: deploy.StoreTimeout, MemoryMB: deploy.StoreMemoryMB, Env: map[string]string{
+			deploy.EnvIntakeQueue: intake.url, deploy.EnvIntakeDeadQueue: intakeDead.url,
+		}},
+	} {
+		f.Dir = filepath.Join(setup.Dir, binary)
+		maps.Copy(f.Env, map[string]string{deploy.EnvHomeRegion: Home, deploy.EnvReplicas: "1", deploy.EnvBucket: Bucket})
+		if err := pack(f.Dir, filepath.Join(setup.Binaries, binary), setup.Crawls); err != nil {
+			return d, fmt.Errorf("pack %s: %w", binary, err)
+		}
+		d.Functions[f.Name] = f
+	}
+	return d, nil
+}
+
+func pack(dir, binary string, crawls []*crawl.Crawl) error {
+	for _, c := range crawls {
+		if err := crawlfile.Bundle(c, filepath.Join(dir, deploy.CrawlsDir, c.Name)); err != nil {
+			return err
+		}
+	}
+	return os.Symlink(binary, filepath.Join(dir, "bootstrap"))
+}
+
+type queue struct{ url, arn string }
+
+// queueMaker keeps its first error, and does nothing after it.
+type queueMaker struct {
+	client     *sqs.Client
+	visibility time.Duration
+	err        error
+}
+
+func (m *queueMaker) pair(ctx context.Context, name string, receives int) (live, dead queue) {
+	dead = m.create(ctx, name+Dead, nil)
+	return m.create(ctx, name, map[string]string{
+		"VisibilityTimeout": strconv.Itoa(int(m.visibility.Seconds())),
+		"RedrivePolicy":     fmt.Sprintf(`{"deadLetterTargetArn": %q, "maxReceiveCount": %d}`, dead.arn, receives),
+	}), dead
+}
+
+func (m *queueMaker) create(ctx context.Context, name string, attributes map[string]string) queue {
+	if m.err != nil {
+		return queue{}
+	}
+	created, err := m.client.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &name, Attributes: attributes})
+	if m.err = err; err != nil {
+		return queue{}
+	}
+	read, err := m.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
+		QueueUrl: created.QueueUrl, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn},
+	})
+	if m.err = err; err != nil {
+		return queue{}
+	}
+	return queue{url: *created.QueueUrl, arn: read.Attributes["QueueArn"]}
+}
