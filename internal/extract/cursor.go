@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"trawl/internal/extract/jsonld"
+	"trawl/internal/extract/lenient"
 )
 
 // withCursor returns the page's own request with one parameter set. An empty, null or false cursor leads nowhere.
@@ -54,7 +54,7 @@ func setJSON(body, name string, v value, text string) (string, error) {
 	if strings.TrimSpace(body) == "" {
 		body = "{}"
 	}
-	decoded, _ := jsonld.Strict([]byte(body))
+	decoded, _ := lenient.Strict(body)
 	root, ok := decoded.(map[string]any)
 	if !ok {
 		return "", fmt.Errorf("cannot set param %s: the request's body is not a JSON object", name)

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
-	"trawl/internal/extract/jsonld"
+	"trawl/internal/extract/lenient"
 	"trawl/internal/extract/number"
 )
 
@@ -122,7 +122,7 @@ func (d *document) fromSeed(name string, spread bool) []value {
 		return nil
 	}
 	if spread && text[0] == '[' && json.Valid([]byte(text)) {
-		list, _ := jsonld.Strict([]byte(text))
+		list, _ := lenient.Strict(text)
 		var values []value
 		for _, v := range members(list) {
 			values = append(values, fromJSON(v))

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"trawl/internal/extract/jsonld"
+	"trawl/internal/extract/lenient"
 	"trawl/internal/extract/tree"
 )
 
@@ -91,7 +92,7 @@ func (d *document) bodyJSON() value {
 		return *d.body
 	}
 	var values []any
-	for decoder := newDecoder(text); len(values) < maxJSONValues; {
+	for decoder := lenient.NewDecoder(text); len(values) < maxJSONValues; {
 		var v any
 		if err := decoder.Decode(&v); errors.Is(err, io.EOF) {
 			break
@@ -105,12 +106,6 @@ func (d *document) bodyJSON() value {
 		d.body.json = values[0]
 	}
 	return *d.body
-}
-
-func newDecoder(text string) *json.Decoder {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	return decoder
 }
 
 // embeddedJSON returns the objects and arrays in a text that is JSON, or a script that holds some.
@@ -139,18 +134,12 @@ func (d *document) embeddedJSON(text string) []any {
 	return values
 }
 
-// literal reads the value at the start of text, as JSON or else as JavaScript. It returns nil if there is none.
+// literal reads the value at the start of text, or returns nil. A string is JSON.parse's argument, and stands for the JSON in it.
 func (d *document) literal(text string) (v any, length int) {
-	decoder := newDecoder(text)
-	if decoder.Decode(&v) == nil {
-		length = int(decoder.InputOffset())
-	} else {
-		v, length = jsonld.Literal(text)
-	}
-	if inner, ok := v.(string); ok {
-		if v = nil; !d.affordJSON(inner) || newDecoder(inner).Decode(&v) != nil {
-			return nil, 0
-		}
+	v, length = lenient.Literal(text)
+	inner, isString := v.(string)
+	if isString && (!d.affordJSON(inner) || lenient.NewDecoder(inner).Decode(&v) != nil) {
+		return nil, 0
 	}
 	return v, length
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"trawl/internal/extract/lenient"
 	"trawl/internal/extract/tree"
 )
 
@@ -16,7 +17,6 @@ const (
 	maxResultBytes = 32 << 20
 	maxIDBytes     = 1024
 	maxCarryBytes  = 4 << 10
-	maxJSONNesting = 1000
 	maxJSONValues  = 1_000_000
 )
 
@@ -74,8 +74,8 @@ func (d *document) affordJSON(text string) bool {
 		case ',':
 			d.jsonValues++
 		}
-		if depth > maxJSONNesting {
-			d.exceed("nesting limit", "JSON is nested deeper than %d levels", maxJSONNesting)
+		if depth > lenient.MaxNesting {
+			d.exceed("nesting limit", "JSON is nested deeper than %d levels", lenient.MaxNesting)
 		} else if d.jsonValues > maxJSONValues {
 			d.exceed("element limit", "the page's JSON comes to more than %d values", maxJSONValues)
 		}

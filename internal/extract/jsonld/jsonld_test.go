@@ -2,10 +2,8 @@ package jsonld
 
 import (
 	"encoding/json"
-	"reflect"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
 func written(t *testing.T, value any) string {
@@ -92,7 +90,7 @@ func TestPathsCrossListsAndWrappers(t *testing.T) {
 	}
 }
 
-func FuzzRepairGivesJSONAndKeepsValidJSON(f *testing.F) {
+func FuzzParseGivesJSON(f *testing.F) {
 	for script, repaired := range damaged {
 		f.Add(script)
 		f.Add(repaired)
@@ -101,13 +99,6 @@ func FuzzRepairGivesJSONAndKeepsValidJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		if block, err := Parse([]byte(script)); err == nil {
 			written(t, []any{block, Nodes([]any{block}, "Product"), Lookup([]any{block}, "Product.offers")})
-		}
-		strict, err := Strict([]byte(script))
-		if _, isObject := strict.(map[string]any); err != nil || !isObject || !utf8.ValidString(script) || len(script) > 250 {
-			return
-		}
-		if repaired, err := repair(script); err != nil || !reflect.DeepEqual(repaired, strict) {
-			t.Errorf("repair changes %s to %v, %v", script, repaired, err)
 		}
 	})
 }

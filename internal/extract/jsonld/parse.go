@@ -2,15 +2,13 @@
 package jsonld
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+
+	"trawl/internal/extract/lenient"
 )
 
 // An entity needs its semicolon here, or "?a=1&copy=2" would gain a ©.
@@ -19,32 +17,19 @@ var entity = regexp.MustCompile(`&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][
 // Parse reads one script's content, strictly if it can and with repairs if it
 // must. Numbers are json.Number. Several values in a row come back as a list.
 func Parse(script []byte) (any, error) {
-	value, err := Strict(script)
+	text := string(script)
+	value, err := lenient.Strict(text)
 	if err != nil {
-		value, err = repair(string(script))
+		value, err = lenient.Repair(text)
 	}
-	if err != nil && bytes.Contains(script, []byte("&quot;")) {
+	if err != nil && strings.Contains(text, "&quot;") {
 		// A template escaped the whole block.
-		value, err = repair(decodeEntities(string(script)))
+		value, err = lenient.Repair(decodeEntities(text))
 	}
 	if err != nil {
 		return nil, err
 	}
 	return decodeStrings(value), nil
-}
-
-// Strict reads exactly one JSON value, with its numbers as json.Number.
-func Strict(text []byte) (any, error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return nil, err
-	}
-	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("text follows the JSON value")
-	}
-	return value, nil
 }
 
 func decodeStrings(value any) any {

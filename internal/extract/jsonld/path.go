@@ -39,8 +39,9 @@ func Compile(text string) (Path, error) {
 			return Path{}, fmt.Errorf("%q is not a type or a property; write a path such as Product.offers.price", part)
 		}
 		name, position := m[1], m[2]
-		switch local := localName(name); {
-		case isDigit(name[0]):
+		local := localName(name)
+		switch {
+		case '0' <= name[0] && name[0] <= '9':
 			position = name
 		case i == 0 && local != "" && 'A' <= local[0] && local[0] <= 'Z':
 			p.typeName = local
