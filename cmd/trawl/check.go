@@ -24,7 +24,7 @@ the budget against the pages that are known: those in the state, or else the see
 		if err != nil {
 			return err
 		}
-		load, err := report.RevisitLoad(ctx, s.Pipeline)
+		load, err := report.RevisitLoad(ctx, s.State)
 		if err != nil {
 			return err
 		}

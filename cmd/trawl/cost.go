@@ -28,7 +28,7 @@ A local run is enough, even one that was stopped early.`,
 		if err != nil {
 			return err
 		}
-		input, err := cost.Read(ctx, s.Pipeline)
+		input, err := cost.Read(ctx, s.State)
 		if err != nil {
 			return err
 		}

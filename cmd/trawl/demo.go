@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/demo"
 	"trawl/internal/ops/price"
 	"trawl/internal/ops/report"
 	"trawl/internal/stage/claim"
+	"trawl/internal/state"
 	"trawl/internal/state/records"
 	"trawl/shared"
 )
@@ -76,7 +76,7 @@ func (a *app) demo(ctx context.Context, url string) error {
 	return a.printDemo(ctx, p, time.Since(began))
 }
 
-func (a *app) printDemo(ctx context.Context, p *wire.Pipeline, took time.Duration) error {
+func (a *app) printDemo(ctx context.Context, p *state.State, took time.Duration) error {
 	status, err := report.Read(ctx, p, report.Options{})
 	if err != nil {
 		return err

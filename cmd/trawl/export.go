@@ -138,7 +138,7 @@ func isSameFile(a, b string) bool {
 	return err == nil && other == nil && os.SameFile(first, second)
 }
 
-func writeRecords(ctx context.Context, s *state, o *exportOptions, w io.Writer) error {
+func writeRecords(ctx context.Context, s *opened, o *exportOptions, w io.Writer) error {
 	var sink export.Sink
 	switch columns := export.Columns(s.Crawl, strings.Fields(o.Type)); o.format {
 	case "csv":
@@ -185,7 +185,7 @@ func writePages(ctx context.Context, shards []*frontier.Shard, o *exportOptions,
 
 func exportedPage(shard *frontier.Shard, p *frontier.Page) export.Page {
 	return export.Page{
-		URL: p.URL, Geo: shard.Spec.Geo, Pool: shard.Spec.Pool, State: p.State, Reason: p.Reason, Status: p.Status,
+		URL: p.URL, Geo: shard.Spec.Geo, Pool: shard.Spec.Pool, State: p.State, Reason: string(p.Reason), Status: p.Status,
 		Attempts: p.Attempts, Depth: p.Depth, Parent: p.Parent, FetchedAt: p.Observed.String(), Due: p.Due.String(),
 	}
 }

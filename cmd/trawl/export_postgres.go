@@ -13,7 +13,7 @@ import (
 	"trawl/shared"
 )
 
-func (a *app) exportToPostgres(ctx context.Context, s *state, o *exportOptions) error {
+func (a *app) exportToPostgres(ctx context.Context, s *opened, o *exportOptions) error {
 	dsn := o.to
 	if name, ok := strings.CutPrefix(dsn, "env:"); ok {
 		if dsn = os.Getenv(name); dsn == "" {
@@ -26,7 +26,7 @@ func (a *app) exportToPostgres(ctx context.Context, s *state, o *exportOptions) 
 	if err != nil {
 		return err
 	}
-	sync := syncer{state: s, options: o, sink: sink, seed: maphash.MakeSeed()}
+	sync := syncer{opened: s, options: o, sink: sink, seed: maphash.MakeSeed()}
 	for first := true; ; first = false {
 		n, err := sync.pass(ctx)
 		switch {
@@ -50,7 +50,7 @@ func (a *app) exportToPostgres(ctx context.Context, s *state, o *exportOptions) 
 // syncer writes the records that differ from its last pass. Going by content and
 // not by time, it also catches a result that was stored late, and a record gone stale.
 type syncer struct {
-	*state
+	*opened
 	options *exportOptions
 	sink    *export.PostgresSink
 	seed    maphash.Seed

@@ -14,7 +14,7 @@ import (
 
 // showProgress keeps one line up to date on a terminal, and says nothing anywhere
 // else. A watch also gets its hourly housekeeping here.
-func (a *app) showProgress(ctx context.Context, s *state, w *worker.Worker, watch bool) (stop func()) {
+func (a *app) showProgress(ctx context.Context, s *opened, w *worker.Worker, watch bool) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	var draws, hours <-chan time.Time
@@ -57,7 +57,7 @@ func (a *app) draw(text string) {
 }
 
 type progressLine struct {
-	state  *state
+	state  *opened
 	worker *worker.Worker
 	status *report.Status
 	// nextRead spaces the reads of every lane by what they take.
@@ -70,7 +70,7 @@ type progressLine struct {
 
 func (p *progressLine) text(ctx context.Context) string {
 	if began := time.Now(); began.After(p.nextRead) {
-		if status, err := report.Read(ctx, p.state.Pipeline, report.Options{Hosts: 1}); err == nil {
+		if status, err := report.Read(ctx, p.state.State, report.Options{Hosts: 1}); err == nil {
 			p.status = status
 		}
 		p.nextRead = time.Now().Add(max(time.Second, 50*time.Since(began)))

@@ -8,6 +8,7 @@ import (
 	"trawl/internal/app/fetcher"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
+	"trawl/internal/stage"
 	"trawl/internal/stage/fetch"
 )
 
@@ -59,8 +60,8 @@ func (a *app) sayReread(c *crawl.Crawl, total fetch.Reread) {
 }
 
 // stillMissed says whether the changed rules have cured what expect complained of.
-func (a *app) stillMissed(ctx context.Context, s *state) error {
-	status, err := report.Read(ctx, s.Pipeline, report.Options{})
+func (a *app) stillMissed(ctx context.Context, s *opened) error {
+	status, err := report.Read(ctx, s.State, report.Options{})
 	if err != nil || len(status.Missed()) == 0 {
 		return err
 	}
@@ -71,7 +72,7 @@ func (a *app) stillMissed(ctx context.Context, s *state) error {
 	return &exitError{status: exitExpect}
 }
 
-func reextract(ctx context.Context, s *state, geo string) (total fetch.Reread, err error) {
+func reextract(ctx context.Context, s *opened, geo string) (total fetch.Reread, err error) {
 	shards, err := inGeo(s.Shards, geo)
 	if err != nil {
 		return total, err
@@ -81,7 +82,7 @@ func reextract(ctx context.Context, s *state, geo string) (total fetch.Reread, e
 		if err != nil {
 			return total, err
 		}
-		stage, err := fetcher.New(p, true, fetch.Config{})
+		stage, err := fetcher.New(p, fetch.Config{Platform: stage.Laptop(nil)})
 		if err == nil {
 			err = stage.Reextract(ctx, owned, &total)
 		}

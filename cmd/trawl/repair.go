@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage/claim"
+	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 )
 
@@ -37,7 +37,7 @@ restored to: pages stored from then on are fetched again, since their records ma
 			return err
 		}
 		for _, shard := range s.Shards {
-			if err := a.repair(ctx, s.Pipeline, shard); err != nil {
+			if err := a.repair(ctx, s.State, shard); err != nil {
 				return err
 			}
 		}
@@ -48,7 +48,7 @@ restored to: pages stored from then on are fetched again, since their records ma
 }
 
 // repair does at once what the shard's owner would otherwise do on its next tick.
-func (a *app) repair(ctx context.Context, p *wire.Pipeline, shard *frontier.Shard) error {
+func (a *app) repair(ctx context.Context, p *state.State, shard *frontier.Shard) error {
 	view, err := p.Control.View(ctx)
 	if err != nil {
 		return err

@@ -50,7 +50,7 @@ func (a *app) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	if watch && a.aws {
 		options.Survive = a.occasionally()
 	}
-	w, err := worker.New(s.Pipeline, options)
+	w, err := worker.New(s.State, options)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (a *app) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 		return err
 	}
 	clean = true
-	status, err := report.Read(context.WithoutCancel(ctx), s.Pipeline, report.Options{Hosts: 5, Detail: true, NoWorker: !a.aws})
+	status, err := report.Read(context.WithoutCancel(ctx), s.State, report.Options{Hosts: 5, Detail: true, NoWorker: !a.aws})
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (a *app) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 }
 
 // runAlone takes the local state for this run, after which every other holder is dead.
-func (a *app) runAlone(ctx context.Context, s *state, options *worker.Options) error {
+func (a *app) runAlone(ctx context.Context, s *opened, options *worker.Options) error {
 	if err := a.lockRun(ctx, s.Crawl); err != nil {
 		return err
 	}

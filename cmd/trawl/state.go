@@ -22,6 +22,7 @@ import (
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/memory"
 	"trawl/internal/port/table/sqlite"
+	"trawl/internal/state"
 	"trawl/internal/state/regions"
 )
 
@@ -39,17 +40,17 @@ const (
 
 const operatorAllowance = 1000
 
-// state is an open crawl.
-type state struct {
-	*wire.Pipeline
+// opened is an open crawl.
+type opened struct {
+	*state.State
 	// missing is set when the crawl has no local state yet.
 	missing bool
 	// inRegion opens the same crawl in another region; nil for local state.
-	inRegion func(region string) *wire.Pipeline
+	inRegion func(region string) *state.State
 }
 
-func (a *app) open(ctx context.Context, c *crawl.Crawl, how access) (*state, error) {
-	ports := wire.Ports{Region: regions.Local, Replicas: 1, Secrets: secretSource(ctx), Archive: disk.New(a.stateDir)}
+func (a *app) open(ctx context.Context, c *crawl.Crawl, how access) (*opened, error) {
+	ports := state.Ports{Region: regions.Local, Replicas: 1, Secrets: secretSource(ctx), Archive: disk.New(a.stateDir)}
 	if how == operating {
 		ports.Allowance = operatorAllowance
 	}
@@ -62,19 +63,19 @@ func (a *app) open(ctx context.Context, c *crawl.Crawl, how access) (*state, err
 	}
 	store, err := open(a.statePath(c, ".db"))
 	if how == reading && errors.Is(err, fs.ErrNotExist) {
-		return &state{Pipeline: inMemory(ctx, c), missing: true}, nil
+		return &opened{State: inMemory(ctx, c), missing: true}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	a.closers = append(a.closers, func() { _ = store.Close() })
 	ports.Tables = store
-	return &state{Pipeline: a.pipeline(ctx, c, ports)}, nil
+	return &opened{State: a.pipeline(ctx, c, ports)}, nil
 }
 
 // pipeline gives back the unused part of its budget when the command ends.
-func (a *app) pipeline(ctx context.Context, c *crawl.Crawl, ports wire.Ports) *wire.Pipeline {
-	p := wire.New(c, ports)
+func (a *app) pipeline(ctx context.Context, c *crawl.Crawl, ports state.Ports) *state.State {
+	p := state.New(c, ports)
 	if ports.Allowance > 0 {
 		a.closers = append(a.closers, func() { _ = p.Meter.Close(context.WithoutCancel(ctx)) })
 	}
@@ -82,7 +83,7 @@ func (a *app) pipeline(ctx context.Context, c *crawl.Crawl, ports wire.Ports) *w
 }
 
 // openExisting is open for a command that makes no sense before the first run.
-func (a *app) openExisting(ctx context.Context, c *crawl.Crawl, how access) (*state, error) {
+func (a *app) openExisting(ctx context.Context, c *crawl.Crawl, how access) (*opened, error) {
 	if _, err := os.Stat(a.statePath(c, ".db")); !a.aws && errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New(a.noState(c))
 	}
@@ -93,8 +94,8 @@ func (a *app) noState(c *crawl.Crawl) string {
 	return fmt.Sprintf("crawl %s has no state in %s; start it with `trawl run %s`, or pass --state or --aws", c.Name, a.stateDir, c.Path)
 }
 
-func inMemory(ctx context.Context, c *crawl.Crawl) *wire.Pipeline {
-	return wire.New(c, wire.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1, Secrets: secretSource(ctx)})
+func inMemory(ctx context.Context, c *crawl.Crawl) *state.State {
+	return state.New(c, state.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1, Secrets: secretSource(ctx)})
 }
 
 func secretSource(ctx context.Context) secrets.Source {
@@ -133,7 +134,7 @@ func (a *app) noWorker(c *crawl.Crawl) bool {
 	if a.aws {
 		return false
 	}
-	held, _ := worker.Held(a.statePath(c, ".lock"))
+	held, _ := worker.Locked(a.statePath(c, ".lock"))
 	return !held
 }
 

@@ -8,17 +8,17 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
 	"trawl/internal/port/awsconf"
 	"trawl/internal/port/blob"
 	"trawl/internal/port/blob/s3"
 	"trawl/internal/port/table/dynamo"
+	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/regions"
 )
 
-func (a *app) openAWS(ctx context.Context, c *crawl.Crawl, ports wire.Ports) (*state, error) {
+func (a *app) openAWS(ctx context.Context, c *crawl.Crawl, ports state.Ports) (*opened, error) {
 	config, err := awsconf.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -33,28 +33,28 @@ func (a *app) openAWS(ctx context.Context, c *crawl.Crawl, ports wire.Ports) (*s
 		return nil, err
 	}
 	ports.Home, ports.Replicas = view.Home, len(replicas)
-	opened := map[string]*wire.Pipeline{}
-	inRegion := func(region string) *wire.Pipeline {
-		if opened[region] == nil {
+	byRegion := map[string]*state.State{}
+	inRegion := func(region string) *state.State {
+		if byRegion[region] == nil {
 			regional, there := ports, config.Copy()
 			there.Region = region
 			regional.Region, regional.Tables = region, dynamo.New(there)
 			regional.Archive = &archives{
 				config: there, bucket: view.Heartbeats[region].Bucket, known: view.Heartbeats, local: ports.Archive, clients: map[string]blob.Store{},
 			}
-			opened[region] = a.pipeline(ctx, c, regional)
+			byRegion[region] = a.pipeline(ctx, c, regional)
 		}
-		return opened[region]
+		return byRegion[region]
 	}
-	return &state{Pipeline: inRegion(config.Region), inRegion: inRegion}, nil
+	return &opened{State: inRegion(config.Region), inRegion: inRegion}, nil
 }
 
 // atOwner returns a shard as the region that owns it sees it. Writing it through
 // any other replica could undo that region's leases.
-func (s *state) atOwner(ctx context.Context, shard *frontier.Shard) (*wire.Pipeline, *frontier.Shard, error) {
+func (s *opened) atOwner(ctx context.Context, shard *frontier.Shard) (*state.State, *frontier.Shard, error) {
 	view, err := s.Control.View(ctx)
 	if err != nil || s.inRegion == nil {
-		return s.Pipeline, shard, err
+		return s.State, shard, err
 	}
 	p := s.inRegion(view.Owner(shard.Spec))
 	return p, p.Shards[slices.Index(s.Shards, shard)], nil

@@ -31,7 +31,7 @@ func (a *app) statusCommand() *cobra.Command {
 		if s.missing {
 			a.say("%s", a.noState(c))
 		}
-		status, err := report.Read(ctx, s.Pipeline, report.Options{Hosts: statusHosts, Detail: true, NoWorker: a.noWorker(c)})
+		status, err := report.Read(ctx, s.State, report.Options{Hosts: statusHosts, Detail: true, NoWorker: a.noWorker(c)})
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ import (
 // summary is how a run ended.
 type summary struct {
 	*report.Status
-	state  *state
+	state  *opened
 	worker *worker.Worker
 	ending worker.Ending
 	took   time.Duration
@@ -62,13 +62,13 @@ func (a *app) conclude(ctx context.Context, s summary) error {
 }
 
 // sayFirstFailure spells out one page's reason, which is nearly always that of them all.
-func (a *app) sayFirstFailure(ctx context.Context, s *state) {
+func (a *app) sayFirstFailure(ctx context.Context, s *opened) {
 	found := errors.New("found")
 	for _, shard := range s.Shards {
 		err := shard.EachPage(ctx, func(rows []*table.Row[frontier.Page]) error {
 			for _, row := range rows {
 				if p := &row.Value; p.State != frontier.Done && p.Kind != frontier.KindRobots && p.Reason != "" {
-					a.say("%s: %s", p.URL, cmp.Or(p.Detail, p.Reason))
+					a.say("%s: %s", p.URL, cmp.Or(p.Detail, string(p.Reason)))
 					return found
 				}
 			}
@@ -107,7 +107,7 @@ func (a *app) sayFindings(s *report.Status) {
 		}
 	}
 	for _, reason := range largestFirst(s.Cuts) {
-		if reason == frontier.ReasonMaxPages {
+		if frontier.Reason(reason) == frontier.ReasonMaxPages {
 			a.say("cut: scope.max_pages was reached, and further URLs were left out; raise it and run again to go on")
 		} else {
 			a.say("cut: %s kept out links of %s", reason, plural(s.Cuts[reason], "page"))

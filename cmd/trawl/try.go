@@ -18,6 +18,7 @@ import (
 	"trawl/internal/app/fetcher"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/seedfile"
+	"trawl/internal/stage"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state/frontier"
 	"trawl/internal/web/download"
@@ -66,7 +67,7 @@ func (a *app) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 	if saved != nil {
 		shard.Scope.Assume(u)
 	}
-	stage, err := fetcher.New(p, true, fetch.Config{})
+	stage, err := fetcher.New(p, fetch.Config{Platform: stage.Laptop(nil)})
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,7 @@ func (a *app) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 		return err
 	}
 	if trial.Result != frontier.Fetched {
-		return fmt.Errorf("%s: %s", u, strings.Trim(trial.Reason+": "+trial.Detail, ": "))
+		return fmt.Errorf("%s: %s", u, strings.Trim(string(trial.Reason)+": "+trial.Detail, ": "))
 	}
 	return a.printTrial(c, shard, trial, o.asJSON)
 }

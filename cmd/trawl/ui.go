@@ -131,7 +131,7 @@ type uiSource struct {
 	mu    sync.Mutex
 	ended bool
 	crawl *crawl.Crawl
-	state *state
+	state *opened
 	// file and database are as they were when last read; nil if they were not there.
 	file, database os.FileInfo
 }
@@ -160,7 +160,7 @@ func (u *uiSource) open(ctx context.Context) (ui.State, error) {
 		}
 		u.state, u.database = s, database
 	}
-	return ui.State{Pipeline: u.state.Pipeline, NoWorker: u.app.noWorker(u.crawl)}, nil
+	return ui.State{State: u.state.State, NoWorker: u.app.noWorker(u.crawl)}, nil
 }
 
 // end keeps a read that is under way from opening anything while the command closes.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"trawl/internal/app/lambdaenv"
+	"trawl/internal/app/wire"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/message"
@@ -36,7 +37,7 @@ func build(env *lambdaenv.Env) (any, error) {
 	}
 	h := &handler{Env: env, poll: deploy.Poll, stage: &claim.Stage{
 		Holder: "lambda", Slots: slots, Pack: deploy.Pack, Paced: true, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
-		Send: func(ctx context.Context, batch *message.Batch) error { return lambdaenv.Send(ctx, queue, batch) },
+		Send: func(ctx context.Context, batch *message.Pack) error { return lambdaenv.Send(ctx, queue, batch) },
 	}}
 	if poll := os.Getenv(deploy.EnvPoll); poll != "" {
 		if h.poll, err = time.ParseDuration(poll); err != nil {
@@ -44,7 +45,7 @@ func build(env *lambdaenv.Env) (any, error) {
 		}
 	}
 	for _, p := range env.Pipelines {
-		h.stage.Crawls = append(h.stage.Crawls, p.Claim())
+		h.stage.Crawls = append(h.stage.Crawls, wire.Claim(p))
 	}
 	return h.tick, nil
 }

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"trawl/internal/app/emf"
-	"trawl/internal/app/wire"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage/claim"
+	"trawl/internal/state"
 	"trawl/internal/state/regions"
 )
 
@@ -38,7 +38,7 @@ func (h *handler) reportRegions(ctx context.Context) error {
 	return emf.Write(os.Stdout, "", metrics)
 }
 
-func reportCrawl(ctx context.Context, p *wire.Pipeline, round claim.Round, withFill bool) error {
+func reportCrawl(ctx context.Context, p *state.State, round claim.Round, withFill bool) error {
 	share := p.Meter.Config().Share
 	if share == 0 {
 		// None of its shards can run here.

@@ -11,6 +11,7 @@ import (
 	"trawl/internal/app/fetcher"
 	"trawl/internal/app/lambdaenv"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/stage"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/budget"
@@ -31,7 +32,7 @@ func build(env *lambdaenv.Env) (any, error) {
 	send := func(ctx context.Context, result *message.Result) error { return lambdaenv.Send(ctx, queue, result) }
 	h := &handler{Env: env, stages: map[string]*fetcher.Fetcher{}}
 	for _, p := range env.Pipelines {
-		if h.stages[p.Crawl.Name], err = fetcher.New(p, false, fetch.Config{Send: send}); err != nil {
+		if h.stages[p.Crawl.Name], err = fetcher.New(p, fetch.Config{Platform: stage.Lambda(), Send: send}); err != nil {
 			return nil, err
 		}
 	}
@@ -40,7 +41,7 @@ func build(env *lambdaenv.Env) (any, error) {
 
 func (h *handler) handle(ctx context.Context, event events.SQSEvent) (events.SQSEventResponse, error) {
 	return h.Each(event, func(record *events.SQSMessage) error {
-		var batch message.Batch
+		var batch message.Pack
 		if err := h.Open(ctx, record, &batch); err != nil {
 			return err
 		}

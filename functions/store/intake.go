@@ -9,10 +9,10 @@ import (
 
 	"github.com/aws/aws-lambda-go/events"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/seedfile"
 	"trawl/internal/stage/intake"
+	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 )
@@ -60,7 +60,7 @@ func (h *handler) admit(ctx context.Context, record *events.SQSMessage) error {
 	return h.intakeDead.Reject(ctx, record.Body, strings.Join(faults, "; ")+"; any other URLs were admitted")
 }
 
-func admitAll(ctx context.Context, p *wire.Pipeline, requests [][]frontier.Request) (cut int, err error) {
+func admitAll(ctx context.Context, p *state.State, requests [][]frontier.Request) (cut int, err error) {
 	view, err := p.Control.View(ctx)
 	for i := 0; i < len(p.Shards) && err == nil; i++ {
 		if shard := p.Shards[i]; view.Barred(shard.Spec) != "" {

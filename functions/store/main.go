@@ -12,8 +12,10 @@ import (
 
 	"trawl/internal/app/emf"
 	"trawl/internal/app/lambdaenv"
+	"trawl/internal/app/wire"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/queue/sqs"
+	"trawl/internal/stage"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
@@ -55,7 +57,7 @@ func (h *handler) store(ctx context.Context, record *events.SQSMessage) error {
 		h.Log.Warn("dropped a result of a crawl that is not deployed", "crawl", result.Lease.Crawl)
 		return nil
 	}
-	err := p.Store().Apply(ctx, &result)
+	err := wire.Store(p, stage.Lambda()).Apply(ctx, &result)
 	if errors.Is(err, budget.ErrSpent) {
 		// Its URLs are still queued. Delivering it again would only fill the dead-letter queue.
 		return nil

@@ -90,8 +90,8 @@ type Seed struct {
 	Method      string
 	Body        string
 	ContentType string
-	// Columns are the other columns of its row in the seeds file.
-	Columns map[string]string
+	// Carry holds the other columns of its row in the seeds file, for its page and those that it links to.
+	Carry map[string]string
 }
 
 // Scope bounds a crawl.

@@ -56,8 +56,8 @@ const (
 type Source struct {
 	CSS, XPath, JSONLD, JSON string
 	FromURL                  *regexp.Regexp
-	// Seed names a column of the seeds file, or a value that a follow rule carried.
-	Seed string
+	// Carry names a column of the seeds file, or a value that a follow rule carried. The crawl file calls it "seed".
+	Carry string `json:"Seed"`
 
 	Attr  string
 	Regex *regexp.Regexp

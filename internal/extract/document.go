@@ -17,7 +17,7 @@ import (
 //
 // Its strings point into Page.Body or into a Builder's memory. Whatever goes into a result must be a copy.
 type document struct {
-	Page
+	Response
 	*Extractor
 	format   format
 	text     string
@@ -49,9 +49,9 @@ type landmarks struct {
 	metas []*html.Node
 }
 
-func (e *Extractor) open(p Page) *document {
+func (e *Extractor) open(p Response) *document {
 	contentType := p.Header.Get("Content-Type")
-	d := &document{Page: p, Extractor: e, format: formatOf(contentType, p.Body)}
+	d := &document{Response: p, Extractor: e, format: formatOf(contentType, p.Body)}
 	text := d.format.decode(p.Body, contentType)
 	d.text = unsafe.String(unsafe.SliceData(text.UTF8), len(text.UTF8))
 	if d.format != formatJSON {

@@ -26,7 +26,7 @@ type Extractor struct {
 	markdown *converter.Converter
 	// builders holds *tree.Builder. Without it, every page takes the plain path.
 	builders *sync.Pool
-	// conditions holds the *source of each crawl.Condition that Holds has seen.
+	// conditions holds the *source of each crawl.Condition that Satisfies has seen.
 	conditions sync.Map
 }
 
@@ -83,7 +83,7 @@ func Plain(c *crawl.Crawl) (*Extractor, error) {
 
 // Extract returns what a page yields. The error is a *LimitError, or says that
 // the JSON which a rule needs is damaged; the page then yields nothing.
-func (e *Extractor) Extract(p Page) (Result, error) {
+func (e *Extractor) Extract(p Response) (Result, error) {
 	d := e.open(p)
 	defer d.close()
 	var result Result
@@ -101,8 +101,8 @@ func (e *Extractor) Extract(p Page) (Result, error) {
 	return result, nil
 }
 
-// Holds reports whether a condition holds on a page. It does not on a page that cannot be read.
-func (e *Extractor) Holds(cond crawl.Condition, p Page) bool {
+// Satisfies reports whether a condition holds on a page. It does not on a page that cannot be read.
+func (e *Extractor) Satisfies(cond crawl.Condition, p Response) bool {
 	compiled, ok := e.conditions.Load(cond)
 	if !ok {
 		s, err := compile(cond)

@@ -16,12 +16,12 @@ type src = crawl.Source
 
 var re = regexp.MustCompile
 
-func pageOf(contentType, body string) Page {
-	return Page{URL: address("https://shop.example/a/b/"), Header: http.Header{"Content-Type": {contentType}}, Body: []byte(body)}
+func pageOf(contentType, body string) Response {
+	return Response{URL: address("https://shop.example/a/b/"), Header: http.Header{"Content-Type": {contentType}}, Body: []byte(body)}
 }
 
-func htmlPage(body string) Page { return pageOf("text/html", body) }
-func jsonPage(body string) Page { return pageOf("application/json", body) }
+func htmlPage(body string) Response { return pageOf("text/html", body) }
+func jsonPage(body string) Response { return pageOf("application/json", body) }
 
 func ld(block string) string { return `<script type="application/ld+json">` + block + `</script>` }
 
@@ -55,7 +55,7 @@ func extractor(t testing.TB, c *crawl.Crawl) *Extractor {
 }
 
 // run extracts a page on both paths, which must agree. It wipes the body that the fast path read.
-func run(t *testing.T, c *crawl.Crawl, p Page) Result {
+func run(t *testing.T, c *crawl.Crawl, p Response) Result {
 	t.Helper()
 	reference, err := Plain(c)
 	if err != nil {
@@ -106,7 +106,7 @@ func equal[T any](t *testing.T, got, want T) {
 }
 
 // valueOf returns one field's JSON, or the reason why it was refused.
-func valueOf(t *testing.T, f crawl.Field, p Page) string {
+func valueOf(t *testing.T, f crawl.Field, p Response) string {
 	t.Helper()
 	result := run(t, withFields(f), p)
 	if raw, ok := result.Records[0].Fields[f.Name]; ok {

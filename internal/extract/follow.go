@@ -115,9 +115,9 @@ func dependsOnLocale(raw json.RawMessage) bool {
 	return err != nil || literal != string(raw)
 }
 
-// fromSeed reads a seed's column or a carried value. With spread, a carried list is its elements.
-func (d *document) fromSeed(name string, spread bool) []value {
-	text, exact := strings.CutPrefix(d.Seed[name], exactMark)
+// fromCarry reads a seed's column or a carried value. With spread, a carried list is its elements.
+func (d *document) fromCarry(name string, spread bool) []value {
+	text, exact := strings.CutPrefix(d.Carry[name], exactMark)
 	if text == "" {
 		return nil
 	}

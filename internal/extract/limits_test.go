@@ -23,7 +23,7 @@ func TestPagePastALimitNamesIt(t *testing.T) {
 	readsJSON, readsP := withFields(named("f", src{JSON: "$.a"})), []crawl.Field{named("f", src{CSS: "p"})}
 	for name, c := range map[string]struct {
 		crawl *crawl.Crawl
-		page  Page
+		page  Response
 		limit string
 	}{
 		"nested blocks":     {none, htmlPage(repeat("<div>", 600_000)), "nesting limit"},

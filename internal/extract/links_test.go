@@ -126,10 +126,10 @@ func TestCarriedValuesSurviveAnyLocale(t *testing.T) {
 	equal(t, links[1].Carry, map[string]string{"name": "B"})
 	for _, locale := range []string{"", "de-DE", "en-US"} {
 		p := htmlPage("")
-		p.Seed, p.Locale = links[0].Carry, locale
+		p.Carry, p.Locale = links[0].Carry, locale
 		equal(t, lines(run(t, withFields(
-			typed("price", crawl.Decimal, src{Seed: "price"}), named("text", src{Seed: "price"}),
-			crawl.Field{Name: "tags", Many: true, Sources: []src{{Seed: "tags"}}},
+			typed("price", crawl.Decimal, src{Carry: "price"}), named("text", src{Carry: "price"}),
+			crawl.Field{Name: "tags", Many: true, Sources: []src{{Carry: "tags"}}},
 		), p)), []string{`/a/b/ {"price":2.475,"tags":["x","y"],"text":"2.475"}`})
 	}
 }

@@ -29,7 +29,7 @@ type formElement struct {
 }
 
 // LoginForm returns the form that has inputs of these names, else the one with a password input.
-func LoginForm(p Page, names []string) (form Form, found bool) {
+func LoginForm(p Response, names []string) (form Form, found bool) {
 	d := new(Extractor).open(p)
 	defer d.close()
 	var best *formElement

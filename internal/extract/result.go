@@ -8,16 +8,16 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// Page is a successful response, and what is known about its request.
-type Page struct {
+// Response is a successful response, and what is known about its request.
+type Response struct {
 	// URL is where the body came from, after redirects.
 	URL    weburl.URL
 	Header http.Header
 	// Body is decompressed, and still in its own charset. No result refers to its bytes.
 	Body   []byte
 	Locale string
-	// Seed holds the seed's columns and the values that follow rules carried here.
-	Seed map[string]string
+	// Carry holds the seed's columns and the values that follow rules carried here.
+	Carry map[string]string
 	// Post is nil for a GET.
 	Post *Post
 	// Explain fills in Record.Origins.

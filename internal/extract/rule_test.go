@@ -102,7 +102,7 @@ func TestHolds(t *testing.T) {
 	login := htmlPage(`<form id=login></form><p>Please <b>log in</b><script>say("Session over")</script>`)
 	for _, c := range []struct {
 		cond src
-		page Page
+		page Response
 		want bool
 	}{
 		{src{CSS: "form#login"}, login, true},
@@ -116,7 +116,7 @@ func TestHolds(t *testing.T) {
 		{src{JSON: "$.guest"}, jsonPage(`{"guest":false}`), false},
 		{src{Regex: re("expired")}, jsonPage(`{"error":"expired"}`), true},
 	} {
-		if got := e.Holds(c.cond, c.page); got != c.want {
+		if got := e.Satisfies(c.cond, c.page); got != c.want {
 			t.Errorf("Holds(%+v) = %v", c.cond, got)
 		}
 	}
@@ -141,7 +141,7 @@ func TestFeedsAreReadAsXML(t *testing.T) {
 
 func TestBodiesAreReadForWhatTheyAre(t *testing.T) {
 	f := named("f", src{JSON: "$..a"}, src{CSS: "p"})
-	for _, p := range []Page{
+	for _, p := range []Response{
 		pageOf("text/html", `{"a":"x"}`), pageOf("text/plain", "\uFEFF"+`{"a":"x"}`), jsonPage(")]}',\n" + `{"a":"x"}`),
 		pageOf("application/x-ndjson", "{}\n"+`{"a":"x"}`), pageOf("application/octet-stream", "<p>x"), jsonPage("<p>x"),
 		pageOf("application/xhtml+xml", `<html><head><script src="s"/></head><body><p>x</p></body></html>`),

@@ -99,11 +99,11 @@ func compileOptional(from *crawl.Source) (*source, error) {
 
 // isSelf is true of a source that reads the item itself.
 func (s *source) isSelf() bool {
-	return s.CSS+s.XPath+s.JSON+s.JSONLD+s.Seed == "" && s.FromURL == nil && !s.title
+	return s.CSS+s.XPath+s.JSON+s.JSONLD+s.Carry == "" && s.FromURL == nil && !s.title
 }
 
 func (s *source) String() string {
-	parts := []string{"css", s.CSS, "xpath", s.XPath, "jsonld", s.JSONLD, "from_url", pattern(s.FromURL), "seed", s.Seed,
+	parts := []string{"css", s.CSS, "xpath", s.XPath, "jsonld", s.JSONLD, "from_url", pattern(s.FromURL), "seed", s.Carry,
 		"attr", s.Attr, "json", s.JSON, "regex", pattern(s.Regex)}
 	var given []string
 	for pair := range slices.Chunk(parts, 2) {
@@ -158,8 +158,8 @@ func (d *document) selected(s *source, item value, q query) iter.Seq[value] {
 		return slices.Values(d.linkedData(*s.jsonld, item, q.all))
 	case s.FromURL != nil:
 		return slices.Values(d.fromURL(s.FromURL))
-	case s.Seed != "":
-		return slices.Values(d.fromSeed(s.Seed, q.all))
+	case s.Carry != "":
+		return slices.Values(d.fromCarry(s.Carry, q.all))
 	case s.title && d.landmarks().title != nil:
 		item = element(d.landmarks().title)
 	case s.title:

@@ -9,7 +9,7 @@ import (
 )
 
 // shopPage is about 45 KB, with 50 links.
-func shopPage() Page {
+func shopPage() Response {
 	return pageOf("text/html; charset=utf-8", `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8"><title>Mug</title><style>`+
 		numbered(".c%d > a { color: red }\n", 60)+`</style><script>`+numbered("if (a < %d) { go('</div>') }\n", 60)+`</script></head><body><nav><ul>`+
 		numbered(`<li class="item"><a href="/p/%d" class="link">Product %[1]d</a>`+"\n", 50)+`</ul></nav><main>`+

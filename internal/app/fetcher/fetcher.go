@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/stage/fetch"
+	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 	"trawl/internal/web/browser"
 	"trawl/internal/web/download"
@@ -19,7 +19,7 @@ import (
 // Fetcher is a fetch stage with its connections, which last from batch to batch.
 type Fetcher struct {
 	*fetch.Stage
-	pipeline *wire.Pipeline
+	pipeline *state.State
 	guard    download.Guard
 
 	mu      sync.Mutex
@@ -29,13 +29,13 @@ type Fetcher struct {
 	browser   *browser.Browser
 }
 
-// New completes config from the pipeline. On a laptop, the hosts that the crawl file names may be private.
-func New(p *wire.Pipeline, laptop bool, config fetch.Config) (*Fetcher, error) {
+// New completes config from the pipeline.
+func New(p *state.State, config fetch.Config) (*Fetcher, error) {
 	f := &Fetcher{
 		pipeline: p, clients: map[string]*download.Client{},
 		guard: download.Guard{Allow: p.Crawl.Scope.AllowNetworks, RuntimeAPI: os.Getenv("AWS_LAMBDA_RUNTIME_API")},
 	}
-	if laptop {
+	if config.Platform.PrivateSeeds {
 		f.guard.Named = func(hostname string) bool {
 			return slices.ContainsFunc(p.Shards, func(s *frontier.Shard) bool { return s.Scope.Names(hostname) })
 		}
@@ -78,7 +78,7 @@ func (f *Fetcher) Check(ctx context.Context, shards []*frontier.Shard) error {
 }
 
 // Render implements fetch.Renderer. The browser is started by the first page that needs it.
-func (f *Fetcher) Render(ctx context.Context, page browser.Page) ([]byte, error) {
+func (f *Fetcher) Render(ctx context.Context, page browser.Job) ([]byte, error) {
 	b, err := f.openBrowser(ctx)
 	if err != nil {
 		return nil, err

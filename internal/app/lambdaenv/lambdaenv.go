@@ -28,13 +28,14 @@ import (
 	"trawl/internal/port/secrets/secretsmanager"
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/dynamo"
+	"trawl/internal/state"
 )
 
 // Env is one function's world. It lasts as long as its process.
 type Env struct {
 	Log *slog.Logger
 	// Pipelines are in order of name.
-	Pipelines []*wire.Pipeline
+	Pipelines []*state.State
 
 	config aws.Config
 	bucket blob.Store
@@ -65,7 +66,7 @@ func (e *Env) load(ctx context.Context) (err error) {
 		return err
 	}
 	manager := secretsmanager.New(e.config)
-	ports := wire.Ports{
+	ports := state.Ports{
 		Tables: dynamo.New(e.config), Archive: e.bucket, Replicas: replicas,
 		Secrets: wire.Secrets{Manager: func() (secrets.Source, error) { return manager, nil }},
 		Region:  e.config.Region, Home: cmp.Or(os.Getenv(deploy.EnvHomeRegion), e.config.Region),
@@ -80,7 +81,7 @@ func (e *Env) load(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		e.Pipelines = append(e.Pipelines, wire.New(c, ports))
+		e.Pipelines = append(e.Pipelines, state.New(c, ports))
 	}
 	return nil
 }
@@ -95,7 +96,7 @@ func Number(name string) (int, error) {
 }
 
 // Pipeline returns the crawl of that name, or nil if it is not deployed.
-func (e *Env) Pipeline(name string) *wire.Pipeline {
+func (e *Env) Pipeline(name string) *state.State {
 	for _, p := range e.Pipelines {
 		if p.Crawl.Name == name {
 			return p

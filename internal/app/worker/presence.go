@@ -48,7 +48,7 @@ func (p *Presence) Fate(holder string) (dead, blame bool) {
 	if holder == p.Holder {
 		return false, false
 	}
-	held, err := Held(filepath.Join(p.dir, filepath.Base(holder)))
+	held, err := Locked(filepath.Join(p.dir, filepath.Base(holder)))
 	return err == nil && !held, false
 }
 
@@ -63,8 +63,8 @@ func (p *Presence) Close(clean bool) {
 	}
 }
 
-// Held reports whether a live process has the lock file. It is an error if there is no such file.
-func Held(path string) (bool, error) {
+// Locked reports whether a live process has the lock file. It is an error if there is no such file.
+func Locked(path string) (bool, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}

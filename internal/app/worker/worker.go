@@ -10,9 +10,11 @@ import (
 	"trawl/internal/app/fetcher"
 	"trawl/internal/app/wire"
 	"trawl/internal/port/stamp"
+	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
+	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 )
@@ -57,7 +59,7 @@ type Worker struct {
 	// the site answered with success, and Sightings their records.
 	Observed, Served, Sightings atomic.Int64
 
-	pipeline *wire.Pipeline
+	pipeline *state.State
 	options  Options
 	fetcher  *fetcher.Fetcher
 	claim    *claim.Stage
@@ -71,22 +73,22 @@ type Worker struct {
 }
 
 // New prepares a run.
-func New(p *wire.Pipeline, options Options) (*Worker, error) {
+func New(p *state.State, options Options) (*Worker, error) {
 	w := &Worker{
 		pipeline: p, options: options,
 		ended: make(chan error, 2*maxLanes), stored: make(chan struct{}, 1), suspects: make(chan struct{}, 1),
 	}
 	w.claim = &claim.Stage{
-		Crawls: []*claim.Crawl{p.Claim()}, Holder: options.Holder, Fate: options.Fate, RevisitsUntil: stamp.Now(),
+		Crawls: []*claim.Crawl{wire.Claim(p)}, Holder: options.Holder, Fate: options.Fate, RevisitsUntil: stamp.Now(),
 		Slots: min(maxLanes, maxSockets/p.Crawl.Politeness.Concurrency), Pack: 1,
 	}
 	if options.Watch {
 		w.claim.RevisitsUntil = frontier.Forever
 	}
-	store := p.Store()
+	store := wire.Store(p, stage.Laptop(options.Fate))
 	var err error
-	w.fetcher, err = fetcher.New(p, true, fetch.Config{
-		InOrder: true, Observed: w.count, Client: options.Client,
+	w.fetcher, err = fetcher.New(p, fetch.Config{Platform: stage.Laptop(options.Fate),
+		Observed: w.count, Client: options.Client,
 		Send: func(ctx context.Context, result *message.Result) error {
 			err := store.Apply(ctx, result)
 			select {
@@ -100,9 +102,6 @@ func New(p *wire.Pipeline, options Options) (*Worker, error) {
 }
 
 func (w *Worker) count(o *message.Observation) {
-	if o.Retires() {
-		return
-	}
 	w.Observed.Add(1)
 	w.Sightings.Add(int64(len(o.Sightings)))
 	if o.Succeeded() {
@@ -121,7 +120,7 @@ func (w *Worker) Run(ctx context.Context) (ending Ending, err error) {
 	}
 	fetching, stop := context.WithCancel(ctx)
 	defer stop()
-	w.claim.Send = func(_ context.Context, batch *message.Batch) error {
+	w.claim.Send = func(_ context.Context, batch *message.Pack) error {
 		for i := range batch.Leases {
 			w.inFlight++
 			go func() { w.ended <- w.fetch(fetching, &batch.Leases[i]) }()

@@ -93,9 +93,9 @@ func TestEveryKeyReachesTheCrawl(t *testing.T) {
 		Shards: []crawl.Shard{{
 			Geo: "us", Pool: "default", Locale: "en-US", Region: "us-east-1", Failover: []string{"us-west-2"},
 			Seeds: []crawl.Seed{
-				{URL: "https://shop.example/", Columns: map[string]string{"Category": "Home"}},
+				{URL: "https://shop.example/", Carry: map[string]string{"Category": "Home"}},
 				{URL: "https://shop.example/api/search", Method: "POST", Body: `{"q":"boots"}`, ContentType: "application/json"},
-				{URL: "https://shop.example/p/1", Columns: map[string]string{"Category": "Mugs"}},
+				{URL: "https://shop.example/p/1", Carry: map[string]string{"Category": "Mugs"}},
 			},
 			AutoSitemaps: true, CookiesFile: jar,
 			Headers: map[string]crawl.Value{"X-Api-Key": key, "Accept": {Text: "text/html"}, "Accept-Language": {Text: "en-US"}},
@@ -121,7 +121,7 @@ func TestEveryKeyReachesTheCrawl(t *testing.T) {
 				{Name: "sku", Sources: []crawl.Source{{Attr: "data-sku"}}},
 				{Name: "price", Sources: []crawl.Source{{JSONLD: "Product.offers.price"}, {CSS: ".price"}}, Type: crawl.Decimal, Required: true},
 				{Name: "stock", Sources: []crawl.Source{{CSS: "script#__NEXT_DATA__", JSON: "$.props.stock"}}},
-				{Name: "place", Sources: []crawl.Source{{Seed: "shelf"}, {Seed: "Category"}}},
+				{Name: "place", Sources: []crawl.Source{{Carry: "shelf"}, {Carry: "Category"}}},
 			},
 			Expect: map[string]float64{"price": 0.95}, GoneWhen: &crawl.Condition{Regex: re("sold out")},
 		}},

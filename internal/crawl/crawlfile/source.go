@@ -50,7 +50,7 @@ func (r *reader) sourceKeys(n *node) crawl.Source {
 		JSONLD:  r.text(n.get("jsonld")),
 		JSON:    r.text(n.get("json")),
 		FromURL: r.regexp(n.get("from_url")),
-		Seed:    r.column(n.get("seed")),
+		Carry:   r.column(n.get("seed")),
 		Attr:    r.text(n.get("attr")),
 		Regex:   r.regexp(n.get("regex")),
 	}

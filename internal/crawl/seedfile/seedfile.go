@@ -46,10 +46,10 @@ func (l *List) Add(u weburl.URL, seed crawl.Seed) bool {
 	key := [16]byte(sum[:16])
 	if i, ok := l.place[key]; ok {
 		first := &l.Seeds[i]
-		if first.Columns == nil {
-			first.Columns = seed.Columns
+		if first.Carry == nil {
+			first.Carry = seed.Carry
 		}
-		return seed.Columns == nil || maps.Equal(first.Columns, seed.Columns)
+		return seed.Carry == nil || maps.Equal(first.Carry, seed.Carry)
 	}
 	if l.place == nil {
 		l.place = map[[16]byte]int32{}
@@ -135,7 +135,7 @@ func (f *file) add(line int, text string, columns map[string]string) {
 		return
 	}
 	f.usable++
-	if !f.list.Add(u, crawl.Seed{Columns: columns}) {
+	if !f.list.Add(u, crawl.Seed{Carry: columns}) {
 		f.warn(line, "skipped: an earlier line has this URL with other values")
 	}
 }

@@ -24,8 +24,8 @@ func urls(seeds []crawl.Seed) string {
 
 func TestTablesGiveTheSameSeedsHoweverTheyAreSaved(t *testing.T) {
 	want := []crawl.Seed{
-		{URL: expand("@/p/1"), Columns: map[string]string{"sku": "007", "name": "Café"}},
-		{URL: expand("@/p/2"), Columns: map[string]string{"sku": "B2"}},
+		{URL: expand("@/p/1"), Carry: map[string]string{"sku": "007", "name": "Café"}},
+		{URL: expand("@/p/2"), Carry: map[string]string{"sku": "B2"}},
 	}
 	for name, text := range map[string]string{
 		"plain":            "url,sku,name\n@/p/1,007,Café\n@/p/2,B2,\n",
@@ -168,7 +168,7 @@ func FuzzRead(f *testing.F) {
 				t.Fatalf("seed %q is repeated, or reads back as %q, %v", s.URL, u, err)
 			}
 			seen[s.URL] = true
-			if _, ok := s.Columns[""]; ok {
+			if _, ok := s.Carry[""]; ok {
 				t.Fatalf("seed %q has a column without a name", s.URL)
 			}
 		}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/price"
 	"trawl/internal/ops/report"
+	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/regions"
@@ -25,7 +25,7 @@ type Lane struct {
 }
 
 // Read takes the Input from a crawl's state.
-func Read(ctx context.Context, p *wire.Pipeline) (in Input, err error) {
+func Read(ctx context.Context, p *state.State) (in Input, err error) {
 	home := cmp.Or(p.Home, likelyHome(p.Crawl))
 	in = Input{Crawl: p.Crawl, Regions: regions.Of(p.Crawl, home)}
 	in.Replicas = max(p.Replicas, len(in.Regions))

@@ -3,8 +3,8 @@ package report
 import (
 	"slices"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
+	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 )
 
@@ -21,7 +21,7 @@ type Fill struct {
 	Missed bool    `json:"missed"`
 }
 
-func fillRates(p *wire.Pipeline, counts frontier.Counts, pages Pages) []Fill {
+func fillRates(p *state.State, counts frontier.Counts, pages Pages) []Fill {
 	items, missing := counts.Group(frontier.GroupItems), counts.Group(frontier.GroupMissing)
 	// A rule that has matched nothing is a miss only once there is nothing left to match.
 	finished := pages.Done > 0 && pages.Pending+pages.InFlight == 0

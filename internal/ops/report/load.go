@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
 	"trawl/internal/port/table"
+	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/regions"
 	"trawl/internal/web/weburl"
@@ -28,7 +28,7 @@ type Load struct {
 
 // RevisitLoad adds up the revisits of the pages in the state. A shard that has
 // none yet counts its seeds, or max_pages if the file sets it and follows links.
-func RevisitLoad(ctx context.Context, p *wire.Pipeline) (Load, error) {
+func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 	c, load := p.Crawl, Load{Basis: "the known pages"}
 	if len(c.Revisit) == 0 {
 		return load, nil
@@ -82,7 +82,7 @@ func grows(c *crawl.Crawl) bool {
 }
 
 // homeOf guesses, where there is no deployment to ask, that home is the first region that a shard names.
-func homeOf(p *wire.Pipeline) string {
+func homeOf(p *state.State) string {
 	home := p.Home
 	for i := 0; i < len(p.Crawl.Shards) && home == ""; i++ {
 		home = p.Crawl.Shards[i].Region

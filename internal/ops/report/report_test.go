@@ -10,13 +10,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/table/memory"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
+	"trawl/internal/state"
 	"trawl/internal/state/regions"
 	"trawl/internal/web/download"
 	"trawl/internal/web/weburl"
@@ -36,7 +36,7 @@ func (p pages) Do(_ context.Context, r download.Request) (*download.Response, er
 	return &download.Response{Status: map[bool]int{true: 200, false: 404}[ok], Header: http.Header{}, Body: []byte(body)}, nil
 }
 
-func open(t *testing.T) *wire.Pipeline {
+func open(t *testing.T) *state.State {
 	t.Helper()
 	c, err := crawlfile.Parse("shop.yaml", []byte(`
 name: shop
@@ -47,10 +47,10 @@ records: [{type: product, match: '^/p/', fields: {name: h1, price: b}, expect: {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return wire.New(c, wire.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1})
+	return state.New(c, state.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1})
 }
 
-func crawled(t *testing.T) *wire.Pipeline {
+func crawled(t *testing.T) *state.State {
 	t.Helper()
 	p, site := open(t), pages{
 		"/robots.txt": "User-agent: *\nDisallow: /admin",
@@ -68,7 +68,7 @@ func crawled(t *testing.T) *wire.Pipeline {
 	return p
 }
 
-func read(t *testing.T, p *wire.Pipeline) *report.Status {
+func read(t *testing.T, p *state.State) *report.Status {
 	t.Helper()
 	s, err := report.Read(t.Context(), p, report.Options{Hosts: 1, Detail: true})
 	if err != nil {
@@ -132,7 +132,7 @@ func TestWhyGivesTheChainOrTheRule(t *testing.T) {
 
 func TestRevisitLoadCountsKnownPagesOrElseSeeds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for p, want := range map[*wire.Pipeline]float64{open(t): 2 * 4, crawled(t): 6 * 4} {
+		for p, want := range map[*state.State]float64{open(t): 2 * 4, crawled(t): 6 * 4} {
 			if load, err := report.RevisitLoad(t.Context(), p); err != nil || load.PerDay != want {
 				t.Errorf("got %+v, %v; want %g a day", load, err, want)
 			}

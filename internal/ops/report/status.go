@@ -7,8 +7,8 @@ import (
 	"context"
 	"slices"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/port/stamp"
+	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/regions"
@@ -116,7 +116,7 @@ type Options struct {
 }
 
 // Read takes the figures from the lanes, so its time does not grow with the pages.
-func Read(ctx context.Context, p *wire.Pipeline, options Options) (*Status, error) {
+func Read(ctx context.Context, p *state.State, options Options) (*Status, error) {
 	view, err := p.Control.View(ctx)
 	if err != nil {
 		return nil, err
@@ -133,7 +133,7 @@ func Read(ctx context.Context, p *wire.Pipeline, options Options) (*Status, erro
 	}
 	s.Sitemaps, s.Cuts, s.Problems = r.counts.Group(frontier.GroupSitemaps), r.counts.Group(frontier.GroupCut), r.counts.Group(frontier.GroupProblems)
 	s.Failures, s.Skips, s.Retries = r.counts.Group(frontier.Failed), r.counts.Group(frontier.Skipped), r.counts.Group(frontier.Pending)
-	s.Redirects = r.counts.Group(frontier.Done)["redirect"]
+	s.Redirects = r.counts.Group(frontier.Done)[string(frontier.ReasonRedirect)]
 	s.Fill = fillRates(p, r.counts, s.Pages)
 	slices.SortStableFunc(r.hosts, func(a, b Host) int {
 		return cmp.Or(min(len(b.Trouble), 1)-min(len(a.Trouble), 1), b.Pages.Pending-a.Pages.Pending, b.Pages.Done-a.Pages.Done)
@@ -172,7 +172,7 @@ func (r *reader) ownedShard(ctx context.Context, shard *frontier.Shard, view *re
 	if standing.Admitting {
 		line.Pages.Pending += standing.SeedsLeft
 	}
-	r.counts.Note(frontier.GroupCut, frontier.ReasonMaxPages, standing.SeedsCut)
+	r.counts.Note(frontier.GroupCut, string(frontier.ReasonMaxPages), standing.SeedsCut)
 	return line, err
 }
 
@@ -213,7 +213,7 @@ func (r *reader) pages(l *frontier.Lane) Pages {
 	return pages
 }
 
-func readBudget(ctx context.Context, p *wire.Pipeline, now stamp.Time) (Budget, error) {
+func readBudget(ctx context.Context, p *state.State, now stamp.Time) (Budget, error) {
 	b := Budget{Regions: map[string]int64{}}
 	if limit := p.Budget(); limit > 0 {
 		b.WritesPerDay = &limit
@@ -226,7 +226,7 @@ func readBudget(ctx context.Context, p *wire.Pipeline, now stamp.Time) (Budget, 
 	return b, err
 }
 
-func (s *Status) addDetail(ctx context.Context, p *wire.Pipeline, now stamp.Time) error {
+func (s *Status) addDetail(ctx context.Context, p *state.State, now stamp.Time) error {
 	orphans, err := frontier.Orphans(ctx, p.Unmetered, p.Crawl)
 	if err != nil {
 		return err

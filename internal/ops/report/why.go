@@ -78,7 +78,7 @@ func Why(ctx context.Context, shard *frontier.Shard, u weburl.URL) ([]Explanatio
 func explain(shard *frontier.Shard, p *frontier.Page, lane *frontier.Lane) Explanation {
 	e := Explanation{
 		URL: p.URL, Method: p.Method, Body: p.Body, Geo: shard.Spec.Geo, Pool: shard.Spec.Pool,
-		State: p.State, Reason: p.Reason, Detail: p.Detail, Status: p.Status, Attempts: p.Attempts, Depth: p.Depth,
+		State: p.State, Reason: string(p.Reason), Detail: p.Detail, Status: p.Status, Attempts: p.Attempts, Depth: p.Depth,
 		Observed: p.Observed, Due: p.Due, Seed: p.Seed && p.Hops == 0, Carry: p.Carry, Cuts: p.Tally.Group(frontier.GroupCut),
 	}
 	if p.Due != 0 && lane.Trouble != "" {
@@ -108,7 +108,7 @@ func chain(ctx context.Context, shard *frontier.Shard, parent string) (urls []st
 // keptOut names the rule that keeps a URL out, or else what might.
 func keptOut(ctx context.Context, shard *frontier.Shard, u weburl.URL) (reason, detail string, err error) {
 	if detail := shard.Scope.Refusal(u, scope.Link); detail != "" {
-		return frontier.ReasonOutOfScope, detail, nil
+		return string(frontier.ReasonOutOfScope), detail, nil
 	}
 	if reason := trap.Check(u); reason != "" {
 		return reason, "links like it are cut as a trap; `trawl add` admits it all the same", nil

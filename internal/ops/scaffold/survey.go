@@ -120,7 +120,7 @@ func (s *survey) sample(ctx context.Context) {
 func (s *survey) study(p page) extract.Result {
 	s.read++
 	s.leads.visit(p.url)
-	input := extract.Page{URL: p.url, Header: p.Header, Body: p.Body}
+	input := extract.Response{URL: p.url, Header: p.Header, Body: p.Body}
 	result, err := s.extractor.Extract(input)
 	if err != nil {
 		return extract.Result{}

@@ -22,6 +22,7 @@ import (
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/memory"
 	"trawl/internal/stage/claim"
+	"trawl/internal/state"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
 )
@@ -70,7 +71,7 @@ func (w *watched) Scan(ctx context.Context, name table.Name, prefix string, afte
 
 // fixture is a crawl in memory, and its page.
 type fixture struct {
-	*wire.Pipeline
+	*state.State
 	t      *testing.T
 	tables *watched
 	server *Server
@@ -93,15 +94,15 @@ func newFixture(t *testing.T, home string, every time.Duration) *fixture {
 		t.Fatal(err)
 	}
 	f := &fixture{t: t, tables: &watched{Store: memory.New()}}
-	f.Pipeline = wire.New(c, wire.Ports{Tables: f.tables, Region: regions.Local, Replicas: 1, Secrets: wire.Secrets{}})
-	open := func(context.Context) (State, error) { return State{Pipeline: f.Pipeline}, nil }
+	f.State = state.New(c, state.Ports{Tables: f.tables, Region: regions.Local, Replicas: 1, Secrets: wire.Secrets{}})
+	open := func(context.Context) (State, error) { return State{State: f.State}, nil }
 	f.server = New(Config{Open: open, Name: c.Name, Where: "memory", Start: "trawl run shop.yaml", Every: every})
 	return f
 }
 
 func (f *fixture) run() {
 	f.t.Helper()
-	w, err := worker.New(f.Pipeline, worker.Options{Holder: "test", Fate: claim.NoFate, Alone: true})
+	w, err := worker.New(f.State, worker.Options{Holder: "test", Fate: claim.NoFate, Alone: true})
 	if err == nil {
 		_, err = w.Run(f.t.Context())
 	}
@@ -126,8 +127,8 @@ func (f *fixture) merge(sightings ...sighting) {
 			f.t.Fatal(err)
 		}
 		at := stamp.Of(time.Date(2020, 1, s.day, 0, 0, 0, 0, time.UTC))
-		page := &records.Page{Requested: s.url, URL: s.url, At: at, Sightings: []records.Sighting{seen}}
-		if _, err := f.Records.Merge(f.t.Context(), &f.Crawl.Shards[s.shard], []*records.Page{page}); err != nil {
+		page := &records.Observation{Requested: s.url, URL: s.url, At: at, Sightings: []records.Sighting{seen}}
+		if _, err := f.Records.Merge(f.t.Context(), &f.Crawl.Shards[s.shard], []*records.Observation{page}); err != nil {
 			f.t.Fatal(err)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/port/stamp"
+	"trawl/internal/state"
 	"trawl/shared"
 )
 
@@ -41,7 +41,7 @@ type Config struct {
 
 // State is an open crawl.
 type State struct {
-	*wire.Pipeline
+	*state.State
 	// NoWorker is set when it is certain that nothing works on the crawl.
 	NoWorker bool
 }

@@ -126,7 +126,7 @@ func TestSearchForExamplesDoesNotReadWholeTables(t *testing.T) {
 	f := newFixture(t, shopPage, 0)
 	tables := &crowded{Store: f.tables}
 	f.Unmetered = tables
-	if _, err := findExamples(t.Context(), State{Pipeline: f.Pipeline}); err != nil || tables.scans != 2*peekPages {
+	if _, err := findExamples(t.Context(), State{State: f.State}); err != nil || tables.scans != 2*peekPages {
 		t.Errorf("%d scans and error %v, want %d and none", tables.scans, err, 2*peekPages)
 	}
 }

@@ -37,7 +37,7 @@ func (s *Server) snapshot(ctx context.Context) (*snapshot, error) {
 			return nil, err
 		}
 		snap := &snapshot{State: state, at: stamp.Now()}
-		snap.status, err = report.Read(ctx, state.Pipeline, report.Options{Hosts: maxHosts, Detail: true, NoWorker: state.NoWorker})
+		snap.status, err = report.Read(ctx, state.State, report.Options{Hosts: maxHosts, Detail: true, NoWorker: state.NoWorker})
 		if err != nil {
 			return nil, err
 		}

@@ -57,8 +57,8 @@ func (o Of[T]) Range(ctx context.Context, r Range) ([]*Row[T], error) {
 	return decodeAll[T](o.Store.Range(ctx, o.Table, r))
 }
 
-// Pages visits a range of any length, some rows at a time.
-func (o Of[T]) Pages(ctx context.Context, r Range, visit func([]*Row[T]) error) error {
+// Each visits a range of any length, some rows at a time.
+func (o Of[T]) Each(ctx context.Context, r Range, visit func([]*Row[T]) error) error {
 	r.Limit = pageSize
 	for {
 		rows, err := o.Range(ctx, r)

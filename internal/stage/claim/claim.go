@@ -42,7 +42,7 @@ type Stage struct {
 	Fate  frontier.Fate
 	// RevisitsUntil leaves later revisits alone.
 	RevisitsUntil stamp.Time
-	Send          func(ctx context.Context, batch *message.Batch) error
+	Send          func(ctx context.Context, batch *message.Pack) error
 
 	states map[*frontier.Shard]*shardState
 	// sent holds this claimer's recent messages, until the index can be trusted to show them.

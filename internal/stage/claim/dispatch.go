@@ -226,7 +226,7 @@ func (s *Stage) send(ctx context.Context, offers []*offer) {
 	if len(offers) == 0 {
 		return
 	}
-	batch := &message.Batch{}
+	batch := &message.Pack{}
 	for _, o := range offers {
 		batch.Leases = append(batch.Leases, o.draft.Lease)
 	}

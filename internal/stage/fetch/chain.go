@@ -17,8 +17,6 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-const reasonRedirect = "redirect"
-
 // chain is one task's way through its redirects. Each hop is paced, and checked
 // against scope and robots.txt, like a URL of its own.
 type chain struct {
@@ -150,7 +148,7 @@ func (c *chain) redirected(response *download.Response) (m made, ended bool, err
 	permanent := response.Status == http.StatusMovedPermanently || response.Status == http.StatusPermanentRedirect
 	setsCookie := response.Header.Get("Set-Cookie") != ""
 	// What the target shows may then depend on how it was reached.
-	personal := setsCookie || c.pool.LoggedOut != nil || target.Round != 0 || c.explain != nil
+	personal := setsCookie || c.pool.LoggedOut != nil || !target.Pass.IsZero() || c.explain != nil
 	if c.temporary = c.temporary || !permanent || personal; personal {
 		return m, false, nil
 	}
@@ -177,7 +175,7 @@ func (c *chain) meet(target frontier.Request) (m made, ended bool, err error) {
 	if slices.ContainsFunc(c.trail, func(u weburl.URL) bool { return u.Key() == c.hop.url.Key() }) {
 		return m, false, nil
 	}
-	c.current.Result, c.current.Reason, c.current.Detail = frontier.Fetched, reasonRedirect, clip("it redirects to "+target.URL)
+	c.current.Result, c.current.Reason, c.current.Detail = frontier.Fetched, frontier.ReasonRedirect, clip("it redirects to "+target.URL)
 	c.countRedirect()
 	if page.State == "" {
 		// Outcomes are not stored together. Admitted as a link first, the target
@@ -199,13 +197,13 @@ func (c *chain) leave() made {
 	}
 	c.current.Links = []frontier.Request{c.target()}
 	c.countRedirect()
-	return c.end(frontier.Fetched, reasonRedirect, "it redirects to "+c.hop.url.String())
+	return c.end(frontier.Fetched, frontier.ReasonRedirect, "it redirects to "+c.hop.url.String())
 }
 
 // countRedirect leaves sitemaps out, as the count of done pages does.
 func (c *chain) countRedirect() {
 	if c.current.Request.Kind == frontier.KindPage {
-		c.current.Mark(frontier.Done, reasonRedirect)
+		c.current.Mark(frontier.Done, frontier.ReasonRedirect)
 	}
 }
 

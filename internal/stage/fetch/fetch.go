@@ -13,6 +13,7 @@ import (
 	"trawl/internal/extract"
 	"trawl/internal/port/blob"
 	"trawl/internal/port/table"
+	"trawl/internal/stage"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
@@ -30,11 +31,12 @@ type Client interface {
 
 // Renderer runs a page's scripts.
 type Renderer interface {
-	Render(ctx context.Context, page browser.Page) ([]byte, error)
+	Render(ctx context.Context, page browser.Job) ([]byte, error)
 }
 
 // Config is what a Stage works with.
 type Config struct {
+	Platform stage.Platform
 	Crawl    *crawl.Crawl
 	Shards   []*frontier.Shard
 	Control  *regions.Control
@@ -46,9 +48,6 @@ type Config struct {
 	Archive blob.Store
 	// Send hands a result to store.
 	Send func(ctx context.Context, result *message.Result) error
-	// InOrder says that Send returns only once the result is stored. A batch then
-	// goes in parts, so that storing overlaps with fetching and a kill repeats little.
-	InOrder bool
 	// Observed, if set, hears of each observation as it is made.
 	Observed func(*message.Observation)
 }

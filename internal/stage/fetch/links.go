@@ -44,7 +44,7 @@ func (c *chain) links(read *reading) []frontier.Request {
 		if c.explain == nil && c.shard.Knows(&r, link.URL.Host(), r.Identity(link.URL)) || !c.shard.Scope.Allows(link.URL) {
 			continue
 		}
-		reason := trap.Check(link.URL)
+		reason := frontier.Reason(trap.Check(link.URL))
 		if trail != "" && !link.Paginate && trap.Dated(link.URL) {
 			if r.Barren, r.Trail = barren, trail; barren > maxBarren {
 				reason = reasonCalendar
@@ -85,9 +85,9 @@ func (c *chain) linked(from *frontier.Request, link *extract.Link) frontier.Requ
 	}
 	switch {
 	case link.Cursor && from.Cursor:
-		r.Round = from.Round
+		r.Pass = from.Pass
 	case link.Cursor, len(link.Carry) > 0, len(r.Carry) > 0 && c.Crawl.Follow != nil:
-		r.Round = c.at
+		r.Pass = frontier.PassAt(c.at)
 	}
 	return r
 }

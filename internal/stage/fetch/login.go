@@ -58,8 +58,8 @@ func (p *poolRules) isLogin(u weburl.URL) bool {
 	return (u.Path() != "/" || len(needs) > 0) && !slices.ContainsFunc(needs, func(pair string) bool { return !slices.Contains(has, pair) })
 }
 
-func (v *visit) looksLoggedOut(page extract.Page) bool {
-	return v.pool.LoggedOut != nil && v.extractor.Holds(*v.pool.LoggedOut, page)
+func (v *visit) looksLoggedOut(page extract.Response) bool {
+	return v.pool.LoggedOut != nil && v.extractor.Satisfies(*v.pool.LoggedOut, page)
 }
 
 // deniesLogin reports whether an error status is the site's way to ask for a login.
@@ -68,7 +68,7 @@ func (c *chain) deniesLogin(response *download.Response) bool {
 		return true
 	}
 	return response.Status/100 == 4 && !isBusy(response.Status) &&
-		c.looksLoggedOut(extract.Page{URL: c.hop.url, Header: response.Header, Body: response.Body})
+		c.looksLoggedOut(extract.Response{URL: c.hop.url, Header: response.Header, Body: response.Body})
 }
 
 // followAs is follow, and tells the session whether the login was honoured.
@@ -183,7 +183,7 @@ func (v *visit) logIn(ctx context.Context, jar *cookies.Jar) (refusal string, er
 
 // browse follows a login's redirects at the lane's pace. robots.txt is not asked:
 // the user named this page, and it is not crawled.
-func (v *visit) browse(ctx context.Context, h hop, jar *cookies.Jar, referrer weburl.URL) (extract.Page, int, error) {
+func (v *visit) browse(ctx context.Context, h hop, jar *cookies.Jar, referrer weburl.URL) (extract.Response, int, error) {
 	for range maxRedirects {
 		_, response, _, err := v.send(ctx, v.deadline, jar, func() download.Request {
 			request := v.build(h, jar)
@@ -196,21 +196,21 @@ func (v *visit) browse(ctx context.Context, h hop, jar *cookies.Jar, referrer we
 			return request
 		})
 		if err != nil {
-			return extract.Page{}, 0, err
+			return extract.Response{}, 0, err
 		}
 		if isBusy(response.Status) {
 			reason := fmt.Sprintf("HTTP %d", response.Status)
 			v.heed(response, "login: "+reason, true)
-			return extract.Page{}, 0, &download.Error{Kind: download.Transient, Reason: reason, Detail: h.url.Origin() + h.url.Path()}
+			return extract.Response{}, 0, &download.Error{Kind: download.Transient, Reason: reason, Detail: h.url.Origin() + h.url.Path()}
 		}
 		next, err := v.redirect(h, response)
 		// The form's body, with its password, follows no redirect to another origin.
 		if follows := isRedirect(response) && err == nil && (next.body == "" || next.url.Origin() == h.url.Origin()); !follows {
-			return extract.Page{URL: h.url, Header: response.Header, Body: response.Body}, response.Status, nil
+			return extract.Response{URL: h.url, Header: response.Header, Body: response.Body}, response.Status, nil
 		}
 		h = next
 	}
-	return extract.Page{}, 0, &download.Error{Kind: download.Permanent, Reason: "redirect limit", Detail: v.pool.Login.URL}
+	return extract.Response{}, 0, &download.Error{Kind: download.Permanent, Reason: "redirect limit", Detail: v.pool.Login.URL}
 }
 
 // repeatCSRFCookie does what a login page's script would: it copies the token

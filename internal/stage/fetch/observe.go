@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -41,9 +40,6 @@ func (v *visit) observe(task *frontier.Task) (made, error) {
 	if err != nil {
 		return made{}, err
 	}
-	if task.Retire {
-		return v.newChain(task, u).end(frontier.Skip, frontier.ReasonRetired, ""), nil
-	}
 	if _, taken := v.progress.LoadOrStore(task.Request.Identity(u), begun); taken {
 		// A redirect has led there already.
 		return made{}, errNotNow
@@ -68,7 +64,7 @@ func stampAt(o *message.Observation, at stamp.Time) {
 }
 
 // end finishes the chain with a result that yields nothing.
-func (c *chain) end(result frontier.Result, reason, detail string) made {
+func (c *chain) end(result frontier.Result, reason frontier.Reason, detail string) made {
 	o := &c.current
 	o.Result, o.Reason, o.Detail = result, reason, clip(c.session.MaskString(detail))
 	return c.finish()
@@ -102,7 +98,7 @@ func (c *chain) failed(err error, forRobots bool) (made, error) {
 	if failure.Kind == download.Unreachable || forRobots {
 		// Links to a scheme that the host doesn't serve must not hold up those that it does.
 		if scheme := c.health.snapshot().Scheme; scheme != "" && scheme != c.hop.url.Scheme() {
-			return c.end(frontier.Retry, failure.Reason, failure.Detail), nil
+			return c.end(frontier.Retry, frontier.Reason(failure.Reason), failure.Detail), nil
 		}
 		c.origins.Store(c.hop.url.Origin(), origin{err: err})
 		c.health.trouble(pause{reason: clip(c.session.MaskString(failure.Error())), down: true})
@@ -112,20 +108,20 @@ func (c *chain) failed(err error, forRobots bool) (made, error) {
 		return made{}, errNotNow
 	}
 	if failure.Kind == download.Permanent {
-		return c.end(frontier.Refused, failure.Reason, failure.Detail), nil
+		return c.end(frontier.Refused, frontier.Reason(failure.Reason), failure.Detail), nil
 	}
-	return c.retry(failure.Reason, failure.Detail), nil
+	return c.retry(frontier.Reason(failure.Reason), failure.Detail), nil
 }
 
 // retry reports a failure that may pass. Several in a row end the batch.
-func (c *chain) retry(reason, detail string) made {
+func (c *chain) retry(reason frontier.Reason, detail string) made {
 	m := c.end(frontier.Retry, reason, detail)
 	if c.health.ownFault(c.task) {
 		return m
 	}
 	m.doubtful, m.costly = true, c.task.Attempts > 0 || c.Crawl.Retries.Attempts == 1
 	if c.health.failure() {
-		c.judgeStreak(reason)
+		c.judgeStreak(string(reason))
 	}
 	return m
 }
@@ -133,10 +129,10 @@ func (c *chain) retry(reason, detail string) made {
 // answered turns the chain's last answer into an observation.
 func (c *chain) answered(request *download.Request, response *download.Response) (made, error) {
 	status := response.Status
-	reason := fmt.Sprintf("HTTP %d", status)
+	reason := frontier.HTTPReason(status)
 	switch {
 	case isBusy(status):
-		if c.heed(response, reason, c.health.ownFault(c.task)) {
+		if c.heed(response, string(reason), c.health.ownFault(c.task)) {
 			return c.end(frontier.Retry, reason, ""), nil
 		}
 		return c.retry(reason, ""), nil

@@ -36,7 +36,7 @@ type part struct {
 	message.Result
 	since    time.Time
 	size     int
-	warc     *archive.Batch
+	warc     *archive.File
 	archived []*frontier.Archived
 	// doubtful holds the places of the failures that are void if the host is down.
 	// Those in costly are also void if it is ailing. The rest then stand, which
@@ -113,9 +113,9 @@ func (o *outbox) add(m made) {
 	full := p.size > maxResultBytes || p.warc != nil && p.warc.Size() > maxArchiveBytes
 	n := len(p.Observations)
 	switch {
-	case !o.InOrder && full:
+	case !o.Platform.ResultsInOrder && full:
 		o.halt(errHalted)
-	case o.InOrder && (full || n >= o.partSize || n >= minPart && time.Since(p.since) >= partAge):
+	case o.Platform.ResultsInOrder && (full || n >= o.partSize || n >= minPart && time.Since(p.since) >= partAge):
 		o.parts <- p
 		o.begin()
 	}
@@ -123,7 +123,7 @@ func (o *outbox) add(m made) {
 
 // repeats reports whether an earlier observation of the batch has passed the link on.
 func (o *outbox) repeats(link frontier.Request) bool {
-	if link.Method != "" || link.Round != 0 || link.Seed || link.Kind != frontier.KindPage {
+	if link.Method != "" || !link.Pass.IsZero() || link.Seed || link.Kind != frontier.KindPage {
 		return false
 	}
 	if depth, ok := o.linked[link.URL]; ok && depth <= link.Depth {
@@ -140,7 +140,7 @@ func (o *outbox) archive(m made) error {
 	defer m.response.Release()
 	p := o.part
 	if p.warc == nil {
-		p.warc = archive.NewBatch(map[string]string{
+		p.warc = archive.NewFile(map[string]string{
 			"software": "trawl/" + version.Number, "isPartOf": table.Join(o.Crawl.Name, o.lease.Geo, o.lease.Pool), "robots": "obey",
 		})
 	}

@@ -50,7 +50,7 @@ func (c *chain) readPage(request *download.Request, response *download.Response)
 	read, err := c.read(page, c.kept)
 	var limit *extract.LimitError
 	if errors.As(err, &limit) {
-		return c.end(frontier.Refused, limit.Limit, limit.Detail), nil
+		return c.end(frontier.Refused, frontier.Reason(limit.Limit), limit.Detail), nil
 	}
 	if err != nil {
 		return c.end(frontier.Refused, "unreadable page", err.Error()), nil
@@ -83,8 +83,8 @@ func (c *chain) readPage(request *download.Request, response *download.Response)
 }
 
 // pageOf fills in what a request says about its page.
-func pageOf(shard *frontier.Shard, r frontier.Request) extract.Page {
-	page := extract.Page{Locale: shard.Spec.Locale, Seed: r.Carry}
+func pageOf(shard *frontier.Shard, r frontier.Request) extract.Response {
+	page := extract.Response{Locale: shard.Spec.Locale, Carry: r.Carry}
 	if r.Method != "" {
 		page.Post = &extract.Post{Body: r.Body, ContentType: r.ContentType}
 	}
@@ -100,7 +100,7 @@ func (c *chain) keepValidators(response *download.Response) {
 }
 
 // read applies the rules to a page. Before is what the page gave last time.
-func (s *Stage) read(page extract.Page, before frontier.Yield) (*reading, error) {
+func (s *Stage) read(page extract.Response, before frontier.Yield) (*reading, error) {
 	result, err := s.extract(page)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func (s *Stage) read(page extract.Page, before frontier.Yield) (*reading, error)
 }
 
 // extract turns a parser's panic into one failed page.
-func (s *Stage) extract(page extract.Page) (result extract.Result, err error) {
+func (s *Stage) extract(page extract.Response) (result extract.Result, err error) {
 	if len(page.Body) > largePage {
 		s.largeParser <- struct{}{}
 		defer func() { <-s.largeParser }()

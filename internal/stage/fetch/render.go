@@ -20,14 +20,14 @@ import (
 	"trawl/internal/web/download"
 )
 
-func (c *chain) renders(page extract.Page) bool {
+func (c *chain) renders(page extract.Response) bool {
 	matches := func(pattern *regexp.Regexp) bool { return crawl.Matches(pattern, page.URL.Target()) }
 	contentType := page.Header.Get("Content-Type")
 	return slices.ContainsFunc(c.Crawl.Render, matches) && (contentType == "" || strings.Contains(strings.ToLower(contentType), "html"))
 }
 
 // render replaces the page's body with what its scripts make of it.
-func (c *chain) render(page *extract.Page, document *download.Response) (m made, ended bool, err error) {
+func (c *chain) render(page *extract.Response, document *download.Response) (m made, ended bool, err error) {
 	spec := c.shard.Spec
 	// The lease allows for one timeout after its deadline, which the download may have used.
 	timeout := min(c.Crawl.Limits.Timeout, time.Until(c.deadline.Add(c.Crawl.Limits.Timeout)))
@@ -39,7 +39,7 @@ func (c *chain) render(page *extract.Page, document *download.Response) (m made,
 		}
 		return response, err
 	}
-	html, err := c.Browser.Render(c.ctx, browser.Page{
+	html, err := c.Browser.Render(c.ctx, browser.Job{
 		Context: table.Join(c.Crawl.Name, spec.Geo, spec.Pool, c.session.Account), URL: page.URL, Document: document,
 		Cookies:   c.login.Jar.All(time.Now()),
 		UserAgent: c.Crawl.UserAgent, Locale: spec.Locale, Timeout: timeout, MaxBytes: c.Crawl.Limits.BodyBytes, Fetch: fetch,
@@ -53,7 +53,7 @@ func (c *chain) render(page *extract.Page, document *download.Response) (m made,
 	case loggedOut.Load():
 		return m, true, errLoggedOut
 	case errors.As(err, &failure) && failure.Kind == download.Permanent:
-		return c.end(frontier.Refused, failure.Reason, failure.Detail), true, nil
+		return c.end(frontier.Refused, frontier.Reason(failure.Reason), failure.Detail), true, nil
 	case err != nil:
 		return c.end(frontier.Retry, "browser error", err.Error()), true, nil
 	case c.incomplete.Load():

@@ -54,14 +54,14 @@ func (s *Stage) Reextract(ctx context.Context, shard *frontier.Shard, total *Rer
 // has since refused, or the crawl skipped, must not bring its records back.
 func stillYields(p *frontier.Page) bool {
 	outage := p.State == frontier.Failed && (p.Status == 0 || isBusy(p.Status))
-	return p.Kind == frontier.KindPage && p.Fetched != 0 && p.Reason != reasonRedirect &&
+	return p.Kind == frontier.KindPage && p.Fetched != 0 && p.Reason != frontier.ReasonRedirect &&
 		(p.State == frontier.Done || p.State == frontier.Pending || outage)
 }
 
 var errUnreadable = errors.New("unreadable")
 
 func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table.Row[frontier.Page], total *Reread) error {
-	pages, yields, failures := make([]*records.Page, len(rows)), make([]frontier.Yield, len(rows)), make([]error, len(rows))
+	pages, yields, failures := make([]*records.Observation, len(rows)), make([]frontier.Yield, len(rows)), make([]error, len(rows))
 	var group errgroup.Group
 	group.SetLimit(8)
 	for i, row := range rows {
@@ -86,13 +86,13 @@ func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table
 			byKey[rows[i].Key] = yields[i]
 		}
 	}
-	if _, err := s.Records.Merge(ctx, shard.Spec, slices.DeleteFunc(pages, func(p *records.Page) bool { return p == nil })); err != nil {
+	if _, err := s.Records.Merge(ctx, shard.Spec, slices.DeleteFunc(pages, func(p *records.Observation) bool { return p == nil })); err != nil {
 		return fmt.Errorf("store records: %w", err)
 	}
 	return shard.Reread(ctx, rows, byKey)
 }
 
-func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *frontier.Page) (*records.Page, frontier.Yield, error) {
+func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *frontier.Page) (*records.Observation, frontier.Yield, error) {
 	member, err := s.Archive.Get(ctx, p.Archive.File, p.Archive.Offset, p.Archive.Length)
 	if err != nil {
 		return nil, frontier.Yield{}, err
@@ -114,9 +114,9 @@ func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *fronti
 	}
 	for key := range p.Tally {
 		if reason, ok := strings.CutPrefix(key, frontier.GroupCut+":"); ok {
-			yield.Mark(frontier.GroupCut, reason)
+			yield.Mark(frontier.GroupCut, frontier.Reason(reason))
 		}
 	}
 	// A 304 since the copy was made vouches for it until then.
-	return &records.Page{Requested: p.URL, URL: page.URL.String(), At: p.Fetched, Sightings: read.sightings, Replay: true}, yield, nil
+	return &records.Observation{Requested: p.URL, URL: page.URL.String(), At: p.Fetched, Sightings: read.sightings, Replay: true}, yield, nil
 }

@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/report"
@@ -17,6 +16,7 @@ import (
 	"trawl/internal/port/table/memory"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
+	"trawl/internal/state"
 	"trawl/internal/state/regions"
 	"trawl/internal/web/download"
 )
@@ -47,7 +47,7 @@ func wantShop(t *testing.T, rate string, mayFail int, s site) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := wire.New(c, wire.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1})
+	p := state.New(c, state.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1})
 	w, err := worker.New(p, worker.Options{Holder: "test", Fate: claim.NoFate, Alone: true, Watch: true, Client: func(string) (fetch.Client, error) { return s, nil }})
 	if err != nil {
 		t.Fatal(err)

@@ -28,7 +28,7 @@ type Trial struct {
 func (s *Stage) Try(ctx context.Context, shard *frontier.Shard, request frontier.Request, saved *download.Response) (*Trial, error) {
 	for {
 		trial, err := s.tryOnce(ctx, shard, request, saved)
-		if err != nil || trial.Reason != reasonRedirect {
+		if err != nil || trial.Reason != frontier.ReasonRedirect {
 			return trial, err
 		}
 		request = trial.Links[0]

@@ -145,7 +145,7 @@ func (v *visit) work(out *outbox) {
 		workers = 1
 	}
 	// A sitemap can hold 50,000 links: one at a time lets the outbox end the batch when it is full.
-	if tasks[0].Request.Kind != frontier.KindPage {
+	if len(tasks) > 0 && tasks[0].Request.Kind != frontier.KindPage {
 		workers = 1
 	}
 	var next atomic.Int64

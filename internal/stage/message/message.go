@@ -6,9 +6,9 @@ import (
 	"trawl/internal/state/records"
 )
 
-// Batch goes from claim to fetch. It packs several lanes, so that one host's
+// Pack goes from claim to fetch. It packs several lanes, so that one host's
 // polite wait is not paid for alone.
-type Batch struct {
+type Pack struct {
 	Leases []frontier.Lease `json:"leases"`
 }
 

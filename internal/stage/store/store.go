@@ -6,9 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"trawl/internal/port/stamp"
+	"trawl/internal/stage"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
@@ -21,10 +21,11 @@ const messageUnit = 64 << 10
 
 // Stage stores one crawl's results.
 type Stage struct {
-	Shards  []*frontier.Shard
-	Records *records.Store
-	Control *regions.Control
-	Meter   *budget.Meter
+	Platform stage.Platform
+	Shards   []*frontier.Shard
+	Records  *records.Store
+	Control  *regions.Control
+	Meter    *budget.Meter
 }
 
 // Apply stores one result. Every step is idempotent, and the order matters: a URL
@@ -42,7 +43,7 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 		return err
 	}
 	began, update := stamp.Now(), shard.Begin(result.Lease)
-	update.Region = view.Region
+	update.Region, update.AdmitTime = view.Region, s.Platform.AdmitTime
 	if result.Report != nil && result.Report.Broken {
 		return update.Abandon(ctx, &result.Report.Health)
 	}
@@ -57,16 +58,13 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 }
 
 func (s *Stage) apply(ctx context.Context, update *frontier.Update, result *message.Result) error {
-	observations, err := retire(ctx, update, result.Observations)
-	if err != nil {
-		return err
-	}
-	pages := make([]*records.Page, len(observations))
+	observations := result.Observations
+	pages := make([]*records.Observation, len(observations))
 	var links []frontier.Request
 	sightings := 0
 	for i := range observations {
 		o := &observations[i]
-		pages[i] = &records.Page{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings}
+		pages[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings}
 		sightings += len(o.Sightings)
 		for _, link := range o.Links {
 			link.Parent = o.Request.URL
@@ -101,22 +99,6 @@ func (s *Stage) apply(ctx context.Context, update *frontier.Update, result *mess
 	return update.Release(ctx, *result.Report, growth)
 }
 
-// retire stores the retirements of old cursors, and returns the other observations.
-// They go first, because the next pass takes their places under max_pages.
-func retire(ctx context.Context, update *frontier.Update, all []message.Observation) ([]message.Observation, error) {
-	var retired []frontier.Outcome
-	for i := range all {
-		if all[i].Retires() {
-			retired = append(retired, all[i].Outcome)
-		}
-	}
-	if len(retired) == 0 {
-		return all, nil
-	}
-	rest := slices.DeleteFunc(slices.Clone(all), func(o message.Observation) bool { return o.Retires() })
-	return rest, update.Complete(ctx, retired)
-}
-
 // markCuts notes on each page which limits cut its links.
 func markCuts(outcomes []frontier.Outcome, cuts []frontier.Cut) {
 	if len(cuts) == 0 {
@@ -127,7 +109,7 @@ func markCuts(outcomes []frontier.Outcome, cuts []frontier.Cut) {
 		cut[c] = true
 	}
 	for i := range outcomes {
-		for _, reason := range []string{frontier.ReasonMaxDepth, frontier.ReasonMaxPages} {
+		for _, reason := range []frontier.Reason{frontier.ReasonMaxDepth, frontier.ReasonMaxPages} {
 			if cut[frontier.Cut{Parent: outcomes[i].Request.URL, Reason: reason}] {
 				outcomes[i].Mark(frontier.GroupCut, reason)
 			}
@@ -145,8 +127,6 @@ func usage(result *message.Result, began stamp.Time) budget.Usage {
 		size += result.Observations[i].Size()
 		if result.Observations[i].Result == frontier.Unchanged {
 			used.Unchanged++
-		} else if result.Observations[i].Retires() {
-			used.Pages--
 		}
 	}
 	used.Messages = int64(size/messageUnit) + 1

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
@@ -15,16 +14,16 @@ const (
 	// admitSize is how many links go through chunk, lane and item together. A huge
 	// sitemap then makes progress that a retry keeps.
 	admitSize = 512
-	// admitTime is how long a function admits links for. A huge sitemap lands on one
-	// partition, so the rest goes to the inbox, where claim takes it up by steps.
-	admitTime = 30 * time.Second
 	// sampleSize is how many links beyond a limit are read to see if the limit
 	// really cut anything. The rest are assumed to be new.
 	sampleSize = 128
 )
 
 // Cut is a link that a limit kept out.
-type Cut struct{ Parent, Reason string }
+type Cut struct {
+	Parent string
+	Reason Reason
+}
 
 // Admit queues the requests that are new. They must be in scope.
 func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
@@ -38,7 +37,7 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 			return nil, err
 		}
 		if i, repeat := first[p.key]; repeat {
-			if r.Depth < links[i].Depth || r.Round != 0 && links[i].Round == 0 {
+			if r.Depth < links[i].Depth || !r.Pass.IsZero() && links[i].Pass.IsZero() {
 				links[i] = p
 			}
 			continue
@@ -46,7 +45,7 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 		if u.Knows(&r, p.url.Host(), p.key.SK[len(pagePrefix):]) {
 			continue
 		}
-		if reason := u.limit(&r); reason != "" && !r.Seed && r.Round == 0 {
+		if reason := u.limit(&r); reason != "" && !r.Seed && r.Pass.IsZero() {
 			if sampled++; sampled > sampleSize {
 				cuts = append(cuts, Cut{r.Parent, reason})
 				continue
@@ -54,9 +53,8 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 		}
 		first[p.key], links = len(links), append(links, p)
 	}
-	_, timed := ctx.Deadline()
-	for until := stamp.Now().Add(admitTime); len(links) > 0; links = links[min(len(links), admitSize):] {
-		if timed && stamp.Now() > until {
+	for until := stamp.Now().Add(u.AdmitTime); len(links) > 0; links = links[min(len(links), admitSize):] {
+		if u.AdmitTime > 0 && stamp.Now() > until {
 			if posted, err := u.postRest(ctx, links); posted || err != nil {
 				return cuts, err
 			}
@@ -85,7 +83,7 @@ func (u *Update) postRest(ctx context.Context, links []placed) (posted bool, err
 }
 
 // limit names the limit that would keep a new URL out, as far as this worker knows.
-func (s *Shard) limit(r *Request) string {
+func (s *Shard) limit(r *Request) Reason {
 	switch {
 	case s.tooDeep(r):
 		return ReasonMaxDepth
@@ -189,13 +187,13 @@ func (s *Shard) supersede(p *Page, link *Request) (again bool) {
 	if link.Seed && !p.Seed && (len(link.Carry) > 0 || p.Reason == ReasonOutOfScope) {
 		p.Seed, p.Hops, p.Parent, again = true, link.Hops, link.Parent, true
 	}
-	if link.Round <= p.Round {
+	if !link.Pass.after(p.Pass) {
 		return again
 	}
 	// Carried values follow the page that first gave them, so that two listings don't take turns.
-	carried := len(link.Carry) > 0 && !maps.Equal(link.Carry, p.Carry) && (p.Round == 0 || link.Parent == p.Parent)
+	carried := len(link.Carry) > 0 && !maps.Equal(link.Carry, p.Carry) && (p.Pass.IsZero() || link.Parent == p.Parent)
 	if carried || link.Cursor && p.Cursor {
-		p.Carry, p.Round, p.Parent, again = link.Carry, link.Round, link.Parent, true
+		p.Carry, p.Pass, p.Parent, again = link.Carry, link.Pass, link.Parent, true
 	}
 	return again
 }

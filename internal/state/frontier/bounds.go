@@ -8,7 +8,10 @@ import (
 )
 
 // Refusal is why the crawl file keeps a request out. The zero value lets it in.
-type Refusal struct{ Reason, Detail string }
+type Refusal struct {
+	Reason Reason
+	Detail string
+}
 
 // Refusal checks a request against the crawl file as it is now, which may be
 // narrower than when the request was queued.

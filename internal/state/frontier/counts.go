@@ -68,7 +68,7 @@ func (c *Counts) count(p *Page, sign int) {
 	if p.State == "" || p.retired() {
 		return
 	}
-	reason := p.Reason
+	reason := string(p.Reason)
 	if p.Kind == KindPage {
 		c.add(p.State, sign)
 	} else {

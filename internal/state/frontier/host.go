@@ -10,6 +10,34 @@ import (
 	"trawl/internal/web/weburl"
 )
 
+// Millis is a duration that reads well in a table.
+type Millis int64
+
+// MillisOf rounds d up.
+func MillisOf(d time.Duration) Millis { return Millis(stamp.Time(0).Add(d)) }
+
+// Std converts to a time.Duration.
+func (m Millis) Std() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// Health is what fetch has learnt about a host. Each lease takes it and hands it back.
+type Health struct {
+	LastRequest stamp.Time `json:"last_request,omitempty"`
+	LastSuccess stamp.Time `json:"last_success,omitempty"`
+	// Scheme is that of the last success.
+	Scheme     string `json:"scheme,omitempty"`
+	CrawlDelay Millis `json:"crawl_delay_ms,omitempty"`
+	// Slowed is a delay that the host earned by answering 429 or 503.
+	Slowed      Millis     `json:"slowed_ms,omitempty"`
+	PausedUntil stamp.Time `json:"paused_until,omitempty"`
+	// Asked is set when the host itself asked for the pause, so nothing cuts it short.
+	Asked bool `json:"asked,omitempty"`
+	// Troubles counts the batches in a row that ended in a pause, and Trouble says why.
+	Troubles int    `json:"troubles,omitempty"`
+	Trouble  string `json:"trouble,omitempty"`
+	// Down is set when not even its robots.txt could be had.
+	Down bool `json:"down,omitempty"`
+}
+
 // Robots is one origin's robots.txt, as far as it applies to this crawl.
 type Robots struct {
 	Rules   robots.Rules `json:"rules"`

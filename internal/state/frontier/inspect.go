@@ -10,7 +10,7 @@ import (
 
 // Lanes returns all the shard's lanes, by host.
 func (s *Shard) Lanes(ctx context.Context) (lanes []Lane, err error) {
-	err = s.lanes.Pages(ctx, table.Range{PK: s.name, Prefix: lanePrefix}, func(rows []*table.Row[Lane]) error {
+	err = s.lanes.Each(ctx, table.Range{PK: s.name, Prefix: lanePrefix}, func(rows []*table.Row[Lane]) error {
 		for _, row := range rows {
 			lanes = append(lanes, row.Value)
 		}
@@ -50,7 +50,7 @@ func (s *Shard) Variants(ctx context.Context, url string, limit int) ([]Page, er
 
 // Pages visits a lane's URLs, some at a time.
 func (s *Shard) Pages(ctx context.Context, host string, visit func([]*table.Row[Page]) error) error {
-	return s.pages.Pages(ctx, table.Range{PK: s.partition(host), Prefix: pagePrefix}, visit)
+	return s.pages.Each(ctx, table.Range{PK: s.partition(host), Prefix: pagePrefix}, visit)
 }
 
 // EachPage visits all the shard's URLs, some at a time.

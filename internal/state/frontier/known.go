@@ -96,7 +96,7 @@ func (s *Shard) Enter(epoch string) {
 // Knows reports whether this worker can tell, without a read, that admitting the
 // request would change nothing.
 func (s *Shard) Knows(r *Request, host, identity string) bool {
-	if r.Seed || r.Round != 0 {
+	if r.Seed || !r.Pass.IsZero() {
 		return false
 	}
 	depth, ok := s.known.depth(host, identity)

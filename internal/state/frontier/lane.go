@@ -19,7 +19,7 @@ type Lane struct {
 	Revisit stamp.Time `json:"revisit,omitempty"`
 	// NextRequest is the earliest that the host may hear from this shard.
 	NextRequest stamp.Time `json:"next_request,omitempty"`
-	Lease       *Held      `json:"lease,omitempty"`
+	Lease       *Grant     `json:"lease,omitempty"`
 	// Leases counts those given, so that a claimer can tell a wake from a rival.
 	Leases int `json:"leases,omitempty"`
 	Health
@@ -37,8 +37,8 @@ type Lane struct {
 	Drift bool `json:"drift,omitempty"`
 }
 
-// Held is a lease as its lane shows it.
-type Held struct {
+// Grant is a lease as its lane shows it.
+type Grant struct {
 	ID string `json:"id"`
 	// Holder is the claimer, and Message groups the leases that were sent together.
 	Holder  string `json:"holder"`
@@ -57,34 +57,6 @@ type Held struct {
 	Alone *Request `json:"alone,omitempty"`
 	// StartedBy is set by the one fetch that runs it.
 	StartedBy string `json:"started_by,omitempty"`
-}
-
-// Millis is a duration that reads well in a table.
-type Millis int64
-
-// MillisOf rounds d up.
-func MillisOf(d time.Duration) Millis { return Millis(stamp.Time(0).Add(d)) }
-
-// Std converts to a time.Duration.
-func (m Millis) Std() time.Duration { return time.Duration(m) * time.Millisecond }
-
-// Health is what fetch has learnt about a host. Each lease takes it and hands it back.
-type Health struct {
-	LastRequest stamp.Time `json:"last_request,omitempty"`
-	LastSuccess stamp.Time `json:"last_success,omitempty"`
-	// Scheme is that of the last success.
-	Scheme     string `json:"scheme,omitempty"`
-	CrawlDelay Millis `json:"crawl_delay_ms,omitempty"`
-	// Slowed is a delay that the host earned by answering 429 or 503.
-	Slowed      Millis     `json:"slowed_ms,omitempty"`
-	PausedUntil stamp.Time `json:"paused_until,omitempty"`
-	// Asked is set when the host itself asked for the pause, so nothing cuts it short.
-	Asked bool `json:"asked,omitempty"`
-	// Troubles counts the batches in a row that ended in a pause, and Trouble says why.
-	Troubles int    `json:"troubles,omitempty"`
-	Trouble  string `json:"trouble,omitempty"`
-	// Down is set when not even its robots.txt could be had.
-	Down bool `json:"down,omitempty"`
 }
 
 // lead is how long before its next request a lane may be leased, so that the

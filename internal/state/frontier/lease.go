@@ -61,7 +61,7 @@ func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string
 				continue
 			}
 			l.Leases++
-			l.Lease = &Held{
+			l.Lease = &Grant{
 				ID: d.ID, Holder: holder, Message: d.Message, Size: len(d.Tasks), Cost: d.Cost,
 				Deadline: deadline, Expires: deadline.Add(s.crawl.Limits.Timeout + storeTime),
 			}

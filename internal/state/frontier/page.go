@@ -1,11 +1,9 @@
 package frontier
 
 import (
-	"maps"
 	"time"
 
 	"trawl/internal/port/stamp"
-	"trawl/internal/state/records"
 	"trawl/internal/web/weburl"
 )
 
@@ -17,15 +15,6 @@ const (
 	Skipped = "skipped"
 )
 
-// Reasons that the frontier itself acts on.
-const (
-	ReasonOutOfScope = "out of scope"
-	ReasonPrivate    = "private address"
-	ReasonMaxDepth   = "max_depth"
-	ReasonMaxPages   = "max_pages"
-	reasonCrash      = "kills its worker"
-)
-
 // maxRetryWait bounds the doubling of retries.backoff.
 const maxRetryWait = 6 * time.Hour
 
@@ -34,7 +23,7 @@ type Page struct {
 	Request
 	State string `json:"state"`
 	// Reason is short enough to count by, and Detail is for people.
-	Reason   string `json:"reason,omitempty"`
+	Reason   Reason `json:"reason,omitempty"`
 	Detail   string `json:"detail,omitempty"`
 	Status   int    `json:"status,omitempty"`
 	Attempts int    `json:"attempts,omitempty"`
@@ -54,83 +43,6 @@ type Page struct {
 	StruckBy string `json:"struck_by,omitempty"`
 	Yield
 }
-
-// Yield is what is kept of a page's last full answer.
-type Yield struct {
-	Validators
-	Records []records.Ref `json:"records,omitempty"`
-	// Tally is the page's part in its lane's counts: items, misses, problems and cuts.
-	Tally   Counts    `json:"tally,omitempty"`
-	Archive *Archived `json:"archive,omitempty"`
-}
-
-// Mark counts the page once under a name. It leaves the old Tally, which a message may share, as it was.
-func (y *Yield) Mark(group, name string) {
-	tally := Counts{}
-	maps.Copy(tally, y.Tally)
-	tally[group+":"+name] = 1
-	y.Tally = tally
-}
-
-// Validators make a conditional request.
-type Validators struct {
-	ETag     string `json:"etag,omitempty"`
-	Modified string `json:"modified,omitempty"`
-	// Rules is a digest of the rules that read the page; they hold for those only.
-	Rules string `json:"rules,omitempty"`
-}
-
-// Archived locates a response in the archive.
-type Archived struct {
-	File   string     `json:"file"`
-	Offset int64      `json:"offset"`
-	Length int64      `json:"length"`
-	At     stamp.Time `json:"at"`
-}
-
-// Result is how a request ended.
-type Result string
-
-const (
-	// Fetched is a full answer, or a redirect that the crawl takes up elsewhere.
-	Fetched Result = "fetched"
-	// Unchanged is a 304.
-	Unchanged Result = "unchanged"
-	// Retry is a failure that may pass.
-	Retry Result = "retry"
-	// Refused is a failure that will not.
-	Refused Result = "refused"
-	// Skip is a URL that the crawl chose not to request.
-	Skip Result = "skip"
-	// Moved is a redirect to another spelling of the URL that the lease had no time to follow.
-	Moved Result = "moved"
-)
-
-// Basis is what a lease knew of a URL.
-type Basis struct {
-	// Floor is the entry's due time; the URL's next one must be later.
-	Floor    stamp.Time `json:"floor,omitempty"`
-	Observed stamp.Time `json:"observed,omitempty"`
-	Reopened stamp.Time `json:"reopened,omitempty"`
-}
-
-// Outcome is the frontier's part of an observation.
-type Outcome struct {
-	Request Request `json:"request"`
-	Basis   Basis   `json:"basis"`
-	// At is when the request was sent. It is later than Basis.Observed whatever the clocks say.
-	At     stamp.Time `json:"at"`
-	Result Result     `json:"result"`
-	Status int        `json:"status,omitempty"`
-	Reason string     `json:"reason,omitempty"`
-	Detail string     `json:"detail,omitempty"`
-	// Location is the address that the content came from, or that a Moved URL has now.
-	Location string `json:"location,omitempty"`
-	Yield
-}
-
-// Succeeded reports whether the site answered as hoped.
-func (o *Outcome) Succeeded() bool { return o.Result == Fetched || o.Result == Unchanged }
 
 // isNews reports whether the outcome may change the page.
 func (p *Page) isNews(o *Outcome) bool {
@@ -185,7 +97,7 @@ func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL, latest stamp.Time) ti
 	case every == 0:
 		return -1
 	case p.Cursor:
-		return max(0, p.retiresAt(every).Sub(latest))
+		return max(0, p.Pass.end(every).Sub(latest))
 	default:
 		return every
 	}

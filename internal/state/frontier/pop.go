@@ -26,15 +26,13 @@ type Task struct {
 	Basis   Basis   `json:"basis"`
 	// Attempts counts its failures so far in this round.
 	Attempts int `json:"attempts,omitempty"`
-	// Retire is set for a cursor of an earlier pass, which is not to be requested.
-	Retire bool `json:"retire,omitempty"`
 	Yield
 }
 
 // Draft is a batch that is ready to be leased.
 type Draft struct {
 	Lease
-	// Message and Cost are for the claimer to fill in; see Held.
+	// Message and Cost are for the claimer to fill in; see Grant.
 	Message string
 	Cost    int64
 
@@ -72,6 +70,9 @@ func (s *Shard) Pop(ctx context.Context, lane *table.Row[Lane], limit int, revis
 		entries, err := s.readEntries(ctx, rest[:n], pages)
 		if err != nil {
 			return nil, fmt.Errorf("read the URLs of %s: %w", l.Host, err)
+		}
+		if err := s.retireEnded(ctx, rest[:n], entries, pages); err != nil {
+			return nil, err
 		}
 		for i, c := range rest[:n] {
 			b.take(c, entries[i], pages)
@@ -195,6 +196,5 @@ func (p *Page) task(entry Request, c *chunk) Task {
 	if p.State == Pending {
 		task.Attempts = p.Attempts
 	}
-	task.Retire = p.retiring()
 	return task
 }

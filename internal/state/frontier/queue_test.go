@@ -195,7 +195,9 @@ func TestAFunctionLeavesTheLinksThatItHasNoTimeForToClaim(t *testing.T) {
 		r.table.before = func(table.Write) error { time.Sleep(50 * time.Millisecond); return nil }
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 		defer cancel()
-		if _, err := r.Begin(LeaseRef{}).Admit(ctx, all); err != nil || ctx.Err() != nil {
+		update := r.Begin(LeaseRef{})
+		update.AdmitTime = 30 * time.Second
+		if _, err := update.Admit(ctx, all); err != nil || ctx.Err() != nil {
 			t.Fatal(err, ctx.Err())
 		}
 		r.table.before = nil

@@ -18,7 +18,7 @@ func (s *Shard) Recover(ctx context.Context, fate Fate, alone bool) error {
 	}
 	crashed := job.Value.Lock != nil
 	var hosts []string
-	err = s.lanes.Pages(ctx, table.Range{PK: s.name, Prefix: lanePrefix}, func(rows []*table.Row[Lane]) error {
+	err = s.lanes.Each(ctx, table.Range{PK: s.name, Prefix: lanePrefix}, func(rows []*table.Row[Lane]) error {
 		for _, row := range rows {
 			if l := &row.Value; l.Lease != nil {
 				if dead, blame := fate(l.Lease.Holder); dead {
@@ -69,7 +69,7 @@ func (s *Shard) refresh(l *Lane) bool {
 // adoptAndRecount gives an item to each entry that a crash left without one, so
 // that the counts, and with them max_pages, are exact again.
 func (s *Shard) adoptAndRecount(ctx context.Context, host string) error {
-	err := s.chunks.Pages(ctx, table.Range{PK: s.partition(host), Prefix: string(queueNew)}, func(chunks []*table.Row[chunk]) error {
+	err := s.chunks.Each(ctx, table.Range{PK: s.partition(host), Prefix: string(queueNew)}, func(chunks []*table.Row[chunk]) error {
 		for _, c := range chunks {
 			pages := map[table.Key]*table.Row[Page]{}
 			entries, err := s.readEntries(ctx, []*table.Row[chunk]{c}, pages)

@@ -20,7 +20,7 @@ func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) 
 				return nil, false
 			case p.retiring() && restarts(*p, at.url, pick):
 				retired[at.key] = true
-				p.State, p.Reason, p.Detail, p.Due, p.Tally = Skipped, ReasonRetired, "", 0, nil
+				p.retire(now)
 				return nil, true
 			}
 			picked[at.key] = true

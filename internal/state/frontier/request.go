@@ -3,7 +3,6 @@ package frontier
 import (
 	"fmt"
 
-	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/web/weburl"
 )
@@ -43,9 +42,9 @@ type Request struct {
 	Carry map[string]string `json:"carry,omitempty"`
 	// Cursor marks a page of a chain that is revisited from its start.
 	Cursor bool `json:"cursor,omitempty"`
-	// Round is when the chain began, or when Carry was read. It is zero for a
-	// Carry that was only handed down.
-	Round stamp.Time `json:"round,omitempty"`
+	// Pass is the pass over the chain, or over the listing, that gave this request its
+	// cursor or its Carry. It is zero for a Carry that was only handed down.
+	Pass Pass `json:"round,omitzero"`
 	// Barren counts the calendar pages before this one that yielded nothing new,
 	// and Trail holds digests of what they did yield.
 	Barren int    `json:"barren,omitempty"`

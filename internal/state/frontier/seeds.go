@@ -30,7 +30,7 @@ func (s *Shard) describe() {
 		hash := sha256.New()
 		_, _ = fmt.Fprintln(hash, limits.MaxPages, s.plan.extra)
 		for _, seed := range s.Spec.Seeds {
-			_, _ = fmt.Fprintln(hash, seed.URL, seed.Method, seed.Body, seed.Columns)
+			_, _ = fmt.Fprintln(hash, seed.URL, seed.Method, seed.Body, seed.Carry)
 		}
 		s.plan.seeds = table.Digest(string(hash.Sum(nil)))
 	})
@@ -40,9 +40,9 @@ func (s *Shard) seedCount() int { return len(s.Spec.Seeds) + len(s.plan.extra) }
 
 // SeedRequest is the request that a seed stands for.
 func SeedRequest(seed crawl.Seed) Request {
-	r := Request{URL: seed.URL, Method: seed.Method, Body: seed.Body, ContentType: seed.ContentType, Carry: seed.Columns}
+	r := Request{URL: seed.URL, Method: seed.Method, Body: seed.Body, ContentType: seed.ContentType, Carry: seed.Carry}
 	if len(r.Carry) > 0 {
-		r.Round = stamp.Now()
+		r.Pass = PassAt(stamp.Now())
 	}
 	return r
 }

@@ -3,6 +3,7 @@ package frontier
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
@@ -22,6 +23,8 @@ type Update struct {
 	repeated bool
 	// Region is where the outcomes are being stored.
 	Region string
+	// AdmitTime is how long Admit works before it leaves the rest in the inbox; zero is no limit.
+	AdmitTime time.Duration
 	// Admitted counts the URLs that were new.
 	Admitted int
 }
@@ -130,11 +133,9 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 	if err != nil {
 		return fmt.Errorf("read URLs: %w", err)
 	}
-	now, retired := stamp.Now(), map[int]bool{}
+	now := stamp.Now()
 	err = u.apply(ctx, rows, func(i int, row *table.Row[Page]) (next *entry, write bool) {
 		p, request := &row.Value, requests[i]
-		was := p.retired()
-		delete(retired, i)
 		for _, o := range byKey[row.Key] {
 			if p.State == "" {
 				p.Request, p.State, p.Reopened = request.Request, Pending, o.Basis.Reopened
@@ -151,9 +152,6 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 				next = &entry{placed: request, queue: p.queue(), due: p.Due}
 			}
 		}
-		if p.retired() && !was {
-			retired[i] = true
-		}
 		return next, write
 	})
 	if err != nil {
@@ -163,7 +161,7 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 		u.pages[row.Key] = row
 		u.remember(&requests[i], row.Value.Depth)
 	}
-	return u.vacate(ctx, len(retired))
+	return nil
 }
 
 // queue is where the page waits for its due time.

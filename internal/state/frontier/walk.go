@@ -161,7 +161,7 @@ func (s *Shard) revisePages(ctx context.Context, rows []*table.Row[Page], change
 // reconcile decides what one page needs from a walk.
 func (s *Shard) reconcile(w *walk, p *Page, at placed, now stamp.Time) (*entry, bool) {
 	doubted := w.Since != 0 && p.Stored >= w.Since && (!w.Foreign || p.Region != w.region)
-	cut := p.Tally[GroupCut+":"+ReasonMaxDepth]+p.Tally[GroupCut+":"+ReasonMaxPages] > 0
+	cut := p.Marked(GroupCut, ReasonMaxDepth) || p.Marked(GroupCut, ReasonMaxPages)
 	keptOut := p.State == Skipped && (p.Reason == ReasonOutOfScope || p.Reason == ReasonPrivate || p.Reason == ReasonMaxDepth)
 	if doubted && !p.retired() || w.Wider && cut || keptOut && s.Refusal(&p.Request, at.url) == (Refusal{}) {
 		return reopened(p, at, now), true
@@ -170,7 +170,7 @@ func (s *Shard) reconcile(w *walk, p *Page, at placed, now stamp.Time) (*entry, 
 	if p.queue() == queueRevisit {
 		due = 0
 		if every := s.revisitEvery(p, at.url); every > 0 && p.Cursor {
-			due = max(p.retiresAt(every), p.Observed)
+			due = max(p.Pass.end(every), p.Observed)
 		} else if every > 0 {
 			due = p.Observed.Add(every)
 			// Revisits are timed from the end of their batch; that much is no change.

@@ -57,13 +57,13 @@ func (f *fixture) must(err error) {
 
 func (f *fixture) shard() *crawl.Shard { return &f.crawl.Shards[0] }
 
-func (f *fixture) page(at int, path string, sightings ...Sighting) *Page {
+func (f *fixture) page(at int, path string, sightings ...Sighting) *Observation {
 	url := "https://shop.example" + path
-	return &Page{Requested: url, URL: url, At: f.start + stamp.Time(at), Sightings: sightings}
+	return &Observation{Requested: url, URL: url, At: f.start + stamp.Time(at), Sightings: sightings}
 }
 
 // seen is a page on which a rule found record A1 with these fields.
-func (f *fixture) seen(at int, path string, rule int, fields string) *Page {
+func (f *fixture) seen(at int, path string, rule int, fields string) *Observation {
 	found := Found{Rule: rule, Items: 1, ID: "A1"}
 	f.must(json.Unmarshal([]byte(fields), &found.Fields))
 	found.Fields["sku"] = json.RawMessage(`"A1"`)
@@ -71,12 +71,12 @@ func (f *fixture) seen(at int, path string, rule int, fields string) *Page {
 }
 
 // again is a later answer for the same page that has no fields: a 304 or a 404.
-func (f *fixture) again(at int, before *Page, kind Kind) *Page {
-	return &Page{Requested: before.Requested, URL: before.URL, At: f.start + stamp.Time(at), Sightings: []Sighting{{Ref: before.Sightings[0].Ref, Kind: kind}}}
+func (f *fixture) again(at int, before *Observation, kind Kind) *Observation {
+	return &Observation{Requested: before.Requested, URL: before.URL, At: f.start + stamp.Time(at), Sightings: []Sighting{{Ref: before.Sightings[0].Ref, Kind: kind}}}
 }
 
 // batch stores the pages together.
-func (f *fixture) batch(pages ...*Page) map[*Page]bool {
+func (f *fixture) batch(pages ...*Observation) map[*Observation]bool {
 	f.t.Helper()
 	oversize, err := f.Merge(context.Background(), f.shard(), pages)
 	f.must(err)
@@ -84,7 +84,7 @@ func (f *fixture) batch(pages ...*Page) map[*Page]bool {
 }
 
 // store stores the pages one by one.
-func (f *fixture) store(pages ...*Page) {
+func (f *fixture) store(pages ...*Observation) {
 	f.t.Helper()
 	for _, page := range pages {
 		f.batch(page)
@@ -124,7 +124,7 @@ func (f *fixture) wantsLastSeen(at int) {
 	}
 }
 
-func (f *fixture) intact(page *Page) bool {
+func (f *fixture) intact(page *Observation) bool {
 	intact, err := f.Intact(context.Background(), f.shard(), [][]Ref{{page.Sightings[0].Ref}})
 	f.must(err)
 	return intact[0]

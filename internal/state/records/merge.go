@@ -20,14 +20,14 @@ const mergeSize = 500
 
 type sighted struct {
 	*Sighting
-	page *Page
+	page *Observation
 }
 
 // Merge stores the pages' sightings. It is idempotent, and keeps the newer of two
 // observations whatever their order. It returns the pages that had a sighting
 // which would have made its record too large.
-func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Page) (oversize map[*Page]bool, err error) {
-	pages = slices.SortedStableFunc(slices.Values(pages), func(a, b *Page) int {
+func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Observation) (oversize map[*Observation]bool, err error) {
+	pages = slices.SortedStableFunc(slices.Values(pages), func(a, b *Observation) int {
 		if a.At == b.At {
 			return cmp.Compare(table.Digest(a.Requested), table.Digest(b.Requested))
 		}
@@ -44,7 +44,7 @@ func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Page) (o
 			byKey[key] = append(byKey[key], sighted{&page.Sightings[i], page})
 		}
 	}
-	oversize = map[*Page]bool{}
+	oversize = map[*Observation]bool{}
 	for keys := range slices.Chunk(keys, mergeSize) {
 		rows, err := s.records.Get(ctx, keys)
 		if err != nil {
@@ -76,7 +76,7 @@ func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Page) (o
 
 // merge applies one batch's sightings to a record. Together they make one new
 // version at most, and old is the version that it replaces.
-func (s *Store) merge(r *record, sightings []sighted, oversize map[*Page]bool) (write bool, old *record) {
+func (s *Store) merge(r *record, sightings []sighted, oversize map[*Observation]bool) (write bool, old *record) {
 	before, was := *r, r.unpack()
 	r.Sources = slices.Clone(r.Sources)
 	fields := was

@@ -36,7 +36,7 @@ func TestOrderBatchingAndRepeatsDoNotChangeTheOutcome(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		f := newFixture(t, twoRules)
-		var pages []*Page
+		var pages []*Observation
 		for i := range 2 + random.IntN(6) {
 			// Few distinct times, so that pages tie.
 			rule := random.IntN(2)

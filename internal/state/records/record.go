@@ -102,8 +102,8 @@ type Sighting struct {
 	Fields map[string]json.RawMessage `json:"fields,omitempty"`
 }
 
-// Page is the sightings of one observation.
-type Page struct {
+// Observation is what one visit to a page said about records.
+type Observation struct {
 	// Requested identifies the page; URL is where its content came from.
 	Requested, URL string
 	At             stamp.Time

@@ -120,7 +120,7 @@ func TestHistoryIsKeptFromWhenAVersionWasReplaced(t *testing.T) {
 func TestFiltersPickByGeoTypeAndTimeOfChange(t *testing.T) {
 	f := newFixture(t, oneRule)
 	f.store(f.seen(1, "/p/1", 0, `{"price":1}`), f.seen(5, "/p/1", 0, `{"price":2}`))
-	_, err := f.Merge(t.Context(), &f.crawl.Shards[1], []*Page{f.seen(2, "/p/1", 0, `{"price":3}`), f.seen(9, "/p/1", 0, `{"price":3}`)})
+	_, err := f.Merge(t.Context(), &f.crawl.Shards[1], []*Observation{f.seen(2, "/p/1", 0, `{"price":3}`), f.seen(9, "/p/1", 0, `{"price":3}`)})
 	f.must(err)
 	for filter, want := range map[Filter][]string{
 		{}:                         {"de1", "us2"},

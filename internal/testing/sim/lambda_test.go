@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"trawl/internal/app/fetcher"
+	"trawl/internal/app/wire"
 	"trawl/internal/app/worker"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
+	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
@@ -141,8 +143,8 @@ func (r *region) runFunctions() *deployment {
 func (d *deployment) claimHandler(p *process) func([]byte) error {
 	w := p.region.world
 	stage := &claim.Stage{
-		Crawls: []*claim.Crawl{p.Claim()}, Holder: "lambda", Slots: w.slots, Pack: w.pack, Paced: true, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
-		Send: func(_ context.Context, batch *message.Batch) error { return d.fetch.send(p, batch) },
+		Crawls: []*claim.Crawl{wire.Claim(p.State)}, Holder: "lambda", Slots: w.slots, Pack: w.pack, Paced: true, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
+		Send: func(_ context.Context, batch *message.Pack) error { return d.fetch.send(p, batch) },
 	}
 	return func([]byte) error {
 		if err := p.Control.Tick(p.ctx, ""); err != nil {
@@ -157,12 +159,12 @@ func (d *deployment) claimHandler(p *process) func([]byte) error {
 }
 
 func (d *deployment) fetchHandler(p *process) func([]byte) error {
-	stage, err := fetcher.New(p.Pipeline, false, fetch.Config{
+	stage, err := fetcher.New(p.State, fetch.Config{Platform: stage.Lambda(),
 		Client: p.client,
 		Send:   func(_ context.Context, result *message.Result) error { return d.store.send(p, result) },
 	})
 	return func(body []byte) error {
-		var batch message.Batch
+		var batch message.Pack
 		if err := errors.Join(err, table.Unmarshal(body, &batch)); err != nil {
 			return err
 		}
@@ -182,7 +184,7 @@ func storeHandler(p *process) func([]byte) error {
 		if err := table.Unmarshal(body, &result); err != nil {
 			return err
 		}
-		return ignoreSpent(p.Store().Apply(p.ctx, &result))
+		return ignoreSpent(wire.Store(p.State, stage.Lambda()).Apply(p.ctx, &result))
 	}
 }
 
@@ -195,7 +197,7 @@ func (r *region) runWorker() {
 	w.running.Go(func() {
 		for wait := w.between(0, time.Second); w.sleep(wait); {
 			p, holder := r.newProcess("run"), table.NewID()
-			run, err := worker.New(p.Pipeline, worker.Options{Holder: holder, Fate: fate, Client: p.client})
+			run, err := worker.New(p.State, worker.Options{Holder: holder, Fate: fate, Client: p.client})
 			if err == nil {
 				_, err = run.Run(p.ctx)
 			}

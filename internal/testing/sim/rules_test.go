@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"trawl/internal/app/fetcher"
+	"trawl/internal/app/wire"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
@@ -53,14 +55,14 @@ func TestRule2NoRequestIsSentAfterTheDeadline(t *testing.T) {
 	scripted(t, simple(), 40, func(w *world, r *region) {
 		p := r.newProcess("all")
 		var lease frontier.Lease
-		claimer := &claim.Stage{Slots: 1, Pack: 1, Holder: "test", Fate: claim.NoFate, Send: func(_ context.Context, b *message.Batch) error {
+		claimer := &claim.Stage{Slots: 1, Pack: 1, Holder: "test", Fate: claim.NoFate, Send: func(_ context.Context, b *message.Pack) error {
 			lease = b.Leases[0]
 			return nil
 		}}
-		stage, err := fetcher.New(p.Pipeline, false, fetch.Config{Client: p.client, Send: p.Store().Apply})
+		stage, err := fetcher.New(p.State, fetch.Config{Platform: stage.Lambda(), Client: p.client, Send: wire.Store(p.State, stage.Lambda()).Apply})
 		for _, queued := range []time.Duration{0, 80 * time.Second} {
 			w.sleep(5 * time.Second)
-			claimer.Round(w.ctx, []*claim.Crawl{p.Claim()})
+			claimer.Round(w.ctx, []*claim.Crawl{wire.Claim(p.State)})
 			if w.sleep(queued); err == nil {
 				err = stage.Run(w.ctx, &lease)
 			}
@@ -81,7 +83,7 @@ func TestRule8A304DoesNotPreserveAWrongRecord(t *testing.T) {
 		// Another page, or a lost region's late write, gives the record another value.
 		view := r.view()
 		wrong := view.Records.Sighting(records.Found{ID: "S0", Fields: map[string]json.RawMessage{"sku": []byte(`"S0"`), "price": []byte(`"us-9"`)}}, "/")
-		_, err := view.Records.Merge(w.ctx, view.Shards[0].Spec, []*records.Page{{At: stamp.Now(), Sightings: []records.Sighting{wrong}}})
+		_, err := view.Records.Merge(w.ctx, view.Shards[0].Spec, []*records.Observation{{At: stamp.Now(), Sightings: []records.Sighting{wrong}}})
 		if err != nil || r.unfinished(always) == "" {
 			w.t.Fatal("the record was not spoilt", err)
 		}

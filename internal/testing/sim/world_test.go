@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/state"
 )
 
 var errDead = errors.New("the process is dead")
@@ -124,7 +124,7 @@ func (w *world) trace(format string, args ...any) {
 
 // process is one Lambda environment, or one `trawl run`. Once dead, all its ports fail.
 type process struct {
-	*wire.Pipeline
+	*state.State
 	region *region
 	name   string
 	ctx    context.Context
@@ -139,13 +139,13 @@ func (r *region) newProcess(name string) *process {
 	p := &process{region: r, name: fmt.Sprintf("%s/%s-%d", r.name, name, r.processes)}
 	w.mu.Unlock()
 	p.ctx, p.kill = context.WithCancel(life)
-	p.Pipeline = wire.New(c, wire.Ports{Tables: &port{p}, Region: r.name, Home: w.regions[0].name, Replicas: len(w.regions)})
+	p.State = state.New(c, state.Ports{Tables: &port{p}, Region: r.name, Home: w.regions[0].name, Replicas: len(w.regions)})
 	return p
 }
 
 func (p *process) dead() bool { return p.ctx.Err() != nil }
 
 // view is a pipeline that reads the region's replica without faults, latency or cost.
-func (r *region) view() *wire.Pipeline {
-	return wire.New(r.world.crawl, wire.Ports{Tables: r.tables, Region: r.name, Home: r.world.regions[0].name})
+func (r *region) view() *state.State {
+	return state.New(r.world.crawl, state.Ports{Tables: r.tables, Region: r.name, Home: r.world.regions[0].name})
 }

@@ -28,7 +28,7 @@ func exchange(target, body string) Exchange {
 	}
 }
 
-func add(t *testing.T, b *Batch, e Exchange) (member []byte) {
+func add(t *testing.T, b *File, e Exchange) (member []byte) {
 	t.Helper()
 	offset, length, err := b.Add(e)
 	if err != nil {
@@ -38,7 +38,7 @@ func add(t *testing.T, b *Batch, e Exchange) (member []byte) {
 }
 
 func TestIndependentReaderAcceptsTheFile(t *testing.T) {
-	b := NewBatch(map[string]string{"isPartOf": "shoes\r\nforged: field"})
+	b := NewFile(map[string]string{"isPartOf": "shoes\r\nforged: field"})
 	post, unchanged := exchange("/api", `{"a":1}`), exchange("/p/2", "")
 	post.Method, post.RequestBody, unchanged.Status = http.MethodPost, "q=1", http.StatusNotModified
 	for _, e := range []Exchange{exchange("/sale/50%-off?q=10%", "<p>one\r\n\r\n"), post, unchanged} {
@@ -67,7 +67,7 @@ func TestIndependentReaderAcceptsTheFile(t *testing.T) {
 }
 
 func TestEachResponseIsReadBackFromItsPlace(t *testing.T) {
-	b := NewBatch(nil)
+	b := NewFile(nil)
 	var workers sync.WaitGroup
 	for i := range 20 {
 		workers.Go(func() {
@@ -91,7 +91,7 @@ func TestNoSecretIsKept(t *testing.T) {
 	e.RequestHeader = http.Header{"Cookie": {"s3cret1"}, "authorization": {"s3cret2"}, "Proxy-Authorization": {"s3cret3"}, "X-Api-Key": {"s3cret4"}, "Accept": {"*/*"}}
 	e.Header["Set-Cookie"], e.Header["X-Echo"] = []string{"s3cret5"}, []string{secret}
 	before := slices.Clone(e.Body)
-	b := NewBatch(nil)
+	b := NewFile(nil)
 	add(t, b, e)
 
 	unzipped, _ := gzip.NewReader(bytes.NewReader(b.Bytes()))
@@ -105,7 +105,7 @@ func TestNoSecretIsKept(t *testing.T) {
 }
 
 func TestWrongPlaceIsAnError(t *testing.T) {
-	b := NewBatch(nil)
+	b := NewFile(nil)
 	member := add(t, b, exchange("/", "body"))
 	for _, wrong := range [][]byte{nil, b.Bytes(), member[1:], member[:len(member)-4]} {
 		if e, err := Read(wrong); err == nil {

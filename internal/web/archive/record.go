@@ -41,7 +41,7 @@ func (r record) header() []byte {
 }
 
 // compress writes to memory, which cannot fail.
-func (b *Batch) compress(r record) []byte {
+func (b *File) compress(r record) []byte {
 	zipper, ok := b.compressors.Get().(*gzip.Writer)
 	if !ok {
 		zipper = gzip.NewWriter(nil)

@@ -27,8 +27,8 @@ const (
 // ErrUnavailable means that no browser is to be had, which is not a page's fault.
 var ErrUnavailable = errors.New("no browser for the pages under render")
 
-// Page is a downloaded document and the means to complete it.
-type Page struct {
+// Job is a downloaded document and the means to complete it.
+type Job struct {
 	// Context names the browser context. Pages share storage only within one.
 	Context           string
 	URL               weburl.URL
@@ -78,7 +78,7 @@ func (b *Browser) Close() {
 // Render runs the page until it has settled, and returns its HTML in UTF-8,
 // whatever a meta tag in it says. Its error wraps ErrUnavailable, is ctx's own,
 // or is a *download.Error for this page.
-func (b *Browser) Render(ctx context.Context, page Page) (html []byte, err error) {
+func (b *Browser) Render(ctx context.Context, page Job) (html []byte, err error) {
 	page.Timeout = cmp.Or(page.Timeout, download.DefaultTimeout)
 	page.MaxBytes = cmp.Or(page.MaxBytes, download.DefaultMaxBytes)
 	select {
@@ -96,7 +96,7 @@ func (b *Browser) Render(ctx context.Context, page Page) (html []byte, err error
 }
 
 // openTab tries a second connection, because a dead one may show only in use.
-func (b *Browser) openTab(ctx context.Context, page Page) (*tab, error) {
+func (b *Browser) openTab(ctx context.Context, page Job) (*tab, error) {
 	var conn *connection
 	for range 2 {
 		var err error

@@ -23,13 +23,13 @@ type site struct {
 	requests []download.Request
 }
 
-func (s *site) page(t *testing.T, html string) Page {
+func (s *site) page(t *testing.T, html string) Job {
 	t.Helper()
 	u, err := weburl.Parse("https://shop.test/p/1")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Page{
+	return Job{
 		Context: t.Name(), URL: u, UserAgent: "acme/1.0", Locale: "de-DE", Fetch: s.fetch,
 		Document: &download.Response{Status: http.StatusOK, Header: http.Header{"Content-Type": {"text/html"}}, Body: []byte(html)},
 	}
@@ -77,7 +77,7 @@ func open(t *testing.T, endpoint string) *Browser {
 	return b
 }
 
-func wantRendered(t *testing.T, b *Browser, page Page, want string) {
+func wantRendered(t *testing.T, b *Browser, page Job, want string) {
 	t.Helper()
 	html, err := b.Render(t.Context(), page)
 	if err != nil || !strings.Contains(string(html), want) {
@@ -85,7 +85,7 @@ func wantRendered(t *testing.T, b *Browser, page Page, want string) {
 	}
 }
 
-func wantFailure(t *testing.T, b *Browser, page Page, reason string) {
+func wantFailure(t *testing.T, b *Browser, page Job, reason string) {
 	t.Helper()
 	_, err := b.Render(t.Context(), page)
 	if failure, ok := errors.AsType[*download.Error](err); !ok || failure.Reason != reason {

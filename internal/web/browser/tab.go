@@ -23,7 +23,7 @@ import (
 
 // tab renders one page.
 type tab struct {
-	page   Page
+	page   Job
 	conn   *connection
 	id     target.ID
 	target *chromedp.Target
@@ -40,7 +40,7 @@ type tab struct {
 	handlers sync.WaitGroup
 }
 
-func (c *connection) openTab(ctx context.Context, page Page) (*tab, error) {
+func (c *connection) openTab(ctx context.Context, page Job) (*tab, error) {
 	setup, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
 	id, err := c.newTarget(setup, page.Context)

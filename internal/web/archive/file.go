@@ -37,8 +37,8 @@ type Exchange struct {
 	Secrets []string
 }
 
-// Batch is a WARC file in memory. It is safe for concurrent use.
-type Batch struct {
+// File is a WARC file in memory. It is safe for concurrent use.
+type File struct {
 	infoID      string
 	compressors sync.Pool
 
@@ -46,9 +46,9 @@ type Batch struct {
 	file []byte
 }
 
-// NewBatch starts a file with a warcinfo record of these fields.
-func NewBatch(info map[string]string) *Batch {
-	b := &Batch{infoID: newID()}
+// NewFile starts a file with a warcinfo record of these fields.
+func NewFile(info map[string]string) *File {
+	b := &File{infoID: newID()}
 	var block bytes.Buffer
 	fields := map[string]string{"software": "trawl", "format": "WARC File Format 1.1"}
 	maps.Copy(fields, info)
@@ -60,7 +60,7 @@ func NewBatch(info map[string]string) *Batch {
 }
 
 // Add appends the response and its request, and returns the place of the response.
-func (b *Batch) Add(e Exchange) (offset, length int64, err error) {
+func (b *File) Add(e Exchange) (offset, length int64, err error) {
 	if e.URL.IsZero() || e.Status < 100 || e.Status > 999 {
 		return 0, 0, errors.New("archive an exchange: it has no URL or no status")
 	}
@@ -79,14 +79,14 @@ func (b *Batch) Add(e Exchange) (offset, length int64, err error) {
 }
 
 // Bytes is the file so far. The caller must not change it.
-func (b *Batch) Bytes() []byte {
+func (b *File) Bytes() []byte {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.Clip(b.file)
 }
 
 // Size is the length of Bytes.
-func (b *Batch) Size() int { return len(b.Bytes()) }
+func (b *File) Size() int { return len(b.Bytes()) }
 
 func responseRecord(e Exchange, m mask) record {
 	body := m.Bytes(e.Body)

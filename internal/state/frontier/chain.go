@@ -1,0 +1,127 @@
+package frontier
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+	"trawl/internal/web/weburl"
+)
+
+// A chain is a listing whose pages are reached one from another by a cursor. The
+// cursors may differ each time, so only the chain's first page is revisited, and
+// each visit begins a new pass. The other pages retire when their pass ends: they
+// leave the counts, and the next pass revives those that it meets again.
+
+// Pass numbers one reading of a chain or a listing; a later one has a larger number.
+// The number is the time at which the pass began, so workers need not agree on a counter.
+type Pass struct{ stamp.Time }
+
+// PassAt numbers the pass that begins at a time.
+func PassAt(began stamp.Time) Pass { return Pass{began} }
+
+// IsZero reports whether there is no pass.
+func (p Pass) IsZero() bool { return p.Time == 0 }
+
+func (p Pass) after(other Pass) bool { return p.Time > other.Time }
+
+// end is just before the next pass of a chain that is revisited at this period.
+func (p Pass) end(every time.Duration) stamp.Time { return p.Add(every) - 1 }
+
+// keepRetired is how long `trawl why` can still show the way to an old record.
+const keepRetired = 30 * 24 * time.Hour
+
+func (p *Page) retired() bool { return p.Reason == ReasonPassEnded }
+
+// retiring reports whether all that is left for the page is to retire.
+func (p *Page) retiring() bool {
+	return p.Cursor && p.State != "" && p.queue() == queueRevisit && !p.retired()
+}
+
+func (p *Page) retire(now stamp.Time) {
+	p.State, p.Reason, p.Detail, p.Status = Skipped, ReasonPassEnded, "", 0
+	p.Due, p.Observed, p.Stored = 0, max(now, p.Observed+1), now
+	p.Tally, p.Validators = nil, Validators{}
+}
+
+// Expiry implements table.Expiring.
+func (p *Page) Expiry() int64 {
+	if !p.retired() {
+		return 0
+	}
+	return p.Observed.Add(keepRetired).Std().Unix()
+}
+
+// revivedBy reports whether a link brings a retired page back: any does but that of its own pass.
+func (p *Page) revivedBy(link *Request) bool {
+	return p.retired() && (!link.Cursor || link.Pass.after(p.Pass))
+}
+
+// retireEnded retires those of the due chunks' pages whose pass has ended. No
+// request is needed for that, so they never enter a batch.
+func (s *Shard) retireEnded(ctx context.Context, chunks []*table.Row[chunk], entries [][]placed, pages map[table.Key]*table.Row[Page]) error {
+	ended := map[table.Key]*table.Row[Page]{}
+	for i, c := range chunks {
+		for _, e := range entries[i] {
+			if row := pages[e.key]; row.Value.retiring() && c.Value.keeps(row) {
+				ended[e.key] = row
+			}
+		}
+	}
+	if len(ended) == 0 {
+		return nil
+	}
+	now, retired := stamp.Now(), map[*Page]bool{}
+	err := s.revisePages(ctx, slices.Collect(maps.Values(ended)), func(p *Page, _ placed) (*entry, bool) {
+		delete(retired, p)
+		if !p.retiring() || p.Due > now {
+			return nil, false
+		}
+		p.retire(now)
+		retired[p] = true
+		return nil, true
+	})
+	if err != nil {
+		return fmt.Errorf("retire the pages of an earlier pass: %w", err)
+	}
+	return s.vacate(ctx, len(retired))
+}
+
+// restarts reports whether a recrawl also picks the first page of this one's chain, which has the same path.
+func restarts(p Page, u weburl.URL, pick func(*Page, weburl.URL) bool) bool {
+	first, err := u.Resolve(u.Origin()+u.Path(), nil)
+	if err != nil {
+		return false
+	}
+	p.URL, p.State = first.String(), Done
+	return pick(&p, first)
+}
+
+// vacate keeps the places of retired pages under max_pages for the next pass, so
+// that other links can't crowd a chain out.
+func (s *Shard) vacate(ctx context.Context, n int) error {
+	if n == 0 {
+		return nil
+	}
+	return s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
+		row.Value.Vacant += n
+		return true, nil
+	})
+}
+
+// takeVacant returns how many of n cursors get such a place.
+func (s *Shard) takeVacant(ctx context.Context, n int) (taken int, err error) {
+	if n == 0 {
+		return 0, nil
+	}
+	err = s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
+		taken = min(n, row.Value.Vacant)
+		row.Value.Vacant -= taken
+		return taken > 0, nil
+	})
+	return taken, err
+}

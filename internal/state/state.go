@@ -1,0 +1,80 @@
+// Package state opens everything that is stored for one crawl. The packages
+// beneath it are the protocol: each keeps one kind of item right across crashes.
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"trawl/internal/crawl"
+	"trawl/internal/port/blob"
+	"trawl/internal/port/secrets"
+	"trawl/internal/port/table"
+	"trawl/internal/state/budget"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
+	"trawl/internal/state/regions"
+	"trawl/internal/state/sessions"
+)
+
+// Ports is where a crawl runs.
+type Ports struct {
+	// Tables attempts each write once.
+	Tables  table.Store
+	Secrets secrets.Source
+	Archive blob.Store
+	// Region is regions.Local on a laptop. Home is the region of shards that name none.
+	Region, Home string
+	// Replicas is how many regions bill each write.
+	Replicas int
+	// Allowance is what an operator's command may write beyond the budget.
+	Allowance int64
+}
+
+// State is one crawl's stored state, as seen from one region.
+type State struct {
+	Ports
+	Crawl *crawl.Crawl
+	// Unmetered is for reading, and for what an operator deletes.
+	Unmetered table.Store
+	Meter     *budget.Meter
+	Control   *regions.Control
+	Shards    []*frontier.Shard
+	Records   *records.Store
+	Sessions  *sessions.Store
+}
+
+// New assembles the protocol. Everything but Control writes through the meter.
+func New(c *crawl.Crawl, ports Ports) *State {
+	s := &State{Ports: ports, Crawl: c, Unmetered: table.Retrying{Store: ports.Tables}}
+	s.Meter = budget.New(ports.Tables, budget.Config{
+		Crawl: c.Name, Region: ports.Region, Share: s.share(), Replicas: ports.Replicas, Allowance: ports.Allowance,
+	})
+	metered := table.Retrying{Store: s.Meter}
+	s.Control = regions.New(s.Unmetered, c, ports.Region, ports.Home)
+	s.Shards = frontier.New(metered, c)
+	s.Records = records.New(metered, c, ports.Region)
+	s.Sessions = sessions.New(metered, c, ports.Region, ports.Secrets)
+	return s
+}
+
+// Budget is the day's write units over all regions; zero is no limit.
+func (s *State) Budget() int64 {
+	if s.Region == regions.Local {
+		return s.Crawl.WritesPerDay
+	}
+	return cmp.Or(s.Crawl.WritesPerDay, crawl.DefaultAWSBudget)
+}
+
+// share is this region's part. A counter can't be shared across regions, where
+// increments get lost, so each region that may own a shard gets an equal part.
+func (s *State) share() int64 {
+	if s.Region == regions.Local {
+		return cmp.Or(s.Budget(), budget.Unlimited)
+	}
+	all := regions.Of(s.Crawl, s.Home)
+	if !slices.Contains(all, s.Region) {
+		return 0
+	}
+	return s.Budget() / int64(len(all))
+}
