@@ -164,7 +164,7 @@ func (s *Stage) sized(offers []*offer) []*offer {
 		if l.Troubles > 0 {
 			o.limit = min(o.limit, probeSize)
 		}
-		if pending := l.Counts[frontier.Pending]; l.Revisit == 0 && !l.Drift && pending > 0 {
+		if pending := l.Counts[frontier.Pending]; l.Revisit == 0 && !l.CountsInDoubt && pending > 0 {
 			// Setting aside more than the lane holds would starve the lanes after it.
 			o.limit = min(o.limit, pending+probeSize)
 		}

@@ -6,8 +6,8 @@ import (
 	"trawl/internal/state/records"
 )
 
-// Pack goes from claim to fetch. It packs several lanes, so that one host's
-// polite wait is not paid for alone.
+// Pack goes from claim to fetch. It holds the leases of several hosts, so that one invocation does the
+// polite waiting for all of them.
 type Pack struct {
 	Leases []frontier.Lease `json:"leases"`
 }

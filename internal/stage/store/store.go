@@ -1,4 +1,4 @@
-// Package store is the last stage, and the completion boundary.
+// Package store is the last stage. It writes what fetch observed, and only then is a URL done.
 package store
 
 import (

@@ -35,19 +35,20 @@ type Meter struct {
 	config   Config
 	counters table.Of[Counter]
 
-	// turn is held while reserving, so that a worker never races itself.
+	// turn is held while reserving, so that two goroutines never race each other for the counter.
 	turn chan struct{}
 
 	mu sync.Mutex
-	// day is the UTC day of the three figures below it.
+	// day is the UTC day that left, spent and counter are for.
 	day string
-	// left is what remains of this worker's blocks. Below zero it is a debt.
+	// left is what this worker has reserved and not spent. It is negative when refused writes cost more
+	// than was paid.
 	left  int64
 	spent int64
 	// counter is the region's counter as last seen, at seenAt.
 	counter int64
 	seenAt  stamp.Time
-	// block is the smallest block worth asking for; lost races raise it.
+	// block is the least to reserve at a time. It grows when this worker loses races for the counter.
 	block int64
 	usage Usage
 }
@@ -89,7 +90,8 @@ func (m *Meter) Write(ctx context.Context, name table.Name, writes []table.Write
 	}
 	day, err := m.take(ctx, total)
 	if half := len(writes) / 2; errors.Is(err, ErrSpent) && half > 0 {
-		// Using up the last units is progress, and tells claim that there are none.
+		// Write as many as the budget allows. Using up the last units also tells claim that there are
+		// none.
 		return append(m.Write(ctx, name, writes[:half]), m.Write(ctx, name, writes[half:])...)
 	}
 	if err != nil {

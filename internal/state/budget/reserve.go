@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// A block is a sixteenth of what its worker has spent today, within these
-	// bounds. A worker that dies with a block wastes little, and a busy one seldom asks.
+	// A worker reserves units from its region's counter in blocks: a sixteenth of what it has spent today,
+	// within these bounds. One that dies with a block wastes little, and a busy one seldom writes the
+	// counter.
 	minBlock = 24
 	maxBlock = 20_000
 	// staleAfter is how long a reading of the counter is trusted.
@@ -20,8 +21,8 @@ const (
 	maxRaces   = 12
 )
 
-// margin is held back twice: for reservations that lose a race, which are billed
-// but on no counter, and for Closing writes.
+// margin is held back from the share twice: once for reservations that lose a race, which are billed but
+// on no counter, and once for Closing writes.
 func (m *Meter) margin() int64 {
 	return min(max(m.config.Share/100, 40*int64(m.config.Replicas)), m.config.Share/8)
 }
@@ -33,7 +34,7 @@ func (m *Meter) ceiling(ctx context.Context) int64 {
 	return m.config.Share - 2*m.margin()
 }
 
-// roll forgets yesterday's blocks. The caller holds mu.
+// roll returns today, and drops the blocks of an earlier day. The caller holds mu.
 func (m *Meter) roll() string {
 	if day := stamp.Now().Day(); day != m.day {
 		m.day, m.left, m.spent, m.counter, m.seenAt = day, 0, 0, 0, 0
@@ -70,7 +71,8 @@ func (m *Meter) take(ctx context.Context, units int64) (string, error) {
 		if err == nil {
 			continue
 		}
-		if races++; !worthRetrying(err) || races == maxRaces {
+		races++
+		if !worthRetrying(err) || races == maxRaces {
 			return "", err
 		}
 		if err := stamp.BackOff(ctx, 4*time.Millisecond, races); err != nil {
@@ -115,8 +117,8 @@ func (m *Meter) reserve(ctx context.Context, day string, missing int64) error {
 	return m.post(ctx, row, block)
 }
 
-// post adds units to the counter and to this worker's blocks, with its usage so
-// far. The write pays for itself, whether it wins or not.
+// post writes the counter with units and this worker's usage added, and gives the worker those units. The
+// write itself is charged to the worker, whether it wins or not.
 func (m *Meter) post(ctx context.Context, row *table.Row[Counter], units int64) error {
 	m.mu.Lock()
 	used := m.usage
@@ -200,7 +202,8 @@ func (m *Meter) Close(ctx context.Context) error {
 			return err
 		}
 		// An unconfirmed refund is not repeated: twice would undercount.
-		if err = m.post(ctx, row, units); !worthRetrying(err) || errors.Is(err, table.ErrUnknown) || races == maxRaces {
+		err = m.post(ctx, row, units)
+		if !worthRetrying(err) || errors.Is(err, table.ErrUnknown) || races == maxRaces {
 			return err
 		}
 		if err := stamp.BackOff(ctx, 4*time.Millisecond, races); err != nil {

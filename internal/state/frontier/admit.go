@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// admitSize is how many links go through chunk, lane and item together. A huge
-	// sitemap then makes progress that a retry keeps.
+	// admitSize is how many links are written together. What is admitted of a huge sitemap then survives a
+	// crash or a spent budget.
 	admitSize = 512
-	// sampleSize is how many links beyond a limit are read to see if the limit
-	// really cut anything. The rest are assumed to be new.
+	// sampleSize is how many links beyond a limit are looked up, to tell whether the limit really kept
+	// anything out or they were known already. The rest are assumed to be new.
 	sampleSize = 128
 )
 
@@ -28,11 +28,11 @@ type Cut struct {
 // Admit queues the requests that are new. They must be in scope.
 func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 	var cuts []Cut
-	var links []placed
+	var links []located
 	first := map[table.Key]int{}
 	sampled := 0
 	for _, r := range requests {
-		p, err := u.place(r)
+		p, err := u.locate(r)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +46,8 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 			continue
 		}
 		if reason := u.limit(&r); reason != "" && !r.Seed && r.Pass.IsZero() {
-			if sampled++; sampled > sampleSize {
+			sampled++
+			if sampled > sampleSize {
 				cuts = append(cuts, Cut{r.Parent, reason})
 				continue
 			}
@@ -68,11 +69,11 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 	return cuts, nil
 }
 
-// postRest leaves links in the inbox, unless a limit may cut some: that has to be
-// noted on the page that has them.
-func (u *Update) postRest(ctx context.Context, links []placed) (posted bool, err error) {
+// postRest leaves links in the inbox for claim to admit. It declines if a limit may cut some, because a
+// cut has to be noted on the page that has the link.
+func (u *Update) postRest(ctx context.Context, links []located) (posted bool, err error) {
 	room, err := u.quotaLeft(ctx)
-	if err != nil || room < len(links) || slices.ContainsFunc(links, func(p placed) bool { return u.tooDeep(&p.Request) }) {
+	if err != nil || room < len(links) || slices.ContainsFunc(links, func(p located) bool { return u.tooDeep(&p.Request) }) {
 		return false, err
 	}
 	requests := make([]Request, len(links))
@@ -98,7 +99,7 @@ func (s *Shard) tooDeep(r *Request) bool {
 }
 
 // admit reads before it writes, because a refused write is billed too.
-func (u *Update) admit(ctx context.Context, links []placed) (cuts []Cut, err error) {
+func (u *Update) admit(ctx context.Context, links []located) (cuts []Cut, err error) {
 	rows, err := u.Shard.pages.Get(ctx, keysOf(links))
 	if err != nil {
 		return nil, err
@@ -109,12 +110,13 @@ func (u *Update) admit(ctx context.Context, links []placed) (cuts []Cut, err err
 	wanted, cursors := 0, 0
 	for i := range links {
 		if counted(i) {
-			if wanted++; links[i].Cursor {
+			wanted++
+			if links[i].Cursor {
 				cursors++
 			}
 		}
 	}
-	vacant, err := u.takeVacant(ctx, cursors)
+	vacant, err := u.takeReserved(ctx, cursors)
 	if err != nil {
 		return nil, err
 	}
@@ -142,8 +144,8 @@ func (u *Update) admit(ctx context.Context, links []placed) (cuts []Cut, err err
 		switch {
 		case created[i]:
 			*p = Page{Request: link.Request, State: Pending, Due: now}
-			return &entry{placed: link, queue: queueNew, due: now}, true
-		case cut[i] || !u.supersede(p, &link.Request):
+			return &entry{located: link, queue: queueNew, due: now}, true
+		case cut[i] || !u.updateFromLink(p, &link.Request):
 			return nil, false
 		}
 		return reopened(p, link, now), true
@@ -165,17 +167,18 @@ func (u *Update) admit(ctx context.Context, links []placed) (cuts []Cut, err err
 }
 
 // reopened makes a page start afresh, and returns its entry.
-func reopened(p *Page, at placed, now stamp.Time) *entry {
+func reopened(p *Page, at located, now stamp.Time) *entry {
 	p.reopen(now)
 	at.Request = p.Request
-	return &entry{placed: at, queue: queueNew, due: now, again: max(now, p.Observed+1)}
+	return &entry{located: at, queue: queueNew, due: now, again: max(now, p.Observed+1)}
 }
 
-// supersede updates a known page from a link that says more about it, and
+// updateFromLink updates a known page from a link that says more about it, and
 // reports whether the page must be fetched again.
-func (s *Shard) supersede(p *Page, link *Request) (again bool) {
+func (s *Shard) updateFromLink(p *Page, link *Request) (again bool) {
 	if p.retired() {
-		if again = p.revivedBy(link); again {
+		again = p.revivedBy(link)
+		if again {
 			p.Request = *link
 		}
 		return again

@@ -63,7 +63,7 @@ func (p *Page) revivedBy(link *Request) bool {
 
 // retireEnded retires those of the due chunks' pages whose pass has ended. No
 // request is needed for that, so they never enter a batch.
-func (s *Shard) retireEnded(ctx context.Context, chunks []*table.Row[chunk], entries [][]placed, pages map[table.Key]*table.Row[Page]) error {
+func (s *Shard) retireEnded(ctx context.Context, chunks []*table.Row[chunk], entries [][]located, pages map[table.Key]*table.Row[Page]) error {
 	ended := map[table.Key]*table.Row[Page]{}
 	for i, c := range chunks {
 		for _, e := range entries[i] {
@@ -76,7 +76,7 @@ func (s *Shard) retireEnded(ctx context.Context, chunks []*table.Row[chunk], ent
 		return nil
 	}
 	now, retired := stamp.Now(), map[*Page]bool{}
-	err := s.revisePages(ctx, slices.Collect(maps.Values(ended)), func(p *Page, _ placed) (*entry, bool) {
+	err := s.revisePages(ctx, slices.Collect(maps.Values(ended)), func(p *Page, _ located) (*entry, bool) {
 		delete(retired, p)
 		if !p.retiring() || p.Due > now {
 			return nil, false
@@ -88,7 +88,7 @@ func (s *Shard) retireEnded(ctx context.Context, chunks []*table.Row[chunk], ent
 	if err != nil {
 		return fmt.Errorf("retire the pages of an earlier pass: %w", err)
 	}
-	return s.vacate(ctx, len(retired))
+	return s.reserveForChains(ctx, len(retired))
 }
 
 // restarts reports whether a recrawl also picks the first page of this one's chain, which has the same path.
@@ -101,26 +101,26 @@ func restarts(p Page, u weburl.URL, pick func(*Page, weburl.URL) bool) bool {
 	return pick(&p, first)
 }
 
-// vacate keeps the places of retired pages under max_pages for the next pass, so
-// that other links can't crowd a chain out.
-func (s *Shard) vacate(ctx context.Context, n int) error {
+// reserveForChains keeps the places of n retired pages under max_pages for the next pass, so that other
+// links can't crowd a chain out.
+func (s *Shard) reserveForChains(ctx context.Context, n int) error {
 	if n == 0 {
 		return nil
 	}
 	return s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
-		row.Value.Vacant += n
+		row.Value.Reserved += n
 		return true, nil
 	})
 }
 
-// takeVacant returns how many of n cursors get such a place.
-func (s *Shard) takeVacant(ctx context.Context, n int) (taken int, err error) {
+// takeReserved returns how many of n cursors get such a place.
+func (s *Shard) takeReserved(ctx context.Context, n int) (taken int, err error) {
 	if n == 0 {
 		return 0, nil
 	}
 	err = s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
-		taken = min(n, row.Value.Vacant)
-		row.Value.Vacant -= taken
+		taken = min(n, row.Value.Reserved)
+		row.Value.Reserved -= taken
 		return taken > 0, nil
 	})
 	return taken, err

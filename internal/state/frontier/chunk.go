@@ -11,7 +11,8 @@ import (
 	"trawl/internal/port/table"
 )
 
-// A lane has three queues, so that each can be read in its own order.
+// queue is one of a lane's three lists of chunks. Its value begins the sort keys of those chunks, so that
+// each list can be read in its own order.
 type queue string
 
 const (
@@ -22,6 +23,7 @@ const (
 	queueRevisit queue = "queue#revisit#"
 )
 
+// A chunk is full at either size.
 const (
 	chunkEntries = 64
 	chunkBytes   = 64 << 10
@@ -30,18 +32,19 @@ const (
 // chunk is a few URLs of one lane that are due together.
 type chunk struct {
 	Due stamp.Time `json:"due"`
-	// Again keeps each entry until its URL has been observed since this time,
-	// whatever its item says. Without it, pop could drop the entry of a finished
-	// URL just before the item is reopened.
+	// Again is set in a chunk that reopens finished URLs. It keeps each entry until its URL has been
+	// observed after this time. Otherwise a pop could drop the entry in the moment between the chunk's
+	// write and the write that makes the URL due.
 	Again    stamp.Time `json:"again,omitempty"`
 	Priority int        `json:"priority,omitempty"`
 	Depth    int        `json:"depth,omitempty"`
-	// Origin is left off the entries' URLs, and so is a parent that repeats the
-	// one before: a chunk is billed by the kilobyte, twice.
+	// Origin is left off the entries' URLs, and an entry omits a parent that repeats the one before. A
+	// chunk is billed by the kilobyte, when written and again when deleted.
 	Origin  string    `json:"origin"`
 	Entries []Request `json:"entries"`
 }
 
+// noParent marks an entry without a parent, since an empty one means "as the entry before".
 const noParent = "-"
 
 func (c *chunk) pack(requests []Request) {
@@ -64,14 +67,14 @@ func (c *chunk) pack(requests []Request) {
 	}
 }
 
-func (s *Shard) unpack(c *chunk) ([]placed, error) {
+func (s *Shard) unpack(c *chunk) ([]located, error) {
 	absolute := func(url string) string {
 		if strings.HasPrefix(url, "/") {
 			return c.Origin + url
 		}
 		return url
 	}
-	entries := make([]placed, len(c.Entries))
+	entries := make([]located, len(c.Entries))
 	parent := ""
 	for i, r := range c.Entries {
 		if r.Parent == noParent {
@@ -81,7 +84,8 @@ func (s *Shard) unpack(c *chunk) ([]placed, error) {
 		}
 		r.URL, r.Parent, r.Priority, r.Depth = absolute(r.URL), parent, c.Priority, c.Depth
 		var err error
-		if entries[i], err = s.place(r); err != nil {
+		entries[i], err = s.locate(r)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -96,12 +100,12 @@ func (c *chunk) keeps(page *table.Row[Page]) bool {
 
 // entry is a request on its way into a queue.
 type entry struct {
-	placed
+	located
 	queue      queue
 	due, again stamp.Time
 }
 
-// enqueue writes entries as chunks, and returns what each lane must be told.
+// enqueue writes entries as chunks, and returns when each host's lane has become due.
 func (s *Shard) enqueue(ctx context.Context, entries []entry) (wakes, error) {
 	type group struct {
 		host            string
@@ -130,25 +134,26 @@ func (s *Shard) enqueue(ctx context.Context, entries []entry) (wakes, error) {
 			rank = fmt.Sprintf("%04d#%06d#", SitemapPriority-g.priority, g.depth)
 		}
 		for rest := groups[g]; len(rest) > 0; {
-			n := fitting(rest)
+			n := fitInChunk(rest)
 			c := chunk{Due: g.due, Again: g.again, Priority: g.priority, Depth: g.depth, Origin: origins[g]}
 			c.pack(rest[:n])
 			sk := fmt.Sprintf("%s%s%s#%s%03d", g.queue, rank, g.due, id, len(rows))
 			rows, rest = append(rows, &table.Row[chunk]{Key: table.Key{PK: s.partition(g.host), SK: sk}, Value: c}), rest[n:]
 		}
 	}
-	// The keys are new, so a chunk in the way is this one, from an unconfirmed first try.
+	// The keys are new, so a conflict can only be with this same write, from an unconfirmed first try.
 	if _, err := s.chunks.Put(ctx, rows...); err != nil {
 		return nil, fmt.Errorf("write chunks: %w", err)
 	}
 	return woken, nil
 }
 
-// fitting is how many of the requests go into one chunk.
-func fitting(requests []Request) int {
+// fitInChunk is how many of the requests go into one chunk.
+func fitInChunk(requests []Request) int {
 	size := 0
 	for i, r := range requests {
-		if size += r.size(); i == chunkEntries || i > 0 && size > chunkBytes {
+		size += r.size()
+		if i == chunkEntries || i > 0 && size > chunkBytes {
 			return i
 		}
 	}
@@ -163,8 +168,9 @@ func (r *Request) size() int {
 	return size
 }
 
-// sweep removes the spent entries of chunks, and the chunks that have no others.
-// Pages holds items that are already at hand. A chunk that a rival changed is left to the next pop.
+// sweep removes the entries that no longer stand for work, and deletes the chunks that are then empty.
+// pages holds the items that were already read. A chunk that another worker changed meanwhile is left for
+// the next pop.
 func (s *Shard) sweep(ctx context.Context, chunks []*table.Row[chunk], pages map[table.Key]*table.Row[Page]) error {
 	chunks = slices.DeleteFunc(chunks, func(c *table.Row[chunk]) bool { return !c.Exists() })
 	entries, err := s.readEntries(ctx, chunks, pages)
@@ -196,12 +202,13 @@ func (s *Shard) sweep(ctx context.Context, chunks []*table.Row[chunk], pages map
 }
 
 // readEntries unpacks chunks, and adds to pages the items that it lacks.
-func (s *Shard) readEntries(ctx context.Context, chunks []*table.Row[chunk], pages map[table.Key]*table.Row[Page]) ([][]placed, error) {
-	entries := make([][]placed, len(chunks))
+func (s *Shard) readEntries(ctx context.Context, chunks []*table.Row[chunk], pages map[table.Key]*table.Row[Page]) ([][]located, error) {
+	entries := make([][]located, len(chunks))
 	var keys []table.Key
 	for i, c := range chunks {
 		var err error
-		if entries[i], err = s.unpack(&c.Value); err != nil {
+		entries[i], err = s.unpack(&c.Value)
+		if err != nil {
 			return nil, err
 		}
 		for _, e := range entries[i] {

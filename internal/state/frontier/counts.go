@@ -9,8 +9,8 @@ import (
 	"trawl/internal/port/table"
 )
 
-// Counts holds figures by name: a state, or a group and a name such as "failed:HTTP 404".
-// A lane's are the sum of its pages', so they describe the site as last seen.
+// Counts holds figures by name: a state, or a group and a name such as "failed:HTTP 404". A lane's counts
+// are the sum over its pages as last seen, so that status need not read them.
 type Counts map[string]int
 
 // The groups of Counts, besides those named for a state.
@@ -37,7 +37,8 @@ func (c *Counts) add(key string, n int) {
 	if *c == nil {
 		*c = Counts{}
 	}
-	if (*c)[key] += n; (*c)[key] == 0 {
+	(*c)[key] += n
+	if (*c)[key] == 0 {
 		delete(*c, key)
 	}
 }
@@ -63,7 +64,8 @@ func (c Counts) Group(group string) map[string]int {
 // Pages is how many pages are known, in any state.
 func (c Counts) Pages() int { return c[Pending] + c[Done] + c[Failed] + c[Skipped] }
 
-// count adds a page's part, times sign. A page that does not exist, or has retired, has none.
+// count adds a page to the counts, or with a sign of -1 takes it out. A page that does not exist, or has
+// retired, counts for nothing.
 func (c *Counts) count(p *Page, sign int) {
 	if p.State == "" || p.retired() {
 		return
@@ -93,26 +95,26 @@ func (s *Shard) recount(ctx context.Context, host string) (Counts, error) {
 	return counts, err
 }
 
-// maxMended is the largest lane that is recounted in passing; larger ones wait for a repair.
-const maxMended = 20_000
+// maxRecounted is the most pages that a lane recounts by itself; a larger one waits for a repair.
+const maxRecounted = 20_000
 
-// miscounted reports whether a small lane has run out of work with its counts in doubt.
+// miscounted reports whether the counts may be wrong, and the lane is small and idle enough to recount.
 func (l *Lane) miscounted() bool {
-	doubt := l.Drift || l.Work == 0 && (l.Counts[Pending] != 0 || l.Counts[GroupSitemaps+":"+Pending] != 0)
+	doubt := l.CountsInDoubt || l.Work == 0 && (l.Counts[Pending] != 0 || l.Counts[GroupSitemaps+":"+Pending] != 0)
 	resting := l.Work == 0 || l.Work > stamp.Now().Add(10*time.Minute)
-	return doubt && resting && l.Lease == nil && l.Counts.Pages() <= maxMended
+	return doubt && resting && l.Lease == nil && l.Counts.Pages() <= maxRecounted
 }
 
-// queryCounts wakes a miscounted lane, so that the next pop mends it.
-func (l *Lane) queryCounts() {
+// wakeIfMiscounted makes a miscounted lane due, so that the next pop recounts it.
+func (l *Lane) wakeIfMiscounted() {
 	if l.miscounted() {
 		l.Work = stamp.Now()
 	}
 }
 
-func (s *Shard) mendCounts(ctx context.Context, l *Lane) (err error) {
+func (s *Shard) recountIfMiscounted(ctx context.Context, l *Lane) (err error) {
 	if l.miscounted() {
-		l.Drift = false
+		l.CountsInDoubt = false
 		l.Counts, err = s.recount(ctx, l.Host)
 	}
 	return err

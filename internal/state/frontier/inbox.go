@@ -21,7 +21,7 @@ func (s *Shard) parcels() table.Of[parcel] {
 func (s *Shard) Post(ctx context.Context, requests []Request) error {
 	var rows []*table.Row[parcel]
 	for len(requests) > 0 {
-		n := fitting(requests)
+		n := fitInChunk(requests)
 		key := table.Key{PK: s.name, SK: jobPrefix + "inbox#" + table.NewID()}
 		rows, requests = append(rows, &table.Row[parcel]{Key: key, Value: parcel{requests[:n]}}), requests[n:]
 	}

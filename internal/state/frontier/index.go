@@ -12,15 +12,15 @@ import (
 	"trawl/internal/port/table"
 )
 
-// stripes spreads a shard's lanes over the due index, whose steadily rising sort
-// key DynamoDB never splits.
+// stripes is how many partitions of the due index a shard's lanes are spread over. DynamoDB never splits a
+// partition whose sort key only rises, so one alone would run hot.
 const stripes = 4
 
 // Forever is later than any due time.
 const Forever = stamp.Time(math.MaxInt64)
 
-// A slot starts with one of these. Leased lanes sort first, so one read of a
-// stripe shows both what is in flight and what is due.
+// A lane's slot, its sort key in the due index, starts with one of these. Leased lanes sort first, so one
+// read of a stripe shows both what is in flight and what is due.
 const (
 	slotLeased  = "leased"
 	slotWaiting = "waiting"

@@ -21,7 +21,7 @@ func (s *Shard) Lanes(ctx context.Context) (lanes []Lane, err error) {
 
 // Lookup returns a request's item. Its State is empty if the shard does not know it.
 func (s *Shard) Lookup(ctx context.Context, r Request) (Page, error) {
-	at, err := s.place(r)
+	at, err := s.locate(r)
 	if err != nil {
 		return Page{}, err
 	}
@@ -34,7 +34,7 @@ func (s *Shard) Lookup(ctx context.Context, r Request) (Page, error) {
 
 // Variants returns the items of every request for a URL: a GET, POSTs, a sitemap.
 func (s *Shard) Variants(ctx context.Context, url string, limit int) ([]Page, error) {
-	at, err := s.place(Request{URL: url})
+	at, err := s.locate(Request{URL: url})
 	if err != nil {
 		return nil, err
 	}

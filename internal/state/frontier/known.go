@@ -13,9 +13,8 @@ const (
 	depthMask = 0xff
 )
 
-// known remembers URLs whose items exist, because reading every link of every
-// page would cost more than all the writes. It may forget; it is wrong about one
-// link in 2^53.
+// known remembers which URLs have items, because looking up every link of every page would cost more than
+// all the writes. It may forget a URL. It mistakes a new one for a known one about once in 2^53.
 type known struct {
 	mu sync.Mutex
 	// epoch changes when items may have vanished: after a delete, a restore or a failover.
@@ -41,7 +40,7 @@ func (k *known) hash(host, identity string) uint64 {
 	return (maphash.Comparable(k.seed, [2]string{host, identity}) | 1<<63) &^ depthMask
 }
 
-// find returns the hash's slot, a free one, or failing both one to overwrite.
+// find returns the slot that holds the hash, else a free one, else one to overwrite.
 func (k *known) find(hash uint64) *uint64 {
 	mask := uint64(len(k.slots) - 1)
 	for i := range uint64(probes) {
@@ -86,7 +85,7 @@ func (k *known) add(host, identity string, depth int) {
 	*slot = hash | uint64(min(depth, depthMask))
 }
 
-// Enter tells this worker which epoch its next work belongs to.
+// Enter tells this worker the epoch of its next work. What it remembers from another epoch is dropped.
 func (s *Shard) Enter(epoch string) {
 	if s.known.enter(epoch) {
 		s.quota.reset()
@@ -103,6 +102,6 @@ func (s *Shard) Knows(r *Request, host, identity string) bool {
 	return ok && (s.crawl.Scope.MaxDepth < 0 || depth <= r.Depth)
 }
 
-func (s *Shard) remember(p *placed, depth int) {
+func (s *Shard) remember(p *located, depth int) {
 	s.known.add(p.url.Host(), p.key.SK[len(pagePrefix):], depth)
 }

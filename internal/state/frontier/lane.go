@@ -20,24 +20,26 @@ type Lane struct {
 	// NextRequest is the earliest that the host may hear from this shard.
 	NextRequest stamp.Time `json:"next_request,omitempty"`
 	Lease       *Grant     `json:"lease,omitempty"`
-	// Leases counts those given, so that a claimer can tell a wake from a rival.
+	// Leases counts the leases ever given. When the lane changes under a claimer, this tells it whether
+	// the lane was only woken or another claimer has leased it.
 	Leases int `json:"leases,omitempty"`
 	Health
-	// Limit caps the next batch; zero is no cap.
+	// Limit caps the size of the next batch; zero is no cap.
 	Limit int `json:"limit,omitempty"`
-	// Suspect is set after a lease died: the next one runs in an invocation of its own.
+	// Suspect is set after a lease died, perhaps of one of its pages. The next lease then gets an
+	// invocation to itself.
 	Suspect bool `json:"suspect,omitempty"`
-	// Frozen is when that lease was given. Later revisits wait until the search for
-	// the page to blame is over, or they would keep pushing it out of the batch.
-	Frozen stamp.Time `json:"frozen,omitempty"`
-	// Growth is the new links and records of a recent page, to price the next batch.
+	// SuspectSince is when the lease that died was given. Revisits that fall due later wait until the page
+	// to blame is found, or they would keep pushing it out of the shrinking batch.
+	SuspectSince stamp.Time `json:"frozen,omitempty"`
+	// Growth is how many new links and records a recent page gave. It prices the next batch.
 	Growth int    `json:"growth,omitempty"`
 	Counts Counts `json:"counts,omitempty"`
-	// Drift is set when a crash may have put Counts out.
-	Drift bool `json:"drift,omitempty"`
+	// CountsInDoubt is set when a crash may have put Counts out.
+	CountsInDoubt bool `json:"drift,omitempty"`
 }
 
-// Grant is a lease as its lane shows it.
+// Grant is what a lane's item records of its current lease.
 type Grant struct {
 	ID string `json:"id"`
 	// Holder is the claimer, and Message groups the leases that were sent together.
@@ -53,7 +55,8 @@ type Grant struct {
 	Stored int `json:"stored,omitempty"`
 	// Cost is the write units that storing it is expected to take.
 	Cost int64 `json:"cost"`
-	// Alone is the URL of a lease that has only one, and an invocation to itself.
+	// Alone is set when the lease has one URL and an invocation to itself. If it dies, that URL is to
+	// blame.
 	Alone *Request `json:"alone,omitempty"`
 	// StartedBy is set by the one fetch that runs it.
 	StartedBy string `json:"started_by,omitempty"`
@@ -75,18 +78,18 @@ func (l *Lane) Due(revisitsUntil stamp.Time) stamp.Time {
 	return max(due, l.NextRequest.Add(-lead), l.PausedUntil)
 }
 
-func (l *Lane) shows(leaseID string) bool { return l.Lease != nil && l.Lease.ID == leaseID }
+func (l *Lane) hasLease(leaseID string) bool { return l.Lease != nil && l.Lease.ID == leaseID }
 
-// pace works out when the next request may go.
-func (s *Shard) pace(l *Lane) {
+// setNextRequest works out when the host may next be sent a request.
+func (s *Shard) setNextRequest(l *Lane) {
 	if l.LastRequest != 0 {
 		l.NextRequest = l.LastRequest.Add(s.Delay(l.Host, l.Health))
 	}
 }
 
-// settle reads from the lane's queues when it is due. The caller read the lane
-// first and writes it on that token, so a wake in between makes it start over.
-func (s *Shard) settle(ctx context.Context, l *Lane) error {
+// readDueTimes sets the lane's due times from the heads of its queues. The caller read the lane before
+// this and writes it on that token, so a wake in between makes it start over.
+func (s *Shard) readDueTimes(ctx context.Context, l *Lane) error {
 	l.Work, l.Revisit = 0, 0
 	for _, q := range []queue{queueNew, queueRetry, queueRevisit} {
 		if q == queueRetry && l.Work != 0 {
@@ -101,17 +104,18 @@ func (s *Shard) settle(ctx context.Context, l *Lane) error {
 		case q == queueRevisit:
 			l.Revisit = heads[0].Value.Due
 		case q == queueNew:
-			// Now, and not the chunk's time: a long backlog is not a lane kept waiting.
+			// Use the present, and not the chunk's time: a lane with a long backlog must not count as one
+			// that was kept waiting.
 			l.Work = stamp.Now()
 		default:
 			l.Work = heads[0].Value.Due
 		}
 	}
-	s.pace(l)
+	s.setNextRequest(l)
 	return nil
 }
 
-// wake is what a lane must be told: that it has chunks, or that its counts moved.
+// wake is a change to make to a lane: earlier due times for new chunks, and changes to its counts.
 type wake struct {
 	work, revisit stamp.Time
 	counts        Counts
@@ -125,7 +129,7 @@ func (w *wake) due(q queue, at stamp.Time) {
 	}
 }
 
-// wakes is by host.
+// wakes holds a wake for each host.
 type wakes map[string]*wake
 
 func (ws wakes) of(host string) *wake {
@@ -135,10 +139,10 @@ func (ws wakes) of(host string) *wake {
 	return ws[host]
 }
 
-// wake tells lanes their news, and creates those that are new. It writes even a
-// lane that is awake or leased, because the new token is what makes a release
-// that has already read the queue read it again. Only the lane that still shows
-// the caller's own lease is left alone, and returned as skipped.
+// wake applies the changes to their lanes, and creates the lanes that are new. It writes a lane even if it
+// is due or leased already, because the new token makes a release that has just read the queue read it
+// again. The one lane that it skips is that of the caller's own lease, whose release will read the queue
+// anyway; it returns that lane's change.
 func (s *Shard) wake(ctx context.Context, ws wakes, ownLease string) (skipped *wake, err error) {
 	hosts := slices.Sorted(maps.Keys(ws))
 	keys := make([]table.Key, len(hosts))
@@ -153,13 +157,13 @@ func (s *Shard) wake(ctx context.Context, ws wakes, ownLease string) (skipped *w
 		for _, row := range rows {
 			l, host := &row.Value, row.SK[len(lanePrefix):]
 			w := ws[host]
-			if l.shows(ownLease) && stamp.Now() < l.Lease.Expires {
+			if l.hasLease(ownLease) && stamp.Now() < l.Lease.Expires {
 				skipped = w
 				continue
 			}
 			l.Host, l.Work, l.Revisit = host, stamp.Earliest(l.Work, w.work), stamp.Earliest(l.Revisit, w.revisit)
 			l.Counts.Add(w.counts, 1)
-			l.queryCounts()
+			l.wakeIfMiscounted()
 			changed = append(changed, row)
 		}
 		return changed, nil

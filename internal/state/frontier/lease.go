@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// Window is how long a lease starts new pages for. A batch is sized to fill it.
+	// Window is how long a lease goes on starting pages. A batch is sized to fill it.
 	Window = 45 * time.Second
-	// leaseTime leaves the window room for a wait in the queue.
+	// leaseTime is how long after it is given a lease may send requests. It is longer than the Window to
+	// allow for a wait in the queue, and for the last pages' redirects.
 	leaseTime = 90 * time.Second
 	// storeTime is allowed, after the last request has timed out, for storing.
 	storeTime = 30 * time.Second
@@ -56,7 +57,8 @@ func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string
 	err := s.lanes.UpdateAll(ctx, rows, func(rows []*table.Row[Lane]) (changed []*table.Row[Lane], _ error) {
 		for _, row := range rows {
 			l, d := &row.Value, byRow[row]
-			// A wake in between leaves the batch good; another lease, or a pause, does not.
+			// The batch is still good if the lane was only woken since the pop, but not after another
+			// lease or a pause.
 			if !row.Exists() || l.Lease != nil || l.Leases != popped[d] || l.Health != d.Health {
 				continue
 			}
@@ -75,12 +77,13 @@ func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string
 	})
 	var won []*Draft
 	for _, d := range drafts {
-		if d.lane.Value.shows(d.ID) {
+		if d.lane.Value.hasLease(d.ID) {
 			won = append(won, d)
 		}
 	}
 	if err != nil {
-		// Any of them may have been written.
+		// The caller gets those that are known to be won, although any of the others may have been written
+		// too.
 		return won, fmt.Errorf("lease lanes: %w", err)
 	}
 	return won, nil
@@ -91,7 +94,7 @@ func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string
 func (s *Shard) Start(ctx context.Context, lease LeaseRef) (bool, error) {
 	me := table.NewID()
 	row, err := s.lanes.Update(ctx, s.laneKey(lease.Host), func(row *table.Row[Lane]) (bool, error) {
-		if l := &row.Value; l.shows(lease.ID) && l.Lease.StartedBy == "" {
+		if l := &row.Value; l.hasLease(lease.ID) && l.Lease.StartedBy == "" {
 			l.Lease.StartedBy = me
 			return true, nil
 		}
@@ -100,5 +103,5 @@ func (s *Shard) Start(ctx context.Context, lease LeaseRef) (bool, error) {
 	if err != nil {
 		return false, fmt.Errorf("start the lease on %s: %w", lease.Host, err)
 	}
-	return row.Value.shows(lease.ID) && row.Value.Lease.StartedBy == me, nil
+	return row.Value.hasLease(lease.ID) && row.Value.Lease.StartedBy == me, nil
 }

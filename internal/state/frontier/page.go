@@ -18,7 +18,7 @@ const (
 // maxRetryWait bounds the doubling of retries.backoff.
 const maxRetryWait = 6 * time.Hour
 
-// Page is a URL's item.
+// Page is the stored item of one URL. It is the truth about that URL; chunks and lanes are only hints.
 type Page struct {
 	Request
 	State string `json:"state"`
@@ -29,16 +29,16 @@ type Page struct {
 	Attempts int    `json:"attempts,omitempty"`
 	// Due is zero when nothing more is.
 	Due stamp.Time `json:"due,omitempty"`
-	// Observed identifies the last observation that was applied, and Fetched the
-	// last that succeeded. Stored is when that was written, for repairs.
+	// Observed is the time of the last observation that was applied, and Fetched of the last that
+	// succeeded. Stored is when the item was last written for one; a repair goes by it.
 	Observed stamp.Time `json:"observed,omitempty"`
 	Fetched  stamp.Time `json:"fetched,omitempty"`
 	Stored   stamp.Time `json:"stored,omitempty"`
-	// Region stored it. It is kept only for a shard that can fail over.
+	// Region is where it was stored. It is kept only for a shard that can fail over.
 	Region string `json:"region,omitempty"`
-	// Reopened is when it was last told to start afresh. Batches from before then don't finish it.
+	// Reopened is when it was last told to start afresh. A batch leased before then does not finish it.
 	Reopened stamp.Time `json:"reopened,omitempty"`
-	// Strikes counts the leases that died with nothing but this URL in them.
+	// Strikes counts the leases that died with nothing but this URL in them, and StruckBy names the last.
 	Strikes  int    `json:"strikes,omitempty"`
 	StruckBy string `json:"struck_by,omitempty"`
 	Yield
@@ -50,7 +50,7 @@ func (p *Page) isNews(o *Outcome) bool {
 	case o.Basis.Reopened != p.Reopened:
 		return false
 	case o.Succeeded():
-		// Late is not stale: it stands unless the site has said something since.
+		// A late success still stands, unless the site has answered again since.
 		return o.At > p.Fetched && (o.At > p.Observed || p.State == Pending || p.Reason == reasonCrash)
 	case p.State != Pending && p.Observed != o.Basis.Observed:
 		// A late failure never reopens a finished URL.
@@ -75,7 +75,8 @@ func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL, latest stamp.Time) ti
 		p.Hops++
 		return 0
 	case Retry:
-		if p.Attempts++; p.Attempts < s.crawl.Retries.Attempts {
+		p.Attempts++
+		if p.Attempts < s.crawl.Retries.Attempts {
 			p.State = Pending
 			backoff := s.crawl.Retries.Backoff
 			return stamp.Doubled(backoff, p.Attempts-1, max(backoff, maxRetryWait))
@@ -111,7 +112,7 @@ func (s *Shard) revisitEvery(p *Page, u weburl.URL) time.Duration {
 	case p.Kind == KindPage:
 		return s.crawl.RevisitEvery(u.Target())
 	}
-	// A sitemap is how new pages are found, so it keeps up with the keenest rule.
+	// New pages are found through sitemaps, so those are revisited as often as any page is.
 	var every time.Duration
 	for _, r := range s.crawl.Revisit {
 		if every == 0 || r.Every > 0 && r.Every < every {

@@ -15,7 +15,7 @@ import (
 
 const (
 	jobPrefix = "job#"
-	// lockTime outlasts a step, and stepTime is how long one goes on starting work.
+	// A step starts no more work after stepTime. Its lock lasts for lockTime, in case its worker dies.
 	lockTime = 2 * time.Minute
 	stepTime = 5 * time.Second
 )
@@ -23,6 +23,7 @@ const (
 // plan is the shard's item for work that takes many steps: admitting seeds, and
 // walking every URL after an edit or for a repair. Each has a cursor.
 type plan struct {
+	// Epoch changes when items may have vanished, so that workers drop what they remember.
 	Epoch string `json:"epoch"`
 	// Seeds is a digest of the list, of which Admitted are in and Cut were over max_pages.
 	Seeds    string `json:"seeds"`
@@ -45,7 +46,7 @@ type lock struct {
 	Until  stamp.Time `json:"until"`
 }
 
-// planner holds what the crawl file asks of the plan, worked out once.
+// planner holds the digests and extra requests that follow from the crawl file, worked out once.
 type planner struct {
 	once            sync.Once
 	extra           []Request
@@ -160,7 +161,7 @@ func (s *Shard) readJobs(ctx context.Context) (*table.Row[plan], []table.Item, e
 // revise brings the plan into line with the crawl file and the repairs asked for,
 // and reports whether that changed it.
 func (s *Shard) revise(p *plan, repairs []regions.Repair) (revised bool) {
-	s.describe()
+	s.digestCrawlFile()
 	limits := s.crawl.Scope
 	if p.Settings != s.plan.settings {
 		if p.Settings != "" {
@@ -183,7 +184,7 @@ func (s *Shard) revise(p *plan, repairs []regions.Repair) (revised bool) {
 	return revised
 }
 
-// owed folds the repairs that the plan has not begun into one.
+// owed combines the repairs that the plan has not begun into one.
 func (p *plan) owed(repairs []regions.Repair) (owed regions.Repair, ok bool) {
 	owed.Foreign = true
 	for _, r := range repairs {
@@ -192,7 +193,7 @@ func (p *plan) owed(repairs []regions.Repair) (owed regions.Repair, ok bool) {
 			owed.At, owed.Since = max(owed.At, r.At), stamp.Earliest(owed.Since, r.Since)
 		}
 	}
-	// If the last repair ended within what is now in doubt, so is all that it did.
+	// If the last repair ended within the time that is now in doubt, its own work is in doubt too.
 	if owed.Since != 0 && p.RepairedBy >= owed.Since {
 		owed.Since = stamp.Earliest(owed.Since, p.Repaired.Since)
 	}

@@ -24,7 +24,7 @@ const (
 type Task struct {
 	Request Request `json:"request"`
 	Basis   Basis   `json:"basis"`
-	// Attempts counts its failures so far in this round.
+	// Attempts counts its failures since it was last finished.
 	Attempts int `json:"attempts,omitempty"`
 	Yield
 }
@@ -52,7 +52,7 @@ func (s *Shard) ReadLanes(ctx context.Context, hosts []string) ([]*table.Row[Lan
 // it tidies the lane and returns nil.
 func (s *Shard) Pop(ctx context.Context, lane *table.Row[Lane], limit int, revisitsUntil stamp.Time) (*Draft, error) {
 	l := &lane.Value
-	chunks, err := s.dueChunks(ctx, l, limit, stamp.Earliest(revisitsUntil, l.Frozen))
+	chunks, err := s.dueChunks(ctx, l, limit, stamp.Earliest(revisitsUntil, l.SuspectSince))
 	if err != nil {
 		return nil, fmt.Errorf("read the queue of %s: %w", l.Host, err)
 	}
@@ -86,12 +86,12 @@ func (s *Shard) Pop(ctx context.Context, lane *table.Row[Lane], limit int, revis
 		return nil, err
 	}
 	if len(chunks) == 0 {
-		l.Frozen = 0
+		l.SuspectSince = 0
 	}
-	if err := s.settle(ctx, l); err != nil {
+	if err := s.readDueTimes(ctx, l); err != nil {
 		return nil, err
 	}
-	if err := s.mendCounts(ctx, l); err != nil {
+	if err := s.recountIfMiscounted(ctx, l); err != nil {
 		return nil, err
 	}
 	// Losing this race is fine: whoever won it has left the lane in order.
@@ -116,8 +116,8 @@ func (s *Shard) dueChunks(ctx context.Context, l *Lane, limit int, revisitsUntil
 		}
 		due = append(due, chunks...)
 	}
-	// Before a host's trouble takes any URL's last attempt, it is probed with URLs
-	// that have not failed yet.
+	// When a troubled host would cost the retries their last attempt, they go last, so that the host is
+	// probed with URLs that have not failed yet.
 	last := func(c *table.Row[chunk]) int {
 		if l.Troubles >= max(1, s.crawl.Retries.Attempts-1) && strings.HasPrefix(c.SK, string(queueRetry)) {
 			return 1
@@ -164,7 +164,7 @@ type batch struct {
 	full     bool
 }
 
-func (b *batch) take(c *table.Row[chunk], entries []placed, pages map[table.Key]*table.Row[Page]) {
+func (b *batch) take(c *table.Row[chunk], entries []located, pages map[table.Key]*table.Row[Page]) {
 	if b.full {
 		return
 	}
@@ -181,13 +181,14 @@ func (b *batch) take(c *table.Row[chunk], entries []placed, pages map[table.Key]
 		}
 		b.taken[e.key], b.Tasks, b.Alone = true, append(b.Tasks, task), b.Alone || suspect
 		b.size += task.Request.size() + 96*len(task.Records)
-		if b.full = suspect || len(b.Tasks) == b.limit || b.size > maxBatchBytes; b.full {
+		b.full = suspect || len(b.Tasks) == b.limit || b.size > maxBatchBytes
+		if b.full {
 			return
 		}
 	}
 }
 
-// task describes the page to fetch. An entry with no item is new.
+// task describes the page to fetch. An entry whose item was never written is a new URL.
 func (p *Page) task(entry Request, c *chunk) Task {
 	task := Task{Request: entry, Basis: Basis{Floor: max(c.Due, c.Again), Observed: p.Observed, Reopened: p.Reopened}}
 	if p.State != "" {

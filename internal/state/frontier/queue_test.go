@@ -125,7 +125,8 @@ func TestRepairRefetchesWithoutValidatorsWhatWasStoredSince(t *testing.T) {
 		r.store(lease, outcomes)
 		r.advance(regions.Repair{At: stamp.Now(), Since: since})
 		lease = r.lease(9)
-		if r.want(lease, "/recent"); lease.Tasks[0].ETag != "" {
+		r.want(lease, "/recent")
+		if lease.Tasks[0].ETag != "" {
 			t.Error("it kept its validator")
 		}
 	})
@@ -201,7 +202,8 @@ func TestAFunctionLeavesTheLinksThatItHasNoTimeForToClaim(t *testing.T) {
 			t.Fatal(err, ctx.Err())
 		}
 		r.table.before = nil
-		if r.advance(); r.lane().Value.Counts[Pending] != links+1 {
+		r.advance()
+		if r.lane().Value.Counts[Pending] != links+1 {
 			t.Errorf("counts: %v", r.lane().Value.Counts)
 		}
 	})

@@ -13,17 +13,18 @@ import (
 // admitted is the shard's count of URLs against max_pages.
 type admitted struct {
 	Pages int `json:"pages"`
-	// Vacant is how many of those are retired cursors.
-	Vacant int `json:"vacant,omitempty"`
+	// Reserved is how many of those places belonged to retired pages of chains, and wait for the next
+	// pass.
+	Reserved int `json:"vacant,omitempty"`
 }
 
-// quota is this worker's side of that count. Alone it takes exactly what it
-// needs. Once it meets rivals it takes ahead, so that the item does not run hot,
-// but never more than a sliver of what is left.
+// quota is the places under max_pages that this worker has taken and not yet used. A lone worker takes
+// exactly what it needs. One that loses a race for the count takes some ahead, so that the item is written
+// less often, but never more than a small part of what is left.
 type quota struct {
 	turn   chan struct{}
 	credit atomic.Int64
-	// fullUntil is for how long the count is assumed to be at the limit.
+	// fullUntil is until when the count is assumed to be at the limit, to save reading it.
 	fullUntil atomic.Int64
 	ahead     int
 }
@@ -36,7 +37,7 @@ func (q *quota) reset() {
 func (q *quota) full() bool { return q.credit.Load() == 0 && int64(stamp.Now()) < q.fullUntil.Load() }
 
 func (s *Shard) updateAdmitted(ctx context.Context, change func(*table.Row[admitted]) (bool, error)) error {
-	// It has a partition to itself, because the lanes fill theirs.
+	// The count has a partition to itself, because the lanes use all the throughput of the shard's.
 	key := table.Key{PK: s.partition("$pages"), SK: "admitted"}
 	_, err := table.Of[admitted]{Store: s.store, Table: table.Frontier}.Update(ctx, key, change)
 	if err != nil {
@@ -61,7 +62,8 @@ func (s *Shard) takeQuota(ctx context.Context, n int) (int, error) {
 	if missing := n - int(q.credit.Load()); missing > 0 {
 		taken, tries := 0, 0
 		err := s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
-			if tries++; tries > 1 {
+			tries++
+			if tries > 1 {
 				q.ahead = min(max(4*q.ahead, 64), 1<<16)
 			}
 			room := max(0, s.crawl.Scope.MaxPages-row.Value.Pages)
@@ -72,7 +74,8 @@ func (s *Shard) takeQuota(ctx context.Context, n int) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if q.credit.Add(int64(taken)); taken < missing {
+		q.credit.Add(int64(taken))
+		if taken < missing {
 			q.fullUntil.Store(int64(stamp.Now().Add(time.Minute)))
 		}
 	}

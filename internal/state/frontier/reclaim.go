@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	// A URL fails after this many leases died with it alone. The verdict is then
-	// tried again, twice, in case it was the worker that was ill.
-	maxStrikes  = 3
-	appeals     = 2
-	appealAfter = 3 * time.Hour
+	// A URL fails after maxStrikes leases died with it alone. It is then tried crashRetries more times, in
+	// case the fault lay with the workers.
+	maxStrikes     = 3
+	crashRetries   = 2
+	crashRetryWait = 3 * time.Hour
 )
 
 // Reclaim frees a lane whose lease has expired, or whose holder is known to be
@@ -30,20 +30,20 @@ func (s *Shard) Reclaim(ctx context.Context, lane *table.Row[Lane], blame bool) 
 	}
 	err := s.lanes.UpdateAll(ctx, []*table.Row[Lane]{lane}, func(rows []*table.Row[Lane]) ([]*table.Row[Lane], error) {
 		l := &lane.Value
-		if !l.shows(held.ID) {
+		if !l.hasLease(held.ID) {
 			return nil, nil
 		}
 		if l.Lease.StartedBy != "" {
-			// It may have sent requests until its deadline.
-			l.LastRequest, l.Drift = min(held.Deadline, stamp.Now()+1), true
+			// The dead lease may have sent requests until its deadline.
+			l.LastRequest, l.CountsInDoubt = min(held.Deadline, stamp.Now()+1), true
 			if blame {
 				l.Limit, l.Suspect = max(1, held.Size/2), true
-				l.Frozen = stamp.Earliest(l.Frozen, held.Deadline.Add(-leaseTime))
+				l.SuspectSince = stamp.Earliest(l.SuspectSince, held.Deadline.Add(-leaseTime))
 			}
 		}
 		l.Lease = nil
-		err := s.settle(ctx, l)
-		l.queryCounts()
+		err := s.readDueTimes(ctx, l)
+		l.wakeIfMiscounted()
 		return rows, err
 	})
 	if err != nil {
@@ -53,7 +53,7 @@ func (s *Shard) Reclaim(ctx context.Context, lane *table.Row[Lane], blame bool) 
 }
 
 func (s *Shard) strike(ctx context.Context, request Request, leaseID string) error {
-	at, err := s.place(request)
+	at, err := s.locate(request)
 	if err != nil {
 		return err
 	}
@@ -71,15 +71,16 @@ func (s *Shard) strike(ctx context.Context, request Request, leaseID string) err
 		if p.StruckBy == leaseID || p.Due == 0 || p.Due > now {
 			return nil, false
 		}
-		if p.Strikes, p.StruckBy = p.Strikes+1, leaseID; p.Strikes < maxStrikes {
+		p.Strikes, p.StruckBy = p.Strikes+1, leaseID
+		if p.Strikes < maxStrikes {
 			return nil, true
 		}
 		p.State, p.Reason, p.Due, p.Observed, p.Stored = Failed, reasonCrash, 0, now, now
 		p.Detail = fmt.Sprintf("%d workers died or timed out with nothing but this page to do", p.Strikes)
-		if p.Strikes >= maxStrikes+appeals {
+		if p.Strikes >= maxStrikes+crashRetries {
 			return nil, true
 		}
-		p.Due = now.Add(appealAfter)
-		return &entry{placed: at, queue: queueRetry, due: p.Due}, true
+		p.Due = now.Add(crashRetryWait)
+		return &entry{located: at, queue: queueRetry, due: p.Due}, true
 	})
 }

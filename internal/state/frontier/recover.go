@@ -27,7 +27,7 @@ func (s *Shard) Recover(ctx context.Context, fate Fate, alone bool) error {
 					}
 				}
 			}
-			crashed, hosts = crashed || row.Value.Drift, append(hosts, row.Value.Host)
+			crashed, hosts = crashed || row.Value.CountsInDoubt, append(hosts, row.Value.Host)
 		}
 		return s.lanes.UpdateAll(ctx, rows, func(rows []*table.Row[Lane]) (changed []*table.Row[Lane], _ error) {
 			for _, row := range rows {
@@ -52,8 +52,8 @@ func (s *Shard) Recover(ctx context.Context, fate Fate, alone bool) error {
 // Fate says whether a holder is known to be dead, and whether its work may be to blame.
 type Fate func(holder string) (dead, blame bool)
 
-// refresh ends a back-off of our own making and applies an edited rate. It
-// reports whether that brings the lane forward.
+// refresh ends a back-off that the host did not ask for, and applies an edited rate. It reports whether
+// the lane is now due sooner.
 func (s *Shard) refresh(l *Lane) bool {
 	before := l.Due(Forever)
 	if l.Lease != nil || before <= stamp.Now() {
@@ -62,7 +62,7 @@ func (s *Shard) refresh(l *Lane) bool {
 	if !l.Asked {
 		l.PausedUntil, l.Troubles = 0, min(l.Troubles, 1)
 	}
-	s.pace(l)
+	s.setNextRequest(l)
 	return l.Due(Forever) < before
 }
 
@@ -95,8 +95,8 @@ func (s *Shard) adoptAndRecount(ctx context.Context, host string) error {
 	_, err = s.lanes.Update(ctx, s.laneKey(host), func(row *table.Row[Lane]) (bool, error) {
 		l := &row.Value
 		counts, err := s.recount(ctx, host)
-		changed := l.Drift || !maps.Equal(counts, l.Counts)
-		l.Counts, l.Drift = counts, false
+		changed := l.CountsInDoubt || !maps.Equal(counts, l.Counts)
+		l.Counts, l.CountsInDoubt = counts, false
 		return changed, err
 	})
 	return err

@@ -14,7 +14,7 @@ func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) 
 	now, chosen := stamp.Now(), 0
 	err := s.EachPage(ctx, func(rows []*table.Row[Page]) error {
 		picked, retired := map[table.Key]bool{}, map[table.Key]bool{}
-		err := s.revisePages(ctx, rows, func(p *Page, at placed) (*entry, bool) {
+		err := s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) {
 			switch {
 			case p.State == Pending && p.Observed == 0 || p.retired() || !pick(p, at.url):
 				return nil, false
@@ -26,10 +26,11 @@ func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) 
 			picked[at.key] = true
 			return reopened(p, at, now), true
 		})
-		if chosen += len(picked); err != nil {
+		chosen += len(picked)
+		if err != nil {
 			return err
 		}
-		return s.vacate(ctx, len(retired))
+		return s.reserveForChains(ctx, len(retired))
 	})
 	return chosen, err
 }
@@ -37,7 +38,7 @@ func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) 
 // Reread replaces what pages yielded, for archived responses that were read with
 // other rules. A page that was fetched again meanwhile is left alone.
 func (s *Shard) Reread(ctx context.Context, rows []*table.Row[Page], yields map[table.Key]Yield) error {
-	return s.revisePages(ctx, rows, func(p *Page, at placed) (*entry, bool) {
+	return s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) {
 		yield, ok := yields[at.key]
 		if !ok || p.Archive == nil || *p.Archive != *yield.Archive || reflect.DeepEqual(p.Yield, yield) {
 			return nil, false

@@ -11,7 +11,7 @@ import (
 // Report ends a lease.
 type Report struct {
 	Health Health `json:"health"`
-	// Reached is how many URLs it got to before its window closed; zero if it had time for all.
+	// Reached is how many URLs the lease got to before its window closed; zero if it had time for all.
 	Reached int `json:"reached,omitempty"`
 	// Broken is set when a part of the batch could not be stored.
 	Broken bool `json:"broken,omitempty"`
@@ -20,7 +20,7 @@ type Report struct {
 // Progress writes the counts of one part of a batch, whose lease goes on.
 func (u *Update) Progress(ctx context.Context, stored, growth int) error {
 	return u.updateLane(ctx, func(l *Lane) (bool, error) {
-		if l.shows(u.lease.ID) {
+		if l.hasLease(u.lease.ID) {
 			l.Lease.Stored += stored
 			l.Growth = growth
 		}
@@ -43,29 +43,30 @@ func (u *Update) Release(ctx context.Context, report Report, growth int) error {
 		return err
 	}
 	return u.updateLane(budget.Closing(ctx), func(l *Lane) (bool, error) {
-		if !l.shows(u.lease.ID) {
-			// Too late to free the lane, but not to pass on what the host asked for.
+		if !l.hasLease(u.lease.ID) {
+			// The lease is no longer the lane's, but a pause that the host asked for still counts.
 			longer := report.Health.Asked && report.Health.PausedUntil > l.PausedUntil
 			if longer {
 				l.PausedUntil, l.Asked, l.Trouble = report.Health.PausedUntil, true, report.Health.Trouble
 			}
-			l.queryCounts()
-			return longer || len(u.own) > 0, nil
+			l.wakeIfMiscounted()
+			return longer || len(u.leasedCounts) > 0, nil
 		}
 		l.resize(report.Reached)
 		if len(u.pages) > 0 {
 			l.Growth = growth
 		}
-		l.Lease, l.Suspect, l.Drift = nil, false, l.Drift || u.repeated
+		l.Lease, l.Suspect, l.CountsInDoubt = nil, false, l.CountsInDoubt || u.repeated
 		l.takeHealth(report.Health)
-		if err := u.settle(ctx, l); err != nil {
+		if err := u.readDueTimes(ctx, l); err != nil {
 			return false, err
 		}
-		return true, u.mendCounts(ctx, l)
+		return true, u.recountIfMiscounted(ctx, l)
 	})
 }
 
-// resize lets the batch grow back after a lease that lived, up to twice what the host has time for.
+// resize sets the limit of the next batch. It is twice what a slow host had time for, and it doubles back
+// up after a lease that survived.
 func (l *Lane) resize(reached int) {
 	switch {
 	case reached > 0:
@@ -73,9 +74,9 @@ func (l *Lane) resize(reached int) {
 	case l.Limit > 0 && l.Lease.Size >= l.Limit && 2*l.Limit < MaxBatch:
 		l.Limit *= 2
 	case l.Lease.Size >= l.Limit:
-		l.Limit, l.Frozen = 0, 0
+		l.Limit, l.SuspectSince = 0, 0
 	default:
-		l.Frozen = 0
+		l.SuspectSince = 0
 	}
 }
 
@@ -85,21 +86,22 @@ func (l *Lane) resize(reached int) {
 func (u *Update) Abandon(ctx context.Context, health *Health) error {
 	ctx = budget.Closing(ctx)
 	return u.updateLane(ctx, func(l *Lane) (bool, error) {
-		if !l.shows(u.lease.ID) || health == nil && l.Lease.StartedBy != "" {
+		if !l.hasLease(u.lease.ID) || health == nil && l.Lease.StartedBy != "" {
 			return false, nil
 		}
 		l.Lease = nil
 		if health != nil {
-			l.Drift = true
+			l.CountsInDoubt = true
 			l.takeHealth(*health)
 		}
-		err := u.settle(ctx, l)
-		l.queryCounts()
+		err := u.readDueTimes(ctx, l)
+		l.wakeIfMiscounted()
 		return true, err
 	})
 }
 
-// takeHealth keeps a pause that a late result passed on meanwhile.
+// takeHealth stores what a lease learnt of the host, but keeps a longer pause that a late result stored
+// meanwhile.
 func (l *Lane) takeHealth(h Health) {
 	if l.Asked && l.PausedUntil > max(h.PausedUntil, h.LastRequest) {
 		h.PausedUntil, h.Asked, h.Trouble = l.PausedUntil, true, l.Trouble
@@ -110,12 +112,12 @@ func (l *Lane) takeHealth(h Health) {
 func (u *Update) updateLane(ctx context.Context, change func(*Lane) (bool, error)) error {
 	_, err := u.lanes.Update(ctx, u.laneKey(u.lease.Host), func(row *table.Row[Lane]) (bool, error) {
 		row.Value.Host = u.lease.Host
-		row.Value.Counts.Add(u.own, 1)
+		row.Value.Counts.Add(u.leasedCounts, 1)
 		return change(&row.Value)
 	})
 	if err != nil {
 		return fmt.Errorf("update the lane of %s: %w", u.lease.Host, err)
 	}
-	u.own = nil
+	u.leasedCounts = nil
 	return nil
 }

@@ -45,14 +45,14 @@ type Request struct {
 	// Pass is the pass over the chain, or over the listing, that gave this request its
 	// cursor or its Carry. It is zero for a Carry that was only handed down.
 	Pass Pass `json:"round,omitzero"`
-	// Barren counts the calendar pages before this one that yielded nothing new,
-	// and Trail holds digests of what they did yield.
+	// Barren counts the calendar pages in a row before this one that yielded nothing new, and Trail holds
+	// digests of what the last few did yield. They end an endless calendar.
 	Barren int    `json:"barren,omitempty"`
 	Trail  string `json:"trail,omitempty"`
 }
 
-// Identity tells the request apart from others to the same host. The scheme is
-// no part of it, so a site's http and https addresses are one page.
+// Identity tells the request apart from others to the same host. The scheme is no part of it, so a site's
+// http and https addresses are one page.
 func (r *Request) Identity(u weburl.URL) string {
 	id := table.Shorten(u.Key())
 	if r.Method != "" {
@@ -64,22 +64,22 @@ func (r *Request) Identity(u weburl.URL) string {
 	return id
 }
 
-// placed is a request with its address worked out.
-type placed struct {
+// located is a request with its URL parsed, and the key of its item.
+type located struct {
 	Request
 	url weburl.URL
 	key table.Key
 }
 
-func (s *Shard) place(r Request) (placed, error) {
+func (s *Shard) locate(r Request) (located, error) {
 	u, err := weburl.Parse(r.URL)
 	if err != nil {
-		return placed{}, fmt.Errorf("queued URL %.200q: %w", r.URL, err)
+		return located{}, fmt.Errorf("queued URL %.200q: %w", r.URL, err)
 	}
-	return placed{Request: r, url: u, key: table.Key{PK: s.partition(u.Host()), SK: pagePrefix + r.Identity(u)}}, nil
+	return located{Request: r, url: u, key: table.Key{PK: s.partition(u.Host()), SK: pagePrefix + r.Identity(u)}}, nil
 }
 
-func keysOf(requests []placed) []table.Key {
+func keysOf(requests []located) []table.Key {
 	keys := make([]table.Key, len(requests))
 	for i := range requests {
 		keys[i] = requests[i].key

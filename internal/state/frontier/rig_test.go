@@ -30,7 +30,8 @@ func (h *hooked) Write(ctx context.Context, name table.Name, writes []table.Writ
 		if h.before != nil {
 			outcomes[i] = h.before(w)
 		}
-		if h.writes++; outcomes[i] == nil {
+		h.writes++
+		if outcomes[i] == nil {
 			outcomes[i] = h.Store.Write(ctx, name, writes[i:i+1])[0]
 		}
 	}
@@ -117,7 +118,8 @@ func (r *rig) lease(limit int) *Lease {
 		limit = min(limit, lane.Value.Limit)
 	}
 	draft, err := r.Pop(ctx, lane, limit, Forever)
-	if r.ok(err); draft == nil {
+	r.ok(err)
+	if draft == nil {
 		return r.lease(limit)
 	}
 	won, err := r.Lease(ctx, []*Draft{draft}, "test", "epoch")

@@ -114,7 +114,8 @@ func TestRule6ALateFailureDoesNotReopenAFinishedURL(t *testing.T) {
 // crashOn runs leases until nothing is due. One that holds the path dies.
 func (r *rig) crashOn(path string) (deaths int) {
 	for lease := r.lease(MaxBatch); lease != nil; lease = r.lease(MaxBatch) {
-		if r.start(lease); !slices.Contains(paths(lease), path) {
+		r.start(lease)
+		if !slices.Contains(paths(lease), path) {
 			r.store(lease, observe(lease, Fetched))
 		} else if deaths++; deaths > 50 {
 			r.t.Fatal("the page was never found out")
@@ -134,7 +135,7 @@ func TestRule7APageThatKillsItsWorkerFailsAloneAndIsTriedTwiceMore(t *testing.T)
 			t.Fatalf("got %v and %+v", counts, r.page("/23"))
 		}
 		for _, want := range []int{1, 1, 0} {
-			time.Sleep(appealAfter)
+			time.Sleep(crashRetryWait)
 			if got := r.crashOn("/23"); got != want {
 				t.Fatalf("an appeal ran %d times, want %d", got, want)
 			}
@@ -166,7 +167,8 @@ func TestLateResultIsStoredWhereNothingNewerExists(t *testing.T) {
 		r.store(second, observe(second, Retry))
 		r.store(first, success)
 		time.Sleep(time.Hour)
-		if r.want(r.lease(1)); r.page("/a").State != Done {
+		r.want(r.lease(1))
+		if r.page("/a").State != Done {
 			t.Errorf("got %+v", r.page("/a"))
 		}
 	})
@@ -178,7 +180,8 @@ func TestACrashAtAnyWriteOfAStoreLosesNothing(t *testing.T) {
 			r.admit(requests("/a", "/b")...)
 			lease, writes := r.lease(9), 0
 			r.table.before = func(table.Write) error {
-				if writes++; writes > crashAt {
+				writes++
+				if writes > crashAt {
 					return errors.New("dead")
 				}
 				return nil
@@ -209,7 +212,8 @@ func TestAReopenedURLSurvivesAPopBeforeItsItemIsWritten(t *testing.T) {
 		r.ok(err)
 		r.want(early, "/a")
 		r.store(early, observe(early, Fetched))
-		if r.finish(); r.page("/a").State != Done || r.page("/a").Fetched < stamp.Now().Add(-time.Second) {
+		r.finish()
+		if r.page("/a").State != Done || r.page("/a").Fetched < stamp.Now().Add(-time.Second) {
 			t.Errorf("got %+v", r.page("/a"))
 		}
 	})

@@ -10,8 +10,8 @@ import (
 	"trawl/internal/port/table"
 )
 
-// describe works out, once, what the crawl file asks of the plan.
-func (s *Shard) describe() {
+// digestCrawlFile works out, once, what the crawl file asks of the plan.
+func (s *Shard) digestCrawlFile() {
 	s.plan.once.Do(func() {
 		for _, sitemap := range s.Spec.Sitemaps {
 			s.plan.extra = append(s.plan.extra, Request{URL: sitemap, Kind: KindSitemap, Priority: SitemapPriority})

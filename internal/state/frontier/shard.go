@@ -64,7 +64,7 @@ func Find(shards []*Shard, ref LeaseRef) *Shard {
 	return nil
 }
 
-// Share says how many shards divide a host's rate, and this one's place among them.
+// Share says how many shards divide a host's rate among them, and this one's place in their order.
 func (s *Shard) Share(host string) (place, among int) {
 	for _, peer := range s.peers {
 		if peer == s {

@@ -15,11 +15,12 @@ type Update struct {
 	*Shard
 	// lease is the zero value outside a batch.
 	lease LeaseRef
-	// own is how the leased lane's counts have moved; Release or Progress writes it.
-	own Counts
+	// leasedCounts is how the leased lane's counts have changed. Release or Progress writes it.
+	leasedCounts Counts
 	// pages holds the items that Complete read, for the sweep.
 	pages map[table.Key]*table.Row[Page]
-	// repeated is set on meeting an outcome that an earlier delivery stored.
+	// repeated is set on meeting an outcome that an earlier delivery stored. That delivery may have died
+	// before it wrote the counts.
 	repeated bool
 	// Region is where the outcomes are being stored.
 	Region string
@@ -44,13 +45,14 @@ type edit func(i int, row *table.Row[Page]) (next *entry, write bool)
 // apply edits pages in the protocol's order: chunks, then lanes, then the pages'
 // own items. Those that lose a race go round again from the start.
 func (u *Update) apply(ctx context.Context, rows []*table.Row[Page], change edit) error {
-	place := make(map[*table.Row[Page]]int, len(rows))
+	index := make(map[*table.Row[Page]]int, len(rows))
 	for i, row := range rows {
-		place[row] = i
+		index[row] = i
 	}
-	// A wake carries the counts that are about to move, which saves writing the
-	// lane twice. Owed is what that leaves to put right.
-	owed := wakes{}
+	// A wake takes along the changes to its lane's counts, before the pages are written, which saves
+	// writing the lane twice. corrections holds what is left to write afterwards: the changes of lanes
+	// that needed no wake, and the undoing of those whose page lost its race.
+	corrections := wakes{}
 	before := map[*table.Row[Page]]Counts{}
 	var attempted []*table.Row[Page]
 	err := u.Shard.pages.UpdateAll(ctx, rows, func(rows []*table.Row[Page]) ([]*table.Row[Page], error) {
@@ -60,12 +62,12 @@ func (u *Update) apply(ctx context.Context, rows []*table.Row[Page], change edit
 		for _, row := range rows {
 			host := u.hostOf(row.Key)
 			if lost, ok := before[row]; ok {
-				owed.of(host).counts.Add(lost, -1)
+				corrections.of(host).counts.Add(lost, -1)
 				delete(before, row)
 			}
 			var moved Counts
 			moved.count(&row.Value, -1)
-			next, write := change(place[row], row)
+			next, write := change(index[row], row)
 			if next != nil {
 				entries = append(entries, *next)
 			}
@@ -83,43 +85,44 @@ func (u *Update) apply(ctx context.Context, rows []*table.Row[Page], change edit
 			if woken[host] != nil {
 				woken[host].counts = w.counts
 			} else {
-				owed.of(host).counts.Add(w.counts, 1)
+				corrections.of(host).counts.Add(w.counts, 1)
 			}
 		}
-		return attempted, u.tell(ctx, woken)
+		return attempted, u.wakeOthers(ctx, woken)
 	})
 	if err != nil {
 		return err
 	}
-	for host, w := range owed {
+	for host, w := range corrections {
 		if host == u.lease.Host {
-			u.own.Add(w.counts, 1)
+			u.leasedCounts.Add(w.counts, 1)
 		}
 		if host == u.lease.Host || len(w.counts) == 0 {
-			delete(owed, host)
+			delete(corrections, host)
 		}
 	}
-	return u.tell(ctx, owed)
+	return u.wakeOthers(ctx, corrections)
 }
 
-func (u *Update) tell(ctx context.Context, ws wakes) error {
+// wakeOthers wakes lanes, and keeps the changes to the leased one for its release.
+func (u *Update) wakeOthers(ctx context.Context, ws wakes) error {
 	skipped, err := u.wake(ctx, ws, u.lease.ID)
 	if skipped != nil {
-		u.own.Add(skipped.counts, 1)
+		u.leasedCounts.Add(skipped.counts, 1)
 	}
 	return err
 }
 
 // Complete stores outcomes. What they yielded must be stored already.
 func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
-	// One time for the whole batch keeps its revisits in one chunk, and no URL's
-	// due time later than its chunk's.
+	// All URLs of a batch get their next due time from one clock reading, so that they share a chunk and
+	// none is due later than it.
 	var latest stamp.Time
-	var requests []placed
+	var requests []located
 	byKey := map[table.Key][]*Outcome{}
 	for i := range outcomes {
 		o := &outcomes[i]
-		p, err := u.place(o.Request)
+		p, err := u.locate(o.Request)
 		if err != nil {
 			return err
 		}
@@ -144,12 +147,14 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 				u.repeated = u.repeated || p.Observed == o.At
 				continue
 			}
-			if next, write, p.Due, p.Stored = nil, true, 0, now; len(u.Spec.Failover) > 0 {
+			next, write = nil, true
+			p.Due, p.Stored = 0, now
+			if len(u.Spec.Failover) > 0 {
 				p.Region = u.Region
 			}
 			if wait := u.observe(p, o, request.url, latest); wait >= 0 {
 				p.Due, request.Request = latest.Add(wait), p.Request
-				next = &entry{placed: request, queue: p.queue(), due: p.Due}
+				next = &entry{located: request, queue: p.queue(), due: p.Due}
 			}
 		}
 		return next, write

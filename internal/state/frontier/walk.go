@@ -11,9 +11,9 @@ import (
 
 const walkSize = 500
 
-// walk is a pass over every URL of a shard. After an edit it applies the new
-// scope and revisit. A repair also trusts no hint: items replicate one by one, and
-// tables are restored one by one, so any chunk or lane may be missing.
+// walk is a visit to every stored URL of a shard, in steps. After an edit it applies the new scope and
+// revisit. A repair also rebuilds the hints: items replicate one by one, and tables are restored one by
+// one, so any chunk or lane may be missing.
 type walk struct {
 	Repair bool `json:"repair,omitempty"`
 	// Since is from when stored pages are fetched again; zero is none.
@@ -26,7 +26,7 @@ type walk struct {
 	// Scanned is set once every host has a lane; until then Scan is the cursor.
 	Scanned bool      `json:"scanned,omitempty"`
 	Scan    table.Key `json:"scan,omitzero"`
-	// Host is the lane in hand, After the cursor in it, and Counts its total so far.
+	// Host is the lane being walked, After the last key done in it, and Counts its total so far.
 	Host   string `json:"host,omitempty"`
 	After  string `json:"after,omitempty"`
 	Counts Counts `json:"counts,omitempty"`
@@ -35,7 +35,7 @@ type walk struct {
 	region string
 }
 
-// restart begins a walk that also does what an unfinished one was for.
+// restart returns the next walk, widened to also do what w, if unfinished, was for.
 func (w *walk) restart(next walk) *walk {
 	if w != nil {
 		next.Foreign = (next.Foreign || next.Since == 0) && (w.Foreign || w.Since == 0)
@@ -61,7 +61,8 @@ func (s *Shard) walk(ctx context.Context, p *plan) error {
 		if err := s.resetQuota(ctx); err != nil {
 			return err
 		}
-		if p.Walk = nil; w.Repair {
+		p.Walk = nil
+		if w.Repair {
 			p.RepairedBy = stamp.Now()
 		}
 		break
@@ -106,7 +107,7 @@ func (s *Shard) walkPages(ctx context.Context, w *walk) (ended bool, err error) 
 			return false, err
 		}
 		now := stamp.Now()
-		if err := s.revisePages(ctx, rows, func(p *Page, at placed) (*entry, bool) { return s.reconcile(w, p, at, now) }); err != nil {
+		if err := s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) { return s.reconcile(w, p, at, now) }); err != nil {
 			return false, err
 		}
 		for _, row := range rows {
@@ -135,18 +136,19 @@ func (s *Shard) closeLane(ctx context.Context, w *walk) error {
 	}
 	_, err := s.lanes.Update(ctx, s.laneKey(w.Host), func(row *table.Row[Lane]) (bool, error) {
 		l := &row.Value
-		l.Host, l.Counts, l.Drift = w.Host, w.Counts, l.Lease != nil
-		return true, s.settle(ctx, l)
+		l.Host, l.Counts, l.CountsInDoubt = w.Host, w.Counts, l.Lease != nil
+		return true, s.readDueTimes(ctx, l)
 	})
 	return err
 }
 
 // revisePages edits stored pages outside any lease.
-func (s *Shard) revisePages(ctx context.Context, rows []*table.Row[Page], change func(*Page, placed) (*entry, bool)) error {
-	places := make([]placed, len(rows))
+func (s *Shard) revisePages(ctx context.Context, rows []*table.Row[Page], change func(*Page, located) (*entry, bool)) error {
+	requests := make([]located, len(rows))
 	for i, row := range rows {
 		var err error
-		if places[i], err = s.place(row.Value.Request); err != nil {
+		requests[i], err = s.locate(row.Value.Request)
+		if err != nil {
 			return err
 		}
 	}
@@ -154,12 +156,12 @@ func (s *Shard) revisePages(ctx context.Context, rows []*table.Row[Page], change
 		if !row.Exists() {
 			return nil, false
 		}
-		return change(&row.Value, places[i])
+		return change(&row.Value, requests[i])
 	})
 }
 
 // reconcile decides what one page needs from a walk.
-func (s *Shard) reconcile(w *walk, p *Page, at placed, now stamp.Time) (*entry, bool) {
+func (s *Shard) reconcile(w *walk, p *Page, at located, now stamp.Time) (*entry, bool) {
 	doubted := w.Since != 0 && p.Stored >= w.Since && (!w.Foreign || p.Region != w.region)
 	cut := p.Marked(GroupCut, ReasonMaxDepth) || p.Marked(GroupCut, ReasonMaxPages)
 	keptOut := p.State == Skipped && (p.Reason == ReasonOutOfScope || p.Reason == ReasonPrivate || p.Reason == ReasonMaxDepth)
@@ -173,17 +175,19 @@ func (s *Shard) reconcile(w *walk, p *Page, at placed, now stamp.Time) (*entry, 
 			due = max(p.Pass.end(every), p.Observed)
 		} else if every > 0 {
 			due = p.Observed.Add(every)
-			// Revisits are timed from the end of their batch; that much is no change.
+			// Revisits are timed from the end of their batch, so a due time that is a little later is
+			// still right.
 			if p.Due >= due && p.Due <= due.Add(min(every, lockTime)) {
 				due = p.Due
 			}
 		}
 	}
 	write := due != p.Due
-	if p.Due = due; due == 0 || !write && !w.Repair {
+	p.Due = due
+	if due == 0 || !write && !w.Repair {
 		return nil, write
 	}
-	next := &entry{placed: at, queue: p.queue(), due: gathered(due, now)}
+	next := &entry{located: at, queue: p.queue(), due: roundedUp(due, now)}
 	if write {
 		next.again = max(now, p.Observed+1)
 	}
@@ -193,9 +197,9 @@ func (s *Shard) reconcile(w *walk, p *Page, at placed, now stamp.Time) (*entry, 
 	return next, write
 }
 
-// gathered rounds a due time up so that scattered pages share chunks. An entry
+// roundedUp rounds a due time up so that scattered pages share chunks. An entry
 // that is later than its URL is still kept.
-func gathered(due, now stamp.Time) stamp.Time {
+func roundedUp(due, now stamp.Time) stamp.Time {
 	if due <= now {
 		return now
 	}

@@ -21,7 +21,8 @@ type Heartbeat struct {
 	Bucket string `json:"bucket,omitempty"`
 	// Lost holds the regions whose writes may not all have arrived here.
 	Lost map[string]loss `json:"lost,omitempty"`
-	// Healed asks for a repair for each loss that has ended.
+	// Healed asks for a repair for each lost region that was heard again, since its late writes have now
+	// arrived.
 	Healed []Repair `json:"healed,omitempty"`
 }
 
@@ -78,7 +79,8 @@ func (h *Heartbeat) beat(v *View, regions []string, now stamp.Time) {
 		l, lost := h.Lost[region]
 		switch {
 		case gap:
-			// We were not listening, and our own last writes may have been late.
+			// This region was down or cut off, so it missed the others' writes and they may have missed
+			// its own.
 			h.Lost[region] = loss{Heard: stamp.Earliest(l.Heard, min(heard, last))}
 		case now > heard.Add(Gap):
 			h.Lost[region] = loss{Heard: stamp.Earliest(l.Heard, heard)}
@@ -100,7 +102,7 @@ func (v *View) fallsToUs(s *crawl.Shard, own Heartbeat) bool {
 		return true
 	}
 	current := v.Owner(s)
-	// A silence counts only for as long as we have been listening.
+	// A silence counts only from when this region began to listen.
 	if edited || current == v.Region || own.At <= max(v.Heartbeats[current].At, o.At, own.Since).Add(Silence) {
 		return false
 	}

@@ -93,7 +93,8 @@ func (v *View) Repairs(s *crawl.Shard) []Repair {
 	o := v.owners[shardName(s)]
 	all := slices.Concat(o.Repairs, v.requested.Repairs)
 	if l, lost := v.Heartbeats[v.Region].Lost[o.From]; lost && len(o.Repairs) > 0 {
-		// A heartbeat can overtake the backlog of an earlier outage, so it vouches for nothing yet.
+		// Replication is unordered, so a heartbeat that arrived does not prove that the writes before it
+		// did.
 		takeover := &all[len(o.Repairs)-1]
 		takeover.Since = min(takeover.Since, l.Heard.Add(-MaxLag))
 		if at := lastCheck(o.At); at != 0 {
@@ -114,7 +115,8 @@ func (v *View) Repairs(s *crawl.Shard) []Repair {
 // wait doubles from half an hour to a day.
 func lastCheck(takeover stamp.Time) (at stamp.Time) {
 	for n, next := 0, takeover; ; n++ {
-		if next = next.Add(stamp.Doubled(30*time.Minute, n, 24*time.Hour)); next > stamp.Now() {
+		next = next.Add(stamp.Doubled(30*time.Minute, n, 24*time.Hour))
+		if next > stamp.Now() {
 			return at
 		}
 		at = next
