@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"trawl/internal/app/version"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state"
 	"trawl/internal/state/frontier"
@@ -42,6 +44,7 @@ func New(p *state.State, config fetch.Config) (*Fetcher, error) {
 	}
 	config.Crawl, config.Shards, config.Control, config.Records, config.Sessions = p.Crawl, p.Shards, p.Control, p.Records, p.Sessions
 	config.Archive, config.Browser = p.Archive, f
+	config.ArchivePrefix, config.Software = deploy.ArchivePrefix, "trawl/"+version.Number
 	if config.Client == nil {
 		config.Client = f.client
 	}

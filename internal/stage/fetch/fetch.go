@@ -46,6 +46,8 @@ type Config struct {
 	Client  func(proxy string) (Client, error)
 	Browser Renderer
 	Archive blob.Store
+	// ArchivePrefix begins the name of each archive file, and Software names its writer.
+	ArchivePrefix, Software string
 	// Send hands a result to store.
 	Send func(ctx context.Context, result *message.Result) error
 	// Observed, if set, hears of each observation as it is made.

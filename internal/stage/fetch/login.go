@@ -129,7 +129,7 @@ func (v *visit) loginFailure(err error) error {
 	if !errors.As(err, &failure) && !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	if failure != nil && strings.Contains(failure.Reason, "proxy") {
+	if failure != nil && failure.Kind == download.ProxyDown {
 		if err := v.session.ProxyFailed(v.ctx); err != nil {
 			return err
 		}

@@ -95,14 +95,14 @@ func (c *chain) failed(err error, forRobots bool) (made, error) {
 	if failure.Kind == download.Forbidden {
 		return c.end(frontier.Skip, frontier.ReasonPrivate, failure.Detail), nil
 	}
-	if failure.Kind == download.Unreachable || forRobots {
+	if failure.Kind == download.Unreachable || failure.Kind == download.ProxyDown || forRobots {
 		// Links to a scheme that the host doesn't serve must not hold up those that it does.
 		if scheme := c.health.snapshot().Scheme; scheme != "" && scheme != c.hop.url.Scheme() {
 			return c.end(frontier.Retry, frontier.Reason(failure.Reason), failure.Detail), nil
 		}
 		c.origins.Store(c.hop.url.Origin(), origin{err: err})
 		c.health.trouble(pause{reason: clip(c.session.MaskString(failure.Error())), down: true})
-		if strings.Contains(failure.Reason, "proxy") {
+		if failure.Kind == download.ProxyDown {
 			return made{}, errors.Join(errHalted, c.session.ProxyFailed(c.ctx))
 		}
 		return made{}, errNotNow

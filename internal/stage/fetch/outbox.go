@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"trawl/internal/app/version"
-	"trawl/internal/ops/deploy"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/stage/message"
@@ -141,7 +139,7 @@ func (o *outbox) archive(m made) error {
 	p := o.part
 	if p.warc == nil {
 		p.warc = archive.NewFile(map[string]string{
-			"software": "trawl/" + version.Number, "isPartOf": table.Join(o.Crawl.Name, o.lease.Geo, o.lease.Pool), "robots": "obey",
+			"software": o.Software, "isPartOf": table.Join(o.Crawl.Name, o.lease.Geo, o.lease.Pool), "robots": "obey",
 		})
 	}
 	offset, length, err := p.warc.Add(*m.exchange)
@@ -155,7 +153,7 @@ func (o *outbox) send(p *part) error {
 	if p.warc != nil {
 		now := stamp.Now()
 		name := now.Std().Format("150405") + "-" + table.NewID() + ".warc.gz"
-		file, err := o.Archive.Put(o.ctx, path.Join(deploy.ArchivePrefix, o.Crawl.Name, o.lease.Geo, o.lease.Pool, now.Day(), name), p.warc.Bytes())
+		file, err := o.Archive.Put(o.ctx, path.Join(o.ArchivePrefix, o.Crawl.Name, o.lease.Geo, o.lease.Pool, now.Day(), name), p.warc.Bytes())
 		if err != nil {
 			return fmt.Errorf("write the archive: %w", err)
 		}

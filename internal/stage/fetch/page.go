@@ -60,7 +60,7 @@ func (c *chain) readPage(request *download.Request, response *download.Response)
 	}
 	o := &c.current
 	o.Result, o.Sightings, o.Yield, o.Detail = frontier.Fetched, read.sightings, read.yield, clip(read.detail())
-	o.Links = c.links(read)
+	o.Links, o.Checked = c.links(read), c.at
 	if o.Detail == "" && !c.atHome() {
 		o.Detail = clip("it was read at " + c.hop.url.String())
 	}

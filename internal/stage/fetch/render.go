@@ -89,7 +89,7 @@ func (c *chain) subrequest(ctx context.Context, asked download.Request) (*downlo
 	var failure *download.Error
 	switch {
 	case asked.URL.Host() != c.lease.Host || ctx.Err() != nil:
-	case errors.As(err, &failure) && (failure.Kind == download.Transient || failure.Kind == download.Unreachable):
+	case errors.As(err, &failure) && failure.Kind != download.Permanent && failure.Kind != download.Forbidden:
 		c.incomplete.Store(true)
 	case err == nil && isBusy(response.Status):
 		c.incomplete.Store(true)

@@ -109,6 +109,7 @@ func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *fronti
 	}
 	// Links are not followed here, so the validators stay tied to the old rules.
 	yield := read.yield
+	yield.Checked = p.Checked
 	if yield.Archive = p.Archive; read.whole {
 		yield.Validators = p.Validators
 	}

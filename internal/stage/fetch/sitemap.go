@@ -59,6 +59,7 @@ func (c *chain) readSitemap(response *download.Response) made {
 		// What came before the damage is admitted all the same.
 		return c.end(frontier.Refused, "unreadable", err.Error())
 	}
+	o.Checked = c.at
 	c.keepValidators(response)
 	return c.end(frontier.Fetched, "", "")
 }

@@ -10,6 +10,8 @@ import (
 // Yield is what is kept of a page's last full answer.
 type Yield struct {
 	Validators
+	// Checked is when the page was last read in full. It is zero if it never was, or only by version 0.1.0.
+	Checked stamp.Time    `json:"checked,omitempty"`
 	Records []records.Ref `json:"records,omitempty"`
 	// Tally is the page's part in its lane's counts: items, misses, problems and cuts.
 	Tally   Counts    `json:"tally,omitempty"`

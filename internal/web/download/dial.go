@@ -53,7 +53,7 @@ func (c *Client) checkDialled(hostname string, addr netip.AddrPort) error {
 	}
 	// With a proxy nothing else is dialled. The user chose it, so it may be private.
 	if c.guard.isOffLimits(addr) {
-		return &Error{Unreachable, reasonProxy, "the proxy's address is link-local or Lambda's runtime API, and is never reached; use another proxy"}
+		return &Error{ProxyDown, reasonProxy, "the proxy's address is link-local or Lambda's runtime API, and is never reached; use another proxy"}
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (c *Client) explain(err error, req Request, step int32) *Error {
 	case step == unsent && !isTimeout(err):
 		return &Error{Permanent, "invalid request", cause(err) + "; check the crawl file's headers and methods"}
 	case c.proxy != nil && !isCertificate(err):
-		return &Error{Unreachable, reasonProxy, fmt.Sprintf("no connection to %s through the proxy: %s", host, cause(err))}
+		return &Error{ProxyDown, reasonProxy, fmt.Sprintf("no connection to %s through the proxy: %s", host, cause(err))}
 	default:
 		return explainConnection(err, host)
 	}

@@ -51,7 +51,7 @@ func TestGuardAppliesToTheAddressDialled(t *testing.T) {
 	}
 	onLambda := Guard{Allow: loopback.Allow, RuntimeAPI: strings.TrimPrefix(origin, "http://")}
 	wantError(t, newClient(t, Options{Guard: onLambda}), get(t, origin), Forbidden, "forbidden address")
-	wantError(t, newClient(t, Options{Guard: onLambda, Proxy: origin}), get(t, "http://shop.test"), Unreachable, reasonProxy)
+	wantError(t, newClient(t, Options{Guard: onLambda, Proxy: origin}), get(t, "http://shop.test"), ProxyDown, reasonProxy)
 }
 
 func TestBehindAProxyOnlyLiteralsAndLocalhostAreJudged(t *testing.T) {

@@ -58,7 +58,7 @@ func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, answer *http.Re
 
 func proxyRefusal(status int) *Error {
 	if status == http.StatusProxyAuthRequired {
-		return &Error{Unreachable, reasonProxy, "the proxy answered 407; check its user name and password"}
+		return &Error{ProxyDown, reasonProxy, "the proxy answered 407; check its user name and password"}
 	}
-	return &Error{Unreachable, reasonProxy, fmt.Sprintf("the proxy answered %d when asked to connect to the site", status)}
+	return &Error{ProxyDown, reasonProxy, fmt.Sprintf("the proxy answered %d when asked to connect to the site", status)}
 }

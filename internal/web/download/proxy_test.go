@@ -84,8 +84,8 @@ func TestEveryKindOfProxyCarriesHTTPS(t *testing.T) {
 		}
 		// The test certificate is for this name, which only the proxy is asked about.
 		wantBody(t, as("u:p@ss%231"), get(t, "https://example.com/a%2Fb"), "/a%2Fb")
-		wantError(t, as("u:s3cret"), get(t, "https://example.com/"), Unreachable, reasonProxy)
-		wantError(t, as("u:s3cret"), get(t, "http://example.com/"), Unreachable, reasonProxy)
+		wantError(t, as("u:s3cret"), get(t, "https://example.com/"), ProxyDown, reasonProxy)
+		wantError(t, as("u:s3cret"), get(t, "http://example.com/"), ProxyDown, reasonProxy)
 	}
 }
 
@@ -95,6 +95,6 @@ func TestFailedProxyIsNeverBypassed(t *testing.T) {
 	dead.Close()
 	for _, scheme := range []string{"http", "https", "socks5"} {
 		c := newClient(t, Options{Guard: loopback, Proxy: scheme + "://u:s3cret@" + dead.Listener.Addr().String()})
-		wantError(t, c, get(t, site), Unreachable, reasonProxy)
+		wantError(t, c, get(t, site), ProxyDown, reasonProxy)
 	}
 }

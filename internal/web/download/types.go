@@ -58,7 +58,7 @@ func (r *Response) Release() {
 type Kind int
 
 const (
-	// Unreachable means that no connection could be made (DNS, dial, TLS or proxy),
+	// Unreachable means that no connection could be made (DNS, dial or TLS),
 	// which is never the URL's own fault.
 	Unreachable Kind = iota + 1
 	// Transient may go better next time: a timeout, a reset, a truncated or corrupt body.
@@ -67,6 +67,8 @@ const (
 	Permanent
 	// Forbidden means that the address guard refused the address.
 	Forbidden
+	// ProxyDown means that the proxy could not be reached, or would not connect to the site.
+	ProxyDown
 )
 
 // Error is a request that got no whole answer. It never holds a secret.
