@@ -36,7 +36,8 @@ func (d *document) identify(r *rule, it item, fields map[string]json.RawMessage)
 func joinID(names []string, fields map[string]json.RawMessage) string {
 	parts := make([]string, len(names))
 	for i, name := range names {
-		if parts[i] = strings.TrimSpace(unquoted(fields[name])); parts[i] == "" {
+		parts[i] = strings.TrimSpace(unquoted(fields[name]))
+		if parts[i] == "" {
 			return ""
 		}
 		if len(names) > 1 {
@@ -78,7 +79,8 @@ func reachesManySites(c *crawl.Crawl) bool {
 	}
 	for _, shard := range c.Shards {
 		for _, seed := range shard.Seeds {
-			if add(seed.URL); len(sites) > 1 {
+			add(seed.URL)
+			if len(sites) > 1 {
 				return true
 			}
 		}

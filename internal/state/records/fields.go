@@ -11,9 +11,9 @@ import (
 	"trawl/internal/crawl"
 )
 
-// storedFields keeps fields as plain attributes for the console, and loses
-// nothing to DynamoDB, which drops the zero of 12.50, refuses a 39th digit and
-// stops nesting at 32.
+// storedFields keeps fields as plain attributes, so that the console can query them. DynamoDB
+// drops the zero of 12.50, refuses a 39th digit and stops nesting at 32, so such values are
+// also kept as text.
 type storedFields struct {
 	Fields map[string]json.RawMessage `json:"fields"`
 	// Spelled holds the digits of the numbers that DynamoDB may respell.

@@ -18,7 +18,8 @@ const maxFields = table.MaxItemSize - 40<<10
 // mergeSize is how many records are read and written at a time.
 const mergeSize = 500
 
-type sighted struct {
+// pageSighting is a sighting and the page that it came from.
+type pageSighting struct {
 	*Sighting
 	page *Observation
 }
@@ -34,14 +35,14 @@ func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Observat
 		return cmp.Compare(a.At, b.At)
 	})
 	var keys []table.Key
-	byKey := map[table.Key][]sighted{}
+	byKey := map[table.Key][]pageSighting{}
 	for _, page := range pages {
 		for i := range page.Sightings {
 			key := s.key(shard, page.Sightings[i].Type, page.Sightings[i].ID)
 			if byKey[key] == nil {
 				keys = append(keys, key)
 			}
-			byKey[key] = append(byKey[key], sighted{&page.Sightings[i], page})
+			byKey[key] = append(byKey[key], pageSighting{&page.Sightings[i], page})
 		}
 	}
 	oversize = map[*Observation]bool{}
@@ -76,22 +77,23 @@ func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Observat
 
 // merge applies one batch's sightings to a record. Together they make one new
 // version at most, and old is the version that it replaces.
-func (s *Store) merge(r *record, sightings []sighted, oversize map[*Observation]bool) (write bool, old *record) {
+func (s *Store) merge(r *record, sightings []pageSighting, oversize map[*Observation]bool) (write bool, old *record) {
 	before, was := *r, r.unpack()
 	r.Sources = slices.Clone(r.Sources)
 	fields := was
 	var changedAt stamp.Time
-	// What a rule said before it left the crawl file must not keep the record gone.
+	// A rule that has left the crawl file can never see the record again, so its "gone" must not last.
 	r.Sources = slices.DeleteFunc(r.Sources, func(src source) bool { return s.rule(sightings[0].Type, src.Rule) == nil })
 	for i, seen := range sightings {
 		rule := s.rule(seen.Type, seen.Rule)
-		if rule == nil || !r.accepts(seen) || before.confirmed(seen, sightings[i+1:]) {
+		if rule == nil || !r.accepts(seen) || before.confirmedLater(seen, sightings[i+1:]) {
 			continue
 		}
 		if seen.Kind == Seen || seen.Kind == Gone && r.Version == 0 {
 			merged, ok := s.overlay(r, fields, rule, seen.Fields)
 			packed := pack(merged)
-			if oversized := packed.size() > maxFields; oversized || !ok {
+			oversized := packed.size() > maxFields
+			if oversized || !ok {
 				oversize[seen.page] = oversize[seen.page] || oversized
 				continue
 			}
@@ -100,7 +102,7 @@ func (s *Store) merge(r *record, sightings []sighted, oversize map[*Observation]
 		r.note(seen, rule)
 		write, changedAt = true, seen.page.At
 		if seen.page.Replay {
-			// The page is old, but those who export what changed must get the change.
+			// The page is old, but `export --since` must find the change, so it is dated now.
 			changedAt = stamp.Now()
 		}
 	}
@@ -132,13 +134,14 @@ func (s *Store) overlay(r *record, fields map[string]json.RawMessage, rule *rule
 	for _, f := range rule.Fields {
 		value, has := values[f.Name]
 		gave = gave || has && !slices.Contains(rule.ID, f.Name)
-		later, other := s.givers(r, rule, f.Name)
+		later, other := s.otherValues(r, rule, f.Name)
 		_, had := merged[f.Name]
 		switch {
 		case has && !later:
 			merged[f.Name] = value
 		case !has && had && !other:
-			if lost = true; !s.expects(rule.Type, f.Name) {
+			lost = true
+			if !s.expects(rule.Type, f.Name) {
 				delete(merged, f.Name)
 			}
 		}
@@ -146,13 +149,13 @@ func (s *Store) overlay(r *record, fields map[string]json.RawMessage, rule *rule
 	return merged, gave || !lost || len(s.crawl.Rules) == 0
 }
 
-// givers reports whether a later rule, and whether any other rule, has a value for a field.
-func (s *Store) givers(r *record, rule *rule, field string) (later, other bool) {
+// otherValues reports whether a later rule, and whether any other rule, has a value for a field.
+func (s *Store) otherValues(r *record, rule *rule, field string) (later, other bool) {
 	for _, src := range r.Sources {
 		if src.Rule == rule.place || !slices.Contains(src.Gave, field) {
 			continue
 		}
-		if giver := s.rule(rule.Type, src.Rule); giver != nil && declares(giver.Fields, field) {
+		if from := s.rule(rule.Type, src.Rule); from != nil && declares(from.Fields, field) {
 			later, other = later || src.Rule > rule.place, true
 		}
 	}
@@ -176,9 +179,8 @@ func (s *Store) Intact(ctx context.Context, shard *crawl.Shard, pages [][]Ref) (
 	for i, refs := range pages {
 		intact[i] = true
 		for j, ref := range refs {
-			if src := rows[j].Value.source(ref.Rule); src == nil || src.Checksum != ref.Checksum {
-				intact[i] = false
-			}
+			src := rows[j].Value.source(ref.Rule)
+			intact[i] = intact[i] && src != nil && src.Checksum == ref.Checksum
 		}
 		rows = rows[len(refs):]
 	}

@@ -40,7 +40,7 @@ func (s *Store) Each(ctx context.Context, filter Filter, visit func(shared.Recor
 	}
 	if filter.History {
 		err := s.history.Scan(ctx, prefix, func(rows []*table.Row[record]) error {
-			rows, err := s.replaced(ctx, rows)
+			rows, err := s.visibleHistory(ctx, rows)
 			if err != nil {
 				return err
 			}
@@ -66,7 +66,7 @@ func (s *Store) Versions(ctx context.Context, id string) ([]shared.Record, error
 		if err != nil {
 			return nil, err
 		}
-		if old, err = s.replaced(ctx, old); err != nil {
+		if old, err = s.visibleHistory(ctx, old); err != nil {
 			return nil, err
 		}
 		rows := slices.Concat(old, current)
@@ -80,9 +80,9 @@ func (s *Store) Versions(ctx context.Context, id string) ([]shared.Record, error
 	return versions, nil
 }
 
-// replaced drops expired history, and copies of versions that are still current,
-// which a crash can leave.
-func (s *Store) replaced(ctx context.Context, history []*table.Row[record]) ([]*table.Row[record], error) {
+// visibleHistory drops expired versions, and the copies of current versions that a
+// crash between the history write and the record's write leaves behind.
+func (s *Store) visibleHistory(ctx context.Context, history []*table.Row[record]) ([]*table.Row[record], error) {
 	keys := table.Keys(history)
 	for i := range keys {
 		keys[i] = currentKey(keys[i])
@@ -121,7 +121,7 @@ func (s *Store) export(row *table.Row[record]) shared.Record {
 	}
 }
 
-// state of a replaced version is what it was while current: it has no sources, and can't go stale.
+// state returns live, stale or gone. A replaced version, which has no sources, never goes stale.
 func (s *Store) state(r *record) string {
 	if r.Gone {
 		return shared.Gone

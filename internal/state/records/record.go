@@ -55,7 +55,7 @@ func (r *record) Expiry() int64 { return int64(r.KeepUntil) / int64(time.Second/
 
 // source is one rule's last sighting of a record.
 type source struct {
-	// Rule counts among the rules of the record's type.
+	// Rule is the rule's position among those of the record's type, from zero.
 	Rule     int        `json:"rule"`
 	Seen     stamp.Time `json:"seen"`
 	Checksum string     `json:"checksum"`
@@ -67,14 +67,14 @@ type source struct {
 	Gave []string `json:"gave,omitempty"`
 }
 
-// goneChecksum stands for the content of a record that its page declared gone.
+// goneChecksum replaces a source's checksum once its page has said that the record is gone.
 const goneChecksum = "gone"
 
 // Ref ties a page to a record that it yielded.
 type Ref struct {
 	Type string `json:"type"`
 	ID   string `json:"id"`
-	// Rule counts among the rules of the type.
+	// Rule is the rule's position among those of the type, from zero.
 	Rule     int    `json:"rule,omitempty"`
 	Checksum string `json:"checksum"`
 	// Own is set when the page is the record's own, and not a listing.
@@ -91,11 +91,11 @@ const (
 	Unchanged Kind = "unchanged"
 	// Gone is a page that names the record and says that it is no more.
 	Gone Kind = "gone"
-	// Vanished is the record's own page, missing or naming nothing any longer.
+	// Vanished says that the record's own page is missing, or no longer names any record.
 	Vanished Kind = "vanished"
 )
 
-// Sighting is one page's word on one record.
+// Sighting is what one page said about one record.
 type Sighting struct {
 	Ref
 	Kind   Kind                       `json:"kind,omitempty"`

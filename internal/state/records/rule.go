@@ -63,9 +63,9 @@ var (
 	listingPath = regexp.MustCompile(`(?i)\b(page|paged|offset|cursor|search|lists?|listings?|category|categories)\b`)
 )
 
-// speaksFor reports whether a page that yields items records under this rule is
-// their own page. If not it is a listing, whose loss says nothing about them.
-func (r *rule) speaksFor(id, target string, items int) bool {
+// isOwnPage reports whether a page with this many items is the record's own page. If
+// not it is a listing, and its 404 does not mean that the record is gone.
+func (r *rule) isOwnPage(id, target string, items int) bool {
 	if r.Each == nil || strings.HasPrefix(r.Each.JSONLD, "Product.") || strings.HasPrefix(r.Each.JSONLD, "ProductGroup.") {
 		return true
 	}
@@ -87,7 +87,7 @@ type Found struct {
 func (s *Store) Sighting(found Found, target string) Sighting {
 	r := &s.rules[found.Rule]
 	sighting := Sighting{
-		Ref:    Ref{Type: r.Type, ID: found.ID, Rule: r.place, Own: r.speaksFor(found.ID, target, found.Items)},
+		Ref:    Ref{Type: r.Type, ID: found.ID, Rule: r.place, Own: r.isOwnPage(found.ID, target, found.Items)},
 		Fields: found.Fields,
 	}
 	if found.Gone {
@@ -111,7 +111,7 @@ func (s *Store) RuleName(index int) string {
 	return r.Type + "#" + strconv.Itoa(r.place+1)
 }
 
-// Rules returns the crawl's rules, or the one that stands in when it has none.
+// Rules returns the crawl's rules, or the default "page" rule when it has none.
 func (s *Store) Rules() []crawl.Rule {
 	rules := make([]crawl.Rule, len(s.rules))
 	for i, r := range s.rules {

@@ -17,8 +17,8 @@ func (r *record) source(rule int) *source {
 	return nil
 }
 
-// accepts reports whether a sighting is news to the record.
-func (r *record) accepts(seen sighted) bool {
+// accepts reports whether a sighting is newer than its rule's last one, and applies to the record.
+func (r *record) accepts(seen pageSighting) bool {
 	last := r.source(seen.Rule)
 	if last == nil {
 		return seen.Kind == Seen || seen.Kind == Gone
@@ -40,17 +40,17 @@ func (r *record) accepts(seen sighted) bool {
 	}
 }
 
-// confirmed reports whether a later 304 from another page vouches for the record
-// as it is. Two pages that disagree would otherwise take turns to make a version.
-func (r *record) confirmed(seen sighted, later []sighted) bool {
-	return seen.Kind != Unchanged && slices.ContainsFunc(later, func(l sighted) bool {
+// confirmedLater reports whether a later 304 from another page says that the record is
+// right as it is. Two pages that disagree would otherwise take turns to make a version.
+func (r *record) confirmedLater(seen pageSighting, later []pageSighting) bool {
+	return seen.Kind != Unchanged && slices.ContainsFunc(later, func(l pageSighting) bool {
 		return l.Kind == Unchanged && l.Rule == seen.Rule && l.page.Requested != seen.page.Requested &&
 			r.accepts(l) && r.source(l.Rule).Page == table.Digest(l.page.Requested)
 	})
 }
 
-// note records that a rule saw the record, or saw that it is gone.
-func (r *record) note(seen sighted, rule *rule) {
+// note updates the rule's source, and the record's times, URL and state, from an accepted sighting.
+func (r *record) note(seen pageSighting, rule *rule) {
 	at := seen.page.At
 	if r.source(seen.Rule) == nil {
 		r.Sources = append(r.Sources, source{Rule: seen.Rule})
@@ -65,7 +65,7 @@ func (r *record) note(seen sighted, rule *rule) {
 		last.Checksum = goneChecksum
 	}
 	if seen.Kind == Seen && rule.shared {
-		r.handOver(last, seen.Fields)
+		r.refetchOverruled(last, seen.Fields)
 		last.Gave = slices.Sorted(maps.Keys(seen.Fields))
 	}
 	if r.FirstSeen == 0 {
@@ -82,9 +82,9 @@ func (r *record) note(seen sighted, rule *rule) {
 	r.Gone = slices.ContainsFunc(r.Sources, func(s source) bool { return s.Checksum == goneChecksum })
 }
 
-// handOver has an earlier rule's page downloaded whole again when a later rule
-// stops giving a field that it had overruled. Only that page knows the value.
-func (r *record) handOver(from *source, gives map[string]json.RawMessage) {
+// refetchOverruled clears an earlier rule's checksum when a later rule stops giving a field that
+// both gave. The earlier rule's page is then downloaded whole again, since only it has the value.
+func (r *record) refetchOverruled(from *source, gives map[string]json.RawMessage) {
 	for i := range r.Sources {
 		to := &r.Sources[i]
 		dropped := func(name string) bool { return gives[name] == nil && slices.Contains(to.Gave, name) }
