@@ -48,7 +48,7 @@ func (i item) name() string {
 	return finishes[int(i-1)/len(goods)] + " " + goods[int(i-1)%len(goods)].name
 }
 
-// cents is the price. Day 1 moves items 1, 11, 21 and so on, day 2 the next tenth.
+// cents is the price on a day, counted from 0. Day 1 changes items 1, 11, 21 and so on, and day 2 the next tenth.
 func (i item) cents(geo string, day int) int {
 	cents := goods[int(i-1)%len(goods)].cents + 150*(int(i-1)/len(goods))
 	if geo == DE {

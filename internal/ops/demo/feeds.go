@@ -14,10 +14,10 @@ const (
 )
 
 func (v visit) origin() string {
-	if v.TLS != nil {
-		return "https://" + v.Host
+	if v.request.TLS != nil {
+		return "https://" + v.request.Host
 	}
-	return "http://" + v.Host
+	return "http://" + v.request.Host
 }
 
 func robotsFile(v visit) ([]byte, string, bool) {
@@ -43,9 +43,10 @@ type apiProduct struct {
 
 func productsAPI(v visit) ([]byte, string, bool) {
 	after := 0
-	if cursor := v.URL.Query().Get("cursor"); cursor != "" {
+	if cursor := v.request.URL.Query().Get("cursor"); cursor != "" {
 		var err error
-		if after, err = strconv.Atoi(strings.TrimPrefix(cursor, cursorPrefix)); err != nil || after < 0 || after >= productCount {
+		after, err = strconv.Atoi(strings.TrimPrefix(cursor, cursorPrefix))
+		if err != nil || after < 0 || after >= productCount {
 			return nil, "", false
 		}
 	}

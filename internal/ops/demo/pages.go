@@ -44,10 +44,10 @@ func render(v visit, name string, data view) ([]byte, string, bool) {
 	return body.Bytes(), "text/html; charset=utf-8", err == nil
 }
 
-// number reads the path's number, in its one spelling, from 1 to last.
+// number reads the number in the path. It must be from 1 to last and spelled plainly, so that "07" is no second URL for 7.
 func (v visit) number(last int) (int, bool) {
-	n, _ := strconv.Atoi(v.PathValue("n"))
-	return n, n >= 1 && n <= last && strconv.Itoa(n) == v.PathValue("n")
+	n, _ := strconv.Atoi(v.request.PathValue("n"))
+	return n, n >= 1 && n <= last && strconv.Itoa(n) == v.request.PathValue("n")
 }
 
 func links(first, count int) []link {
@@ -67,11 +67,11 @@ func cartPage(v visit) ([]byte, string, bool) {
 }
 
 func docsPage(v visit) ([]byte, string, bool) {
-	title, ok := docTitles[v.PathValue("name")]
+	title, ok := docTitles[v.request.PathValue("name")]
 	if !ok {
 		return nil, "", false
 	}
-	return render(v, "docs/"+v.PathValue("name"), view{Title: title})
+	return render(v, "docs/"+v.request.PathValue("name"), view{Title: title})
 }
 
 func listPage(v visit) ([]byte, string, bool) {

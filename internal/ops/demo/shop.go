@@ -23,11 +23,11 @@ type Shop struct {
 	hits map[string]int
 }
 
-// visit is what a page may depend on.
+// visit is all that a page's content may depend on.
 type visit struct {
-	*http.Request
-	geo string
-	day int
+	request *http.Request
+	geo     string
+	day     int
 }
 
 // page returns a body and its media type, or false when there is no such page.
@@ -96,7 +96,7 @@ func (s *Shop) today() int {
 
 func (s *Shop) serve(p page) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		body, contentType, ok := p(visit{Request: r, geo: geoOf(r), day: s.today()})
+		body, contentType, ok := p(visit{request: r, geo: geoOf(r), day: s.today()})
 		if !ok {
 			http.NotFound(w, r)
 			return

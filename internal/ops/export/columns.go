@@ -35,13 +35,13 @@ type column struct {
 	name string
 	kind kind
 	list bool
-	// field is the field that it holds, and empty for a column of the row's own.
+	// field names the record's field that the column holds. It is empty for a column that every row has, such as id.
 	field string
 }
 
-// A row is its own columns' values as text, where an empty number or time is
-// null, and its fields as JSON.
+// row is a record or a page, ready to be spread over columns.
 type row struct {
+	// own holds, as text, the values of the columns that every row has. An empty number or time is null.
 	own    []string
 	fields map[string]json.RawMessage
 }
@@ -97,8 +97,8 @@ func Columns(c *crawl.Crawl, types []string) []crawl.Field {
 			i := slices.IndexFunc(fields, func(known crawl.Field) bool { return known.Name == f.Name })
 			if i < 0 {
 				fields = append(fields, f)
-			} else if known := &fields[i]; known.Type != f.Type || known.Many != f.Many {
-				known.Type, known.Many = crawl.Text, known.Many && f.Many
+			} else if fields[i].Type != f.Type || fields[i].Many != f.Many {
+				fields[i].Type, fields[i].Many = crawl.Text, fields[i].Many && f.Many
 			}
 		}
 	}

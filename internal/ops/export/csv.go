@@ -36,7 +36,7 @@ func newCSV[T any](w io.Writer, columns []column, bom bool, toRow func(T) (row, 
 	}
 	c := &csvWriter[T]{out: csv.NewWriter(buffer), columns: columns, row: toRow}
 	for _, col := range columns {
-		c.cells = append(c.cells, inert(col.name))
+		c.cells = append(c.cells, escapeFormula(col.name))
 	}
 	_ = c.out.Write(c.cells)
 	return c
@@ -49,9 +49,9 @@ func (c *csvWriter[T]) Write(value T) error {
 	}
 	for i, col := range c.columns {
 		if i < len(r.own) {
-			c.cells[i] = inert(r.own[i])
+			c.cells[i] = escapeFormula(r.own[i])
 		} else {
-			c.cells[i] = inert(asText(r.fields[col.field]))
+			c.cells[i] = escapeFormula(asText(r.fields[col.field]))
 		}
 	}
 	return c.out.Write(c.cells)
@@ -64,9 +64,9 @@ func (c *csvWriter[T]) Close() error {
 
 var negativeNumber = regexp.MustCompile(`^-\d+(\.\d+)?([eE][-+]?\d+)?$`)
 
-// inert puts an apostrophe before text that a spreadsheet could run as a formula.
-// Some skip leading blanks first, and some read the full-width signs too.
-func inert(text string) string {
+// escapeFormula puts an apostrophe before text that a spreadsheet could run as a formula.
+// Some spreadsheets skip leading blanks first, and some read the full-width signs too.
+func escapeFormula(text string) string {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.In(r, unicode.Cc, unicode.Cf)
 	}))

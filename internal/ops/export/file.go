@@ -12,6 +12,7 @@ import (
 	"strings"
 )
 
+// maxLinks is the longest chain of symbolic links that Linux follows.
 const maxLinks = 40
 
 // ToFile gives path what write produces, whole or not at all. A file that it replaces
@@ -25,25 +26,25 @@ func ToFile(path string, write func(io.Writer) error) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fileError(path, err)
 	}
-	target, descriptor := follow(path)
+	target, descriptor := resolveLinks(path)
 	if info == nil {
 		return replace(path, target, nil, write)
 	}
-	// Renaming over a file would pay no heed to its being read-only.
+	// Opening the file first refuses a read-only one, which a rename would replace.
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return fileError(path, err)
 	}
 	if descriptor || !info.Mode().IsRegular() {
-		return cmp.Or(write(named{file, path}), fileError(path, file.Close()))
+		return cmp.Or(write(userFile{file, path}), fileError(path, file.Close()))
 	}
 	_ = file.Close()
 	return replace(path, target, info, write)
 }
 
-// follow finds where a chain of links ends, whether or not a file is there, or
-// that it names a descriptor that the shell has opened.
-func follow(path string) (target string, descriptor bool) {
+// resolveLinks returns where a chain of symbolic links ends, whether or not a file is there.
+// descriptor is set if the chain leads to a file that the shell has opened, such as /dev/fd/3.
+func resolveLinks(path string) (target string, descriptor bool) {
 	for range maxLinks {
 		if strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
 			return path, true
@@ -62,6 +63,7 @@ func follow(path string) (target string, descriptor bool) {
 	return path, false
 }
 
+// replace writes a temporary file beside target and renames it. old is nil if target does not exist.
 func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) error {
 	mode := fs.FileMode(0o666)
 	if old != nil {
@@ -78,7 +80,7 @@ func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) 
 		// The umask may have narrowed it. Some file systems have no modes.
 		_ = file.Chmod(mode)
 	}
-	if err := write(named{file, path}); err != nil {
+	if err := write(userFile{file, path}); err != nil {
 		return err
 	}
 	if err := cmp.Or(file.Sync(), file.Close()); err != nil {
@@ -87,15 +89,15 @@ func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) 
 	return fileError(path, os.Rename(file.Name(), target))
 }
 
-// named reports errors under the user's path, not the temporary file's.
-type named struct {
+// userFile reports errors under the user's path, not the temporary file's.
+type userFile struct {
 	file *os.File
 	path string
 }
 
-func (n named) Write(data []byte) (int, error) {
-	written, err := n.file.Write(data)
-	return written, fileError(n.path, err)
+func (f userFile) Write(data []byte) (int, error) {
+	written, err := f.file.Write(data)
+	return written, fileError(f.path, err)
 }
 
 func fileError(path string, err error) error {

@@ -22,7 +22,8 @@ const (
 	rowGroupBytes = 32 << 20
 )
 
-// The definition levels of a value: how much of the path to it exists.
+// Parquet's definition levels, which say how much of a value exists: nothing, the value or
+// an empty list, a list with a null element, or a list with an element.
 const (
 	levelNull = iota
 	levelValue
@@ -95,9 +96,11 @@ func (p *parquetWriter[T]) Write(value T) error {
 	p.values = p.values[:0]
 	for i, c := range p.columns {
 		var fits bool
-		switch raw, present := r.fields[c.field]; {
+		raw, present := r.fields[c.field]
+		switch {
 		case i < len(r.own):
-			if fits = p.addScalar(i, r.own[i]); !fits && r.own[i] != "" {
+			fits = p.addScalar(i, r.own[i])
+			if !fits && r.own[i] != "" {
 				return fmt.Errorf("cannot write %q in column %s", r.own[i], c.name)
 			}
 		case c.name == extraColumn:
@@ -110,6 +113,7 @@ func (p *parquetWriter[T]) Write(value T) error {
 		if !fits {
 			p.values = append(p.values, parquet.NullValue().Level(0, levelNull, i))
 		} else if c.field != "" {
+			// The fields that are left over go into the extra column, which comes last.
 			delete(r.fields, c.field)
 		}
 	}
@@ -120,6 +124,7 @@ func (p *parquetWriter[T]) Write(value T) error {
 	return p.out.Flush()
 }
 
+// addScalar adds a value to the row, or reports that its column cannot hold it exactly.
 func (p *parquetWriter[T]) addScalar(index int, text string) bool {
 	value, ok := parquetValue(p.columns[index].kind, text)
 	if ok {

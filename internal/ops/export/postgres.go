@@ -13,6 +13,7 @@ import (
 	"trawl/shared"
 )
 
+// A batch is sent at either size, which bounds the memory and the length of a transaction.
 const (
 	batchRows  = 1000
 	batchBytes = 8 << 20
@@ -40,7 +41,8 @@ func Postgres(ctx context.Context, dsn string, c *crawl.Crawl) (*PostgresSink, e
 		return nil, err
 	}
 	s := &PostgresSink{ctx: ctx, config: config, crawl: c}
-	if s.conn, err = connect(ctx, config); err != nil {
+	s.conn, err = connect(ctx, config)
+	if err != nil {
 		return nil, err
 	}
 	for _, recordType := range c.Types() {
@@ -61,7 +63,8 @@ func (s *PostgresSink) Tables() []string {
 	return names
 }
 
-// table also serves stored records of a type that the rules no longer have.
+// table returns a record type's table, and prepares it on first use. Stored records may
+// be of a type that the rules no longer have.
 func (s *PostgresSink) table(recordType string) (*pgTable, error) {
 	for _, t := range s.tables {
 		if t.recordType == recordType {
@@ -93,7 +96,8 @@ func (s *PostgresSink) Write(r shared.Record) error {
 		return nil
 	}
 	t.batch[key] = r
-	if t.batchSize += len(r.Fields); len(t.batch) < batchRows && t.batchSize < batchBytes {
+	t.batchSize += len(r.Fields)
+	if len(t.batch) < batchRows && t.batchSize < batchBytes {
 		return nil
 	}
 	return s.flush(t)

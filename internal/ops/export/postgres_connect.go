@@ -24,7 +24,7 @@ func parseDSN(dsn string) (*pgx.ConnConfig, error) {
 	if strings.TrimSpace(dsn) == "" {
 		return nil, errDSN
 	}
-	// A stray mark would make part of a password into a host or database name, which errors do show.
+	// An unescaped / ? # or @ would make part of a password into a host or database name, which errors do show.
 	if scheme, rest, _ := strings.Cut(dsn, "://"); !strings.Contains(scheme, "=") {
 		if at := strings.LastIndex(rest, "@"); at >= 0 {
 			if strings.ContainsAny(rest[:at], "/?#") {

@@ -24,8 +24,8 @@ func (t *pgTable) columns() []column {
 	return slices.Concat(ownColumns(), t.fields, []column{{name: extraColumn, kind: jsonKind}})
 }
 
-// upsert takes one array of text for each column. A row as new as the stored one
-// replaces it if anything differs: a record goes stale without being seen.
+// upsert returns the statement that stores a batch, given one array of text for each column. A row
+// that is only as new as the stored one replaces it too, because a record goes stale without being seen.
 func (t *pgTable) upsert() string {
 	var names, values, stored, offered []string
 	for i, c := range t.columns() {
@@ -76,9 +76,11 @@ func pgCells(columns []column, crawlName string, record shared.Record) ([]*strin
 	own := append([]string{crawlName}, r.own...)
 	cells := make([]*string, len(columns))
 	for i, c := range columns {
-		switch raw, present := r.fields[c.field]; {
+		raw, present := r.fields[c.field]
+		switch {
 		case i < len(own):
-			if cells[i] = pgValue(c.kind, own[i]); cells[i] == nil && own[i] != "" {
+			cells[i] = pgValue(c.kind, own[i])
+			if cells[i] == nil && own[i] != "" {
 				return nil, fmt.Errorf("%s %q: cannot write %q in column %s", record.Type, record.ID, own[i], c.name)
 			}
 		case c.name == extraColumn:
@@ -97,7 +99,7 @@ func pgCells(columns []column, crawlName string, record shared.Record) ([]*strin
 	return cells, nil
 }
 
-// pgValue is nil for what the column cannot hold exactly.
+// pgValue spells a value for a column of kind k. It returns nil if the column cannot hold it exactly.
 func pgValue(k kind, text string) *string {
 	ok := true
 	switch k {
@@ -122,7 +124,7 @@ func pgValue(k kind, text string) *string {
 	return &text
 }
 
-// pgText puts the symbol for NUL in its place, since neither text nor jsonb can hold one.
+// pgText replaces each NUL by its symbol, since neither text nor jsonb can hold one.
 func pgText(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "␀")
 }
@@ -135,10 +137,11 @@ func pgJSON(raw json.RawMessage) string {
 	if decoder.Decode(&value) != nil {
 		value = string(raw)
 	}
-	return string(marshal(acceptable(value)))
+	return string(marshal(fitForJSONB(value)))
 }
 
-func acceptable(value any) any {
+// fitForJSONB cleans the text of a decoded value, and turns numbers too large for jsonb into text.
+func fitForJSONB(value any) any {
 	switch value := value.(type) {
 	case string:
 		return pgText(value)
@@ -148,12 +151,12 @@ func acceptable(value any) any {
 		}
 	case []any:
 		for i, element := range value {
-			value[i] = acceptable(element)
+			value[i] = fitForJSONB(element)
 		}
 	case map[string]any:
 		members := make(map[string]any, len(value))
 		for name, member := range value {
-			members[pgText(name)] = acceptable(member)
+			members[pgText(name)] = fitForJSONB(member)
 		}
 		return members
 	}

@@ -20,7 +20,7 @@ const (
 	primaryKey    = "crawl, type, id, geo, pool"
 	// fieldComment marks a column as a field's, so that one that a user adds is left alone.
 	fieldComment = "trawl field "
-	// schemaLock is the advisory lock under which exports change tables: "trawl".
+	// schemaLock is the advisory lock under which exports change tables. It is "trawl" in ASCII.
 	schemaLock = 0x747261776c
 )
 
@@ -34,9 +34,9 @@ var errForeignTable = errors.New("it exists and is not trawl's, so it was left a
 
 type pgTable struct {
 	recordType, name string
-	// quoted includes the schema.
+	// quoted is the name as SQL spells it, with its schema.
 	quoted string
-	// fields have the types that the table has, which may be those of earlier rules.
+	// fields are the table's columns for fields. Their types may be those of earlier rules.
 	fields []column
 
 	batch     map[pgKey]shared.Record
@@ -89,7 +89,8 @@ func (t *pgTable) prepare(ctx context.Context, tx pgx.Tx, fields []crawl.Field) 
 		if _, err := tx.Exec(ctx, script); err != nil {
 			return err
 		}
-		if existing, err = t.describe(ctx, tx); err != nil {
+		existing, err = t.describe(ctx, tx)
+		if err != nil {
 			return err
 		}
 	}
@@ -146,7 +147,8 @@ func (t *pgTable) changes(existing []pgColumn, fields []crawl.Field) string {
 	return script.String()
 }
 
-// heldFields includes the columns of earlier rules, so that no row keeps a value from an older version.
+// heldFields returns the columns that hold fields. Those of earlier rules are among them, so that
+// an upsert clears them and no row keeps a value from an older version.
 func heldFields(existing []pgColumn) ([]column, error) {
 	var fields []column
 	for _, c := range existing {

@@ -46,10 +46,11 @@ func (a axis) ticks() []tick {
 	return ticks
 }
 
-// label is short, with as many decimals as tell one tick from the next.
+// label spells a tick's value briefly, with just enough decimals to tell it from the next.
 func (a axis) label(value float64) string {
 	unit, suffix := 1.0, ""
-	switch size := max(a.high, -a.low); {
+	size := max(a.high, -a.low)
+	switch {
 	case value == 0:
 		return "0"
 	case size >= 1e12:

@@ -29,7 +29,7 @@ type bar struct {
 	Tip                 string
 }
 
-// slots is n periods of equal length, the last of which holds now.
+// slots returns the starts of n periods of equal length. The last one contains now.
 func slots(now stamp.Time, n int, each time.Duration) []time.Time {
 	starts := make([]time.Time, n)
 	for i := range starts {
@@ -38,7 +38,7 @@ func slots(now stamp.Time, n int, each time.Duration) []time.Time {
 	return starts
 }
 
-// draw adds a bar for each period that has a value. A zero limit is none.
+// draw adds a bar for each period that has a value. With a limit of zero it draws no budget line.
 func (c *barChart) draw(starts []time.Time, layout string, limit float64, value func(time.Time) float64) {
 	values, top := make([]float64, len(starts)), limit
 	for i, start := range starts {
@@ -49,7 +49,7 @@ func (c *barChart) draw(starts []time.Time, layout string, limit float64, value 
 	c.Ticks, c.From = scale.ticks(), starts[0].Format(layout)
 	for i, v := range values {
 		if v > 0 {
-			y := min(scale.place(v), 0.99) // A little is not nothing.
+			y := min(scale.place(v), 0.99) // Even the smallest value gets a visible bar.
 			tip := starts[i].Format(layout) + " · " + figure(v)
 			c.Bars = append(c.Bars, bar{X: (place(i) + 0.12) * slot, Y: y, Width: 0.76 * slot, Height: 1 - y, Tip: tip})
 		}

@@ -8,7 +8,7 @@ import (
 
 const (
 	readTimeout = time.Minute
-	// restFactor keeps a slow read from taking more than a fifth of the time.
+	// A read is followed by a rest of restFactor times its length, so that reading takes at most a fifth of the time.
 	restFactor = 4
 	maxCaches  = 32
 )
@@ -22,8 +22,8 @@ type cache[T any] struct {
 	took  time.Duration
 }
 
-// get reads again once the last read is older than maxAge allows for its value. A
-// failure is kept as long, and comes with the last good value.
+// get returns the cached value, and calls read first if the value is older than maxAge says.
+// A failed read is cached for just as long, and its error is returned with the last good value.
 func (c *cache[T]) get(ctx context.Context, maxAge func(T) time.Duration, read func(ctx context.Context, last T) (T, error)) (T, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -35,7 +35,8 @@ func (c *cache[T]) get(ctx context.Context, maxAge func(T) time.Duration, read f
 	defer cancel()
 	began := time.Now()
 	value, err := read(ctx, c.value)
-	if c.err, c.read, c.took = err, time.Now(), time.Since(began); err == nil {
+	c.err, c.read, c.took = err, time.Now(), time.Since(began)
+	if err == nil {
 		c.value = value
 	}
 	return c.value, c.err

@@ -9,26 +9,19 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/dustin/go-humanize"
+
 	"trawl/internal/port/stamp"
 )
 
 const maxText = 160
-
-// count groups a number's digits.
-func count[N int | int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
 
 // figure spells a rate, with a decimal only where it matters.
 func figure(value float64) string {
 	if value < 10 {
 		return strconv.FormatFloat(math.Round(value*10)/10, 'f', -1, 64)
 	}
-	return count(int64(math.Round(value)))
+	return humanize.Comma(int64(math.Round(value)))
 }
 
 // percent rounds down, so that 100% means all.
@@ -54,11 +47,11 @@ func span(d time.Duration) string {
 func when(t stamp.Time) string { return t.Std().Format("2006-01-02 15:04") }
 
 func parseTime(text string) (t stamp.Time) {
-	_ = t.UnmarshalText([]byte(text)) // We wrote it.
+	_ = t.UnmarshalText([]byte(text)) // trawl wrote the text, so it is valid.
 	return t
 }
 
-// clip keeps a site's text short, and from reordering the text around it.
+// clip shortens a site's text, and replaces the control characters that could reorder the text around it.
 func clip(text string) string {
 	var kept []rune
 	for _, r := range text {
@@ -83,7 +76,7 @@ func webLink(address string) string {
 	return ""
 }
 
-// recordLink is this page, showing an ID and perhaps a field.
+// recordLink returns the address of this page with a record shown, and a field charted if one is given.
 func recordLink(id, field string) string {
 	query := url.Values{"id": {id}}
 	if field != "" {

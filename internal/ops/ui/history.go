@@ -42,21 +42,21 @@ type versionRow struct {
 	Changes []change
 }
 
-// change is a field's old and new value, or with no Field an event.
+// change is a field's old and new value. If Field is empty, To is a remark such as "gone".
 type change struct{ Field, From, To string }
 
 // version is a record with its fields and times decoded.
 type version struct {
 	shared.Record
 	fields map[string]json.RawMessage
-	// It held from one time until another: its successor's start, or its last sighting.
+	// The version was current between these times. until is when the next began, or when it was last seen.
 	from, until stamp.Time
 }
 
 func newVersion(r shared.Record) version {
 	v := version{Record: r, from: parseTime(r.LastChanged)}
 	v.until = max(v.from, parseTime(r.LastSeen))
-	_ = json.Unmarshal(r.Fields, &v.fields) // We wrote it.
+	_ = json.Unmarshal(r.Fields, &v.fields) // trawl wrote the fields, so they are valid.
 	return v
 }
 
@@ -69,7 +69,7 @@ func (v version) text(field string) string {
 	return text
 }
 
-// number refuses what is too large to scale.
+// number returns a field's value if it is a number small enough to chart.
 func (v version) number(field string) (float64, bool) {
 	n, err := strconv.ParseFloat(string(v.fields[field]), 64)
 	return n, err == nil && math.Abs(n) < 1e100
@@ -91,7 +91,7 @@ func shardName(geo, pool string) string {
 	return geo + "/" + pool
 }
 
-// histories takes versions in the order of records.Store.Versions.
+// histories groups an ID's versions by type and shard. They must be in the order of records.Store.Versions.
 func histories(c *crawl.Crawl, all []shared.Record, field string) (found []history) {
 	for _, recordType := range c.Types() {
 		var tracks []track

@@ -21,7 +21,7 @@ var (
 	currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 )
 
-// lineChart is the values that may be compared on one scale.
+// lineChart shows the values that can be compared on one scale, such as prices in one currency.
 type lineChart struct {
 	Title    string
 	Lines    []line
@@ -33,7 +33,7 @@ type lineChart struct {
 type line struct {
 	Shard  string
 	Colour int
-	// Last is its newest value here, or that it is gone.
+	// Last labels the line with its newest value, after "was" if a later version has none on this chart.
 	Last  string
 	Steps []step
 }
@@ -101,11 +101,13 @@ func lineCharts(tracks []track, field string) (charts []lineChart) {
 			title := v.scaleOf(field)
 			at := slices.IndexFunc(charts, func(c lineChart) bool { return c.Title == title })
 			if at < 0 {
-				at, charts = len(charts), append(charts, lineChart{Title: title})
+				at = len(charts)
+				charts = append(charts, lineChart{Title: title})
 			}
 			l := charts[at].lineOf(t)
 			l.Steps = append(l.Steps, step{from: v.from, until: v.until, value: value, Tip: t.shard + " · " + when(v.from) + " · " + text})
-			if l.Last = text; v.Version != t.versions[len(t.versions)-1].Version {
+			l.Last = text
+			if v.Version != t.versions[len(t.versions)-1].Version {
 				l.Last = "was " + text
 			}
 		}
@@ -136,8 +138,9 @@ func (c *lineChart) place(first, last stamp.Time) {
 		for i := range l.Steps {
 			s := &l.Steps[i]
 			s.X, s.End, s.Y = x(s.from), x(s.until), scale.place(s.value)
+			s.Previous = s.Y
 			// A version that is gone, or has no value, leaves a gap.
-			if s.Previous = s.Y; i > 0 && l.Steps[i-1].until == s.from {
+			if i > 0 && l.Steps[i-1].until == s.from {
 				s.Previous = l.Steps[i-1].Y
 			}
 		}
@@ -149,7 +152,8 @@ func (c *lineChart) scale() axis {
 	low, high, minStep := math.Inf(1), math.Inf(-1), 1.0
 	for _, l := range c.Lines {
 		for _, s := range l.Steps {
-			if low, high = min(low, s.value), max(high, s.value); s.value != math.Trunc(s.value) {
+			low, high = min(low, s.value), max(high, s.value)
+			if s.value != math.Trunc(s.value) {
 				minStep = 0.001
 			}
 		}

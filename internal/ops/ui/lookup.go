@@ -16,7 +16,7 @@ const (
 	// The search for examples reads at most peekPages of a table, and decodes peekItems of each.
 	peekPages, peekItems = 2, 100
 	// Examples and versions change slowly, so they are kept for this many refreshes.
-	keepExamples, keepFewExamples, keepVersions = 60, 3, 2
+	keepExamples, keepNoExamples, keepVersions = 60, 3, 2
 )
 
 // lookup is the page's part about one ID.
@@ -29,7 +29,7 @@ type lookup struct {
 	Trouble   string
 }
 
-// example is a record to offer.
+// example is a record that the page links to, so that there is something to click before any ID is typed.
 type example struct{ ID, Name, Link string }
 
 func (s *Server) lookUp(ctx context.Context, snap *snapshot, query, field string) lookup {
@@ -59,12 +59,12 @@ func (s *Server) lookUp(ctx context.Context, snap *snapshot, query, field string
 
 func (s *Server) examplesAge(found []example) time.Duration {
 	if len(found) == 0 {
-		return keepFewExamples * s.config.Every
+		return keepNoExamples * s.config.Every
 	}
 	return keepExamples * s.config.Every
 }
 
-// findExamples prefers records that have changed: Each gives replaced versions first.
+// findExamples picks a few records. Those that have changed come first, because Each starts with history.
 func findExamples(ctx context.Context, state State) ([]example, error) {
 	var found []example
 	enough := errors.New("enough")

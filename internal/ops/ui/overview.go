@@ -15,7 +15,7 @@ import (
 
 const (
 	maxReasons = 8
-	// nearlySpent is the share of the budget at which to warn: claim stops short of all of it.
+	// nearlySpent is the share of the budget at which to warn. It is under 1 because claim never spends the last units.
 	nearlySpent = 0.9
 )
 
@@ -72,7 +72,7 @@ type hostLine struct {
 	Standing     note
 }
 
-// reasons is one kind of count, the largest first.
+// reasons lists why pages failed, were skipped or the like, with the commonest reason first.
 type reasons struct {
 	Title, Tone string
 	Rows        []reason
@@ -81,7 +81,7 @@ type reasons struct {
 type reason struct {
 	Text string
 	N    int
-	// Share is of the largest.
+	// Share is N as a part of the largest count, which sets the length of its bar.
 	Share float64
 }
 
@@ -121,7 +121,8 @@ func newProgress(snap *snapshot) progress {
 		return p
 	}
 	perMinute := rate(snap.samples, snap.at.Add(-time.Minute), snap.at)
-	if p.Rate = figure(perMinute); !snap.NoWorker && !snap.status.Paused {
+	p.Rate = figure(perMinute)
+	if !snap.NoWorker && !snap.status.Paused {
 		p.Left = timeLeft(p.ToGo, perMinute)
 	}
 	return p
@@ -180,7 +181,8 @@ func (o *overview) alerts() (alerts []string) {
 }
 
 func heartbeat(shard report.Shard, now stamp.Time) note {
-	switch age := now.Sub(shard.Heartbeat).Round(time.Second); {
+	age := now.Sub(shard.Heartbeat).Round(time.Second)
+	switch {
 	case shard.Owner == regions.Local:
 		return note{}
 	case shard.Heartbeat == 0:

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"trawl/internal/port/stamp"
 	"trawl/internal/state"
 	"trawl/shared"
@@ -59,7 +61,8 @@ type Server struct {
 // New returns a handler that reads nothing until it is asked.
 func New(config Config) *Server {
 	page := template.New("page.html").Funcs(template.FuncMap{
-		"count": count[int], "count64": count[int64], "percent": percent, "clip": clip, "when": when,
+		"count":   func(n int) string { return humanize.Comma(int64(n)) },
+		"count64": humanize.Comma, "percent": percent, "clip": clip, "when": when,
 	})
 	return &Server{config: config, page: template.Must(page.ParseFS(assets, "assets/*.html"))}
 }
@@ -78,7 +81,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-DNS-Prefetch-Control", "off")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cache-Control", "no-store")
-	switch path := r.URL.Path; {
+	path := r.URL.Path
+	switch {
 	// A site can point its own name at 127.0.0.1, and would then read the page as
 	// its own. Any port will do, since a tunnel may change it.
 	case !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
@@ -96,7 +100,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// assetType does not ask the system, whose table may be wrong on Windows.
+// assetType returns the media type of one of the page's files, or nothing for any other path.
+// It does not ask the system, whose table may be wrong on Windows.
 func assetType(path string) string {
 	return map[string]string{
 		"/style.css":  "text/css; charset=utf-8",

@@ -13,12 +13,12 @@ const recentSpan = 30 * time.Minute
 // sample is how far the crawl had come at one reading.
 type sample struct {
 	at stamp.Time
-	// finished is up to date, but leaves out revisits. reported is today's pages with
-	// revisits, but a worker adds to it only when it reserves budget.
+	// Two counts each tell a part. finished, from the lanes, is up to date but leaves out revisits. reported,
+	// from today's budget counters, includes revisits but rises only when a worker reserves budget.
 	finished, reported int64
 	// unreported is how many of the finished pages have yet to be reported.
 	unreported int64
-	// pages counts both kinds once, since the first sample.
+	// pages counts first visits and revisits since the first sample, each once.
 	pages int64
 }
 
@@ -26,7 +26,8 @@ func (s *snapshot) sample() sample {
 	now := sample{at: s.at, finished: int64(s.status.Pages.Done + s.status.Pages.Failed)}
 	now.unreported = now.finished
 	for _, c := range s.counters {
-		if now.unreported = max(0, now.unreported-c.Pages); c.Day == s.at.Day() {
+		now.unreported = max(0, now.unreported-c.Pages)
+		if c.Day == s.at.Day() {
 			now.reported += c.Pages
 		}
 	}
