@@ -77,7 +77,7 @@ func (b *bench) deploy(c *crawl, binaries map[string]string) *deployment {
 		script := fmt.Sprintf("#!/bin/sh\necho $$ >>%s\nexec %s\n", quoted(launcher+".pids"), quoted(binaries[name]))
 		b.must(os.WriteFile(launcher, []byte(script), 0o700))
 	}
-	loaded, err := crawlfile.Load(c.file)
+	loaded, err := new(crawlfile.Loader).Load(c.file)
 	b.must(err)
 	d.Deployment, err = lambdas.Provision(b.ctx, gateway, lambdas.Setup{Binaries: d.launchers, Dir: b.TempDir(), Crawls: []*spec.Crawl{loaded}})
 	b.must(err)

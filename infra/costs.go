@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"trawl/internal/ops/price"
+	"trawl/internal/ops/cost"
 )
 
 // What a page with one record costs in write units, in each replica.
@@ -24,7 +24,7 @@ func printCosts(w io.Writer, p plan) {
 	for _, c := range p.crawls {
 		budget, regions := budgetOf(c), p.regionsOf(c)
 		fmt.Fprint(w, grouped.Sprintf("%s: at most %d write units a day, which cost %s\n",
-			c.Name, budget, dollars(float64(budget)*price.WriteUnit)))
+			c.Name, budget, dollars(float64(budget)*cost.WriteUnitPrice)))
 		share := float64(budget) / float64(len(regions)) / replicas
 		for _, region := range regions {
 			fmt.Fprint(w, grouped.Sprintf("  %s: about %d new pages or %d unchanged revisits a day\n",
@@ -32,7 +32,7 @@ func printCosts(w io.Writer, p plan) {
 		}
 	}
 	fmt.Fprintf(w, "Each write is billed in every replica: %s. Prices are those of %s in %s.\n",
-		list(p.replicas()), price.Region, price.AsOf)
+		list(p.replicas()), cost.PricesRegion, cost.PricesAsOf)
 	if !slices.Contains(p.regions(), p.home) {
 		fmt.Fprintf(w, "warning: no shard runs in %s, the home region, yet it holds a replica; "+
 			"before the first deploy, set home in cdk.json to a region that crawls\n", p.home)

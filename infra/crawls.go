@@ -10,6 +10,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/extract"
 )
 
 // loadCrawls reads a crawl file or a folder of them, and reports the faults of all.
@@ -22,7 +23,7 @@ func loadCrawls(path string, notes io.Writer) ([]*crawl.Crawl, error) {
 	var faults []error
 	named := map[string]string{}
 	for _, file := range files {
-		c, err := crawlfile.Load(file)
+		c, err := crawlfile.Loader{CheckSource: extract.Check}.Load(file)
 		if err != nil {
 			faults = append(faults, err)
 			continue

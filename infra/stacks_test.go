@@ -197,8 +197,8 @@ func (s synthesised) testZips(t *testing.T) {
 		t.Fatalf("assets: %v, want three for all regions", roots)
 	}
 	for _, root := range roots {
-		file := filepath.Join(root, deploy.CrawlsDir, "shoes", deploy.CrawlFile)
-		c, err := crawlfile.LoadBundled(filepath.Dir(file))
+		file := filepath.Join(root, deploy.CrawlsDir, "shoes", "crawl.yaml")
+		c, err := new(crawlfile.Loader).LoadBundled(filepath.Dir(file))
 		wantError(t, err)
 		if seeds := c.Shards[0].Seeds; len(seeds) != 1 || seeds[0].URL != "https://shop.example/" {
 			t.Errorf("seeds in the zip: %v", seeds)

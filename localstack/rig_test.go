@@ -46,7 +46,7 @@ func newRig(t *testing.T, crawlFile string, setup lambdas.Setup) *rig {
 	r.cli = cli{t: t, file: writeFile(t, "crawl.yaml", crawlFile), env: emulator.Env(endpoint, home), healthy: func() error { return r.region.Err() }}
 	r.run("tables", "create", r.file)
 
-	c, err := crawlfile.Load(r.file)
+	c, err := new(crawlfile.Loader).Load(r.file)
 	must(t, err)
 	setup.Binaries, setup.Dir, setup.Crawls, setup.Poll = built.dir, t.TempDir(), []*crawl.Crawl{c}, cmp.Or(setup.Poll, shortPoll)
 	r.deployment, err = lambdas.Provision(t.Context(), r.gateway, setup)

@@ -8,7 +8,7 @@ if ! command -v zip >/dev/null; then
 	exit 1
 fi
 
-version=$(sed -n 's/^const Number = "\(.*\)"$/\1/p' internal/app/version/version.go)
+version=$(sed -n 's/^.Version = "\(.*\)"$/\1/p' internal/app/app.go)
 rm -rf dist
 mkdir dist
 

@@ -13,7 +13,7 @@ import (
 	"trawl/internal/stage/intake"
 )
 
-func (a *app) addCommand() *cobra.Command {
+func (a *cli) addCommand() *cobra.Command {
 	var geo string
 	command := a.onFile(&cobra.Command{
 		Use:   "add FILE [URL...]",
@@ -33,7 +33,7 @@ are still admitted, and the exit status is 1.`,
 	return command
 }
 
-func (a *app) readSeeds(args []string) (seeds []crawl.Seed, refused []string, err error) {
+func (a *cli) readSeeds(args []string) (seeds []crawl.Seed, refused []string, err error) {
 	if len(args) == 0 && isTerminal(a.stdin) {
 		return nil, nil, usageError("give the URLs as arguments, or on standard input")
 	}
@@ -61,7 +61,7 @@ func (a *app) readSeeds(args []string) (seeds []crawl.Seed, refused []string, er
 	return append(seeds, listed...), refused, nil
 }
 
-func (a *app) add(ctx context.Context, c *crawl.Crawl, geo string, seeds []crawl.Seed, refused []string) error {
+func (a *cli) add(ctx context.Context, c *crawl.Crawl, geo string, seeds []crawl.Seed, refused []string) error {
 	s, err := a.open(ctx, c, operating)
 	if err != nil {
 		return err

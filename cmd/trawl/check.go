@@ -11,7 +11,7 @@ import (
 	"trawl/internal/ops/report"
 )
 
-func (a *app) checkCommand() *cobra.Command {
+func (a *cli) checkCommand() *cobra.Command {
 	return a.onFile(&cobra.Command{
 		Use:   "check FILE",
 		Short: "Validate a crawl file, and warn if it can't keep up with revisit",

@@ -9,15 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/extract"
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/frontier"
 )
 
 // does gives a command its action, and checks the arguments against those that its
 // Use line names: "NAME" is required, "[NAME]" is not, and "..." allows more.
-func (a *app) does(command *cobra.Command, action func(ctx context.Context, args []string) error) *cobra.Command {
+func (a *cli) does(command *cobra.Command, action func(ctx context.Context, args []string) error) *cobra.Command {
 	names := strings.Fields(command.Use)[1:]
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) < len(names) && !strings.HasPrefix(names[len(args)], "[") {
@@ -36,7 +38,7 @@ func (a *app) does(command *cobra.Command, action func(ctx context.Context, args
 }
 
 // onFile is does for a command whose first argument is a crawl file.
-func (a *app) onFile(command *cobra.Command, action func(ctx context.Context, c *crawl.Crawl, args []string) error) *cobra.Command {
+func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c *crawl.Crawl, args []string) error) *cobra.Command {
 	command.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			return []string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt
@@ -54,7 +56,7 @@ func (a *app) onFile(command *cobra.Command, action func(ctx context.Context, c 
 		if strings.Contains(args[0], "://") {
 			return usageError("FILE is a crawl file, not a URL; `trawl init URL` writes one")
 		}
-		c, err := crawlfile.Load(args[0])
+		c, err := loader().Load(args[0])
 		if err != nil {
 			return err
 		}
@@ -62,8 +64,13 @@ func (a *app) onFile(command *cobra.Command, action func(ctx context.Context, c 
 	})
 }
 
+// loader reads crawl files with every check.
+func loader() crawlfile.Loader {
+	return crawlfile.Loader{Software: app.Software, CheckSource: extract.Check}
+}
+
 // warn passes on the faults of a crawl file that do not stop it.
-func (a *app) warn(c *crawl.Crawl) {
+func (a *cli) warn(c *crawl.Crawl) {
 	for _, warning := range c.Warnings {
 		a.say("warning: %s", warning)
 	}

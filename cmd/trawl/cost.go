@@ -14,7 +14,7 @@ import (
 	"trawl/internal/ops/cost"
 )
 
-func (a *app) costCommand() *cobra.Command {
+func (a *cli) costCommand() *cobra.Command {
 	var asJSON bool
 	command := a.onFile(&cobra.Command{
 		Use:   "cost FILE",
@@ -47,7 +47,7 @@ A local run is enough, even one that was stopped early.`,
 	return command
 }
 
-func (a *app) printCost(e *cost.Estimate) error {
+func (a *cli) printCost(e *cost.Estimate) error {
 	out, pages := newSheet(a.stdout), float64(e.Counted.Pages)
 	out.section(e.Crawl)
 	out.row("", "regions", strings.Join(e.Regions, ", ")+", with "+plural(e.Replicas, "replica"))

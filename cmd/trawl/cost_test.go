@@ -30,7 +30,7 @@ func TestCostPricesALocalRunForTheFilesRegions(t *testing.T) {
 	trawl := func(status int, want, command string, args ...string) []byte {
 		t.Helper()
 		var out bytes.Buffer
-		a := &app{stdin: strings.NewReader(""), stdout: &out, stderr: &out}
+		a := &cli{stdin: strings.NewReader(""), stdout: &out, stderr: &out}
 		got := a.main(t.Context(), append([]string{command, file, "--state", dir}, args...))
 		if got != status || !strings.Contains(out.String(), want) {
 			t.Fatalf("%s ended with %d, want %d and %q:\n%s", command, got, status, want, &out)

@@ -30,7 +30,7 @@ func (d *deletion) covers(geo, pool string) bool {
 	return (d.geo == "" || d.geo == geo) && (d.pool == "" || d.pool == pool)
 }
 
-func (a *app) deleteCommand() *cobra.Command {
+func (a *cli) deleteCommand() *cobra.Command {
 	var d deletion
 	command := a.onFile(&cobra.Command{
 		Use:   "delete FILE",
@@ -47,7 +47,7 @@ A deployed crawl starts again from its seeds unless it is paused or removed firs
 	return command
 }
 
-func (a *app) delete(ctx context.Context, c *crawl.Crawl, d *deletion) error {
+func (a *cli) delete(ctx context.Context, c *crawl.Crawl, d *deletion) error {
 	s, err := a.openExisting(ctx, c, operating)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (a *app) delete(ctx context.Context, c *crawl.Crawl, d *deletion) error {
 	return nil
 }
 
-func (a *app) confirmDeletion(ctx context.Context, c *crawl.Crawl, shards []*frontier.Shard, d *deletion) error {
+func (a *cli) confirmDeletion(ctx context.Context, c *crawl.Crawl, shards []*frontier.Shard, d *deletion) error {
 	var names []string
 	pages := 0
 	for _, shard := range shards {

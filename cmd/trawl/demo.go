@@ -12,9 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/app/worker"
-	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/cost"
 	"trawl/internal/ops/demo"
-	"trawl/internal/ops/price"
 	"trawl/internal/ops/report"
 	"trawl/internal/stage/claim"
 	"trawl/internal/state"
@@ -25,7 +24,7 @@ import (
 // demoRows is how many products the demo prints.
 const demoRows = 4
 
-func (a *app) demoCommand() *cobra.Command {
+func (a *cli) demoCommand() *cobra.Command {
 	var serve bool
 	var address string
 	command := a.does(&cobra.Command{
@@ -59,8 +58,8 @@ func (a *app) demoCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) demo(ctx context.Context, url string) error {
-	c, err := crawlfile.Parse("demo.yaml", demo.CrawlFile(url))
+func (a *cli) demo(ctx context.Context, url string) error {
+	c, err := loader().Parse("demo.yaml", demo.CrawlFile(url))
 	if err != nil {
 		return err
 	}
@@ -76,7 +75,7 @@ func (a *app) demo(ctx context.Context, url string) error {
 	return a.printDemo(ctx, p, time.Since(began))
 }
 
-func (a *app) printDemo(ctx context.Context, p *state.State, took time.Duration) error {
+func (a *cli) printDemo(ctx context.Context, p *state.State, took time.Duration) error {
 	status, err := report.Read(ctx, p, report.Options{})
 	if err != nil {
 		return err
@@ -102,6 +101,6 @@ func (a *app) printDemo(ctx context.Context, p *state.State, took time.Duration)
 	out.row(fmt.Sprintf("%s from %s in %s, in %s; %s failed, %s skipped by robots.txt.", plural(total, "record"), plural(status.Pages.Done, "page"),
 		plural(len(p.Shards), "geo"), took.Round(10*time.Millisecond), count(status.Pages.Failed), count(status.Skips["robots.txt"])))
 	out.row(fmt.Sprintf("Cost on AWS: %s write units, %.1f a page, which is $%.2f of writes per million pages in each region.",
-		count(writes), perPage, perPage*1e6*price.WriteUnit))
+		count(writes), perPage, perPage*1e6*cost.WriteUnitPrice))
 	return out.print()
 }

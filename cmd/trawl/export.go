@@ -31,7 +31,7 @@ type exportOptions struct {
 
 func exportFormats() []string { return []string{"jsonl", "csv", "parquet"} }
 
-func (a *app) exportCommand() *cobra.Command {
+func (a *cli) exportCommand() *cobra.Command {
 	var o exportOptions
 	command := a.onFile(&cobra.Command{
 		Use:   "export FILE",
@@ -82,7 +82,7 @@ func (o *exportOptions) check() (err error) {
 	return err
 }
 
-func (a *app) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) error {
+func (a *cli) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) error {
 	if err := o.check(); err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"trawl/shared"
 )
 
-func (a *app) exportToPostgres(ctx context.Context, s *opened, o *exportOptions) error {
+func (a *cli) exportToPostgres(ctx context.Context, s *opened, o *exportOptions) error {
 	dsn := o.to
 	if name, ok := strings.CutPrefix(dsn, "env:"); ok {
 		if dsn = os.Getenv(name); dsn == "" {

@@ -17,7 +17,7 @@ type failoverOptions struct {
 	back    bool
 }
 
-func (a *app) failoverCommand() *cobra.Command {
+func (a *cli) failoverCommand() *cobra.Command {
 	var o failoverOptions
 	command := a.onFile(&cobra.Command{
 		Use:   "failover FILE [REGION]",
@@ -44,7 +44,7 @@ the shard, and goes on. Set AWS_REGION to a region that is up.`,
 	return command
 }
 
-func (a *app) failover(ctx context.Context, c *crawl.Crawl, o *failoverOptions) error {
+func (a *cli) failover(ctx context.Context, c *crawl.Crawl, o *failoverOptions) error {
 	s, err := a.open(ctx, c, operating)
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 	"trawl/shared"
 )
 
-func (a *app) getCommand() *cobra.Command {
+func (a *cli) getCommand() *cobra.Command {
 	var asJSON bool
 	command := a.onFile(&cobra.Command{
 		Use:     "get FILE ID",
@@ -51,7 +51,7 @@ func (a *app) getCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printVersions(c *crawl.Crawl, versions []shared.Record) error {
+func (a *cli) printVersions(c *crawl.Crawl, versions []shared.Record) error {
 	out := newSheet(a.stdout)
 	for len(versions) > 0 {
 		first, n := versions[0], 1

@@ -9,7 +9,7 @@ import (
 
 // addHelp adds cobra's help and completion commands, with examples and with our
 // exit status for a wrong argument.
-func (a *app) addHelp(root *cobra.Command) {
+func (a *cli) addHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, command := range root.Commands() {

@@ -9,12 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app"
 	"trawl/internal/crawl/seedfile"
 	"trawl/internal/ops/export"
 	"trawl/internal/ops/scaffold"
 )
 
-func (a *app) initCommand() *cobra.Command {
+func (a *cli) initCommand() *cobra.Command {
 	var output string
 	var force bool
 	command := a.does(&cobra.Command{
@@ -30,7 +31,7 @@ func (a *app) initCommand() *cobra.Command {
 		if isTerminal(a.stderr) {
 			progress = func(line string) { a.say("%s", line) }
 		}
-		draft, err := scaffold.Draft(ctx, args[0], progress)
+		draft, err := scaffold.Draft(ctx, args[0], app.Software, progress)
 		if err != nil {
 			return err
 		}

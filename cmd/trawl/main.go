@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"trawl/internal/app/version"
+	"trawl/internal/app"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/state/budget"
 )
@@ -39,8 +39,8 @@ func usageError(format string, args ...any) error {
 	return &exitError{exitUsage, fmt.Sprintf(format, args...)}
 }
 
-// app is what the commands share.
-type app struct {
+// cli is what the commands share.
+type cli struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	// stateDir and aws say where the state is.
@@ -55,11 +55,11 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process at once, which loses nothing either.
 	context.AfterFunc(ctx, stop)
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	os.Exit(a.main(ctx, os.Args[1:]))
 }
 
-func (a *app) main(ctx context.Context, args []string) int {
+func (a *cli) main(ctx context.Context, args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
@@ -99,7 +99,7 @@ func firstError(err error) string {
 	return text
 }
 
-func (a *app) root() *cobra.Command {
+func (a *cli) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "trawl",
 		Short: "A polite web crawler that loses nothing, on a laptop or on AWS",
@@ -108,7 +108,7 @@ func (a *app) root() *cobra.Command {
 Exit status: 0 done, 1 failed, 2 bad usage or crawl file, 3 stopped by the
 budget, 4 an expect was missed, 130 interrupted.`,
 		Example:       "  trawl demo\n  trawl init https://shop.example\n  trawl run shop-example.yaml\n  trawl export shop-example.yaml -o prices.csv",
-		Version:       version.Number,
+		Version:       app.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // say writes a line for people, on standard error.
-func (a *app) say(format string, args ...any) {
+func (a *cli) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(a.stderr, printable(fmt.Sprintf(format, args...)))
 }
 
@@ -109,7 +109,7 @@ func summarise(figures map[string]int) string {
 	return strings.Join(parts, ", ")
 }
 
-func (a *app) printJSON(value any) error {
+func (a *cli) printJSON(value any) error {
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)

@@ -8,7 +8,7 @@ import (
 	"trawl/internal/crawl"
 )
 
-func (a *app) pauseCommand() *cobra.Command {
+func (a *cli) pauseCommand() *cobra.Command {
 	return a.onFile(&cobra.Command{
 		Use:     "pause FILE",
 		Short:   "Stop every worker's requests until resume",
@@ -26,7 +26,7 @@ func (a *app) pauseCommand() *cobra.Command {
 	})
 }
 
-func (a *app) resumeCommand() *cobra.Command {
+func (a *cli) resumeCommand() *cobra.Command {
 	return a.onFile(&cobra.Command{
 		Use:     "resume FILE",
 		Short:   "Let a paused crawl go on, and try its resting accounts again",

@@ -14,7 +14,7 @@ import (
 
 // showProgress keeps one line up to date on a terminal, and says nothing anywhere
 // else. A watch also gets its hourly housekeeping here.
-func (a *app) showProgress(ctx context.Context, s *opened, w *worker.Worker, watch bool) (stop func()) {
+func (a *cli) showProgress(ctx context.Context, s *opened, w *worker.Worker, watch bool) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	var draws, hours <-chan time.Time
@@ -48,7 +48,7 @@ func (a *app) showProgress(ctx context.Context, s *opened, w *worker.Worker, wat
 	}
 }
 
-func (a *app) draw(text string) {
+func (a *cli) draw(text string) {
 	line := []rune(printable(text))
 	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 1 && len(line) >= width {
 		line = line[:width-1]

@@ -11,7 +11,7 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-func (a *app) recrawlCommand() *cobra.Command {
+func (a *cli) recrawlCommand() *cobra.Command {
 	var match, geo string
 	var failed bool
 	command := a.onFile(&cobra.Command{

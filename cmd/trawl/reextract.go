@@ -12,7 +12,7 @@ import (
 	"trawl/internal/stage/fetch"
 )
 
-func (a *app) reextractCommand() *cobra.Command {
+func (a *cli) reextractCommand() *cobra.Command {
 	var geo string
 	var asJSON bool
 	command := a.onFile(&cobra.Command{
@@ -46,7 +46,7 @@ store what it yields. No record's last_seen moves, and no link is followed.`,
 	return command
 }
 
-func (a *app) sayReread(c *crawl.Crawl, total fetch.Reread) {
+func (a *cli) sayReread(c *crawl.Crawl, total fetch.Reread) {
 	a.say("%s: read %s from the archive", c.Name, plural(total.Read, "page"))
 	if total.NeverCollected > 0 {
 		a.say("never collected: %s, fetched without `archive: true`; with it set, `trawl recrawl` collects them", plural(total.NeverCollected, "page"))
@@ -60,7 +60,7 @@ func (a *app) sayReread(c *crawl.Crawl, total fetch.Reread) {
 }
 
 // stillMissed says whether the changed rules have cured what expect complained of.
-func (a *app) stillMissed(ctx context.Context, s *opened) error {
+func (a *cli) stillMissed(ctx context.Context, s *opened) error {
 	status, err := report.Read(ctx, s.State, report.Options{})
 	if err != nil || len(status.Missed()) == 0 {
 		return err

@@ -13,7 +13,7 @@ import (
 	"trawl/internal/state/frontier"
 )
 
-func (a *app) repairCommand() *cobra.Command {
+func (a *cli) repairCommand() *cobra.Command {
 	var since string
 	command := a.onFile(&cobra.Command{
 		Use:   "repair FILE",
@@ -48,7 +48,7 @@ restored to: pages stored from then on are fetched again, since their records ma
 }
 
 // repair does at once what the shard's owner would otherwise do on its next tick.
-func (a *app) repair(ctx context.Context, p *state.State, shard *frontier.Shard) error {
+func (a *cli) repair(ctx context.Context, p *state.State, shard *frontier.Shard) error {
 	view, err := p.Control.View(ctx)
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 	"trawl/internal/port/table"
 )
 
-func (a *app) runCommand() *cobra.Command {
+func (a *cli) runCommand() *cobra.Command {
 	var watch bool
 	command := a.onFile(&cobra.Command{
 		Use:   "run FILE",
@@ -32,7 +32,7 @@ With --aws this machine is one more worker on the deployed tables.`,
 	return command
 }
 
-func (a *app) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
+func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	a.warn(c)
 	s, err := a.open(ctx, c, running)
 	if err != nil {
@@ -70,7 +70,7 @@ func (a *app) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 }
 
 // runAlone takes the local state for this run, after which every other holder is dead.
-func (a *app) runAlone(ctx context.Context, s *opened, options *worker.Options) error {
+func (a *cli) runAlone(ctx context.Context, s *opened, options *worker.Options) error {
 	if err := a.lockRun(ctx, s.Crawl); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func workersDir() string {
 }
 
 // occasionally reports errors that a watch survives, at most one a minute.
-func (a *app) occasionally() func(error) {
+func (a *cli) occasionally() func(error) {
 	var next stamp.Time
 	return func(err error) {
 		if stamp.Now() >= next {

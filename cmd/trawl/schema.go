@@ -8,7 +8,7 @@ import (
 	"trawl/shared"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
+func (a *cli) schemaCommand() *cobra.Command {
 	return a.does(&cobra.Command{
 		Use:     "schema",
 		Short:   "Print the crawl file's JSON Schema, for editors",

@@ -49,7 +49,7 @@ type opened struct {
 	inRegion func(region string) *state.State
 }
 
-func (a *app) open(ctx context.Context, c *crawl.Crawl, how access) (*opened, error) {
+func (a *cli) open(ctx context.Context, c *crawl.Crawl, how access) (*opened, error) {
 	ports := state.Ports{Region: regions.Local, Replicas: 1, Secrets: secretSource(ctx), Archive: disk.New(a.stateDir)}
 	if how == operating {
 		ports.Allowance = operatorAllowance
@@ -74,7 +74,7 @@ func (a *app) open(ctx context.Context, c *crawl.Crawl, how access) (*opened, er
 }
 
 // pipeline gives back the unused part of its budget when the command ends.
-func (a *app) pipeline(ctx context.Context, c *crawl.Crawl, ports state.Ports) *state.State {
+func (a *cli) pipeline(ctx context.Context, c *crawl.Crawl, ports state.Ports) *state.State {
 	p := state.New(c, ports)
 	if ports.Allowance > 0 {
 		a.closers = append(a.closers, func() { _ = p.Meter.Close(context.WithoutCancel(ctx)) })
@@ -83,14 +83,14 @@ func (a *app) pipeline(ctx context.Context, c *crawl.Crawl, ports state.Ports) *
 }
 
 // openExisting is open for a command that makes no sense before the first run.
-func (a *app) openExisting(ctx context.Context, c *crawl.Crawl, how access) (*opened, error) {
+func (a *cli) openExisting(ctx context.Context, c *crawl.Crawl, how access) (*opened, error) {
 	if _, err := os.Stat(a.statePath(c, ".db")); !a.aws && errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New(a.noState(c))
 	}
 	return a.open(ctx, c, how)
 }
 
-func (a *app) noState(c *crawl.Crawl) string {
+func (a *cli) noState(c *crawl.Crawl) string {
 	return fmt.Sprintf("crawl %s has no state in %s; start it with `trawl run %s`, or pass --state or --aws", c.Name, a.stateDir, c.Path)
 }
 
@@ -108,12 +108,12 @@ func secretSource(ctx context.Context) secrets.Source {
 	})}
 }
 
-func (a *app) statePath(c *crawl.Crawl, extension string) string {
+func (a *cli) statePath(c *crawl.Crawl, extension string) string {
 	return filepath.Join(a.stateDir, c.Name+extension)
 }
 
 // lockRun makes this the only process that works on the local crawl.
-func (a *app) lockRun(ctx context.Context, c *crawl.Crawl) error {
+func (a *cli) lockRun(ctx context.Context, c *crawl.Crawl) error {
 	lock := flock.New(a.statePath(c, ".lock"), flock.SetPermissions(0o600))
 	// A status command holds it for an instant, to see whether a run is alive.
 	brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
@@ -130,7 +130,7 @@ func (a *app) lockRun(ctx context.Context, c *crawl.Crawl) error {
 }
 
 // noWorker reports whether it is certain that nothing works on the crawl.
-func (a *app) noWorker(c *crawl.Crawl) bool {
+func (a *cli) noWorker(c *crawl.Crawl) bool {
 	if a.aws {
 		return false
 	}

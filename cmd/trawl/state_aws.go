@@ -18,7 +18,7 @@ import (
 	"trawl/internal/state/regions"
 )
 
-func (a *app) openAWS(ctx context.Context, c *crawl.Crawl, ports state.Ports) (*opened, error) {
+func (a *cli) openAWS(ctx context.Context, c *crawl.Crawl, ports state.Ports) (*opened, error) {
 	config, err := awsconf.Load(ctx)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 // statusHosts is how many hosts status lists.
 const statusHosts = 20
 
-func (a *app) statusCommand() *cobra.Command {
+func (a *cli) statusCommand() *cobra.Command {
 	var asJSON bool
 	command := a.onFile(&cobra.Command{
 		Use:     "status FILE",
@@ -44,7 +44,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printStatus(s *report.Status) error {
+func (a *cli) printStatus(s *report.Status) error {
 	out := newSheet(a.stdout)
 	if s.Paused {
 		out.section(s.Crawl + " (paused)")

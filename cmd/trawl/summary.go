@@ -25,7 +25,7 @@ type summary struct {
 }
 
 // conclude says what the run did and what still waits, and returns its exit status.
-func (a *app) conclude(ctx context.Context, s summary) error {
+func (a *cli) conclude(ctx context.Context, s summary) error {
 	pages, waits := s.Pages, s.Pages.Pending+s.Pages.InFlight
 	a.say("%s: %s done, %s failed, %s skipped; this run fetched %s and saw %s in %s; %s today",
 		s.Crawl, plural(pages.Done, "page"), count(pages.Failed), count(pages.Skipped), count(s.worker.Served.Load()),
@@ -62,7 +62,7 @@ func (a *app) conclude(ctx context.Context, s summary) error {
 }
 
 // sayFirstFailure spells out one page's reason, which is nearly always that of them all.
-func (a *app) sayFirstFailure(ctx context.Context, s *opened) {
+func (a *cli) sayFirstFailure(ctx context.Context, s *opened) {
 	found := errors.New("found")
 	for _, shard := range s.Shards {
 		err := shard.EachPage(ctx, func(rows []*table.Row[frontier.Page]) error {
@@ -97,7 +97,7 @@ func (s *summary) budgetMessage(waits int) string {
 }
 
 // sayFindings reports all that kept a page or a record out, so that none goes missing in silence.
-func (a *app) sayFindings(s *report.Status) {
+func (a *cli) sayFindings(s *report.Status) {
 	for _, finding := range []struct {
 		title   string
 		figures map[string]int
@@ -136,7 +136,7 @@ func describeWait(shard report.Shard, elsewhere bool) string {
 }
 
 // sayWaits says what is left and why, and reports whether any host is in trouble.
-func (a *app) sayWaits(s summary) (troubled bool) {
+func (a *cli) sayWaits(s summary) (troubled bool) {
 	left := s.Pages.Pending + s.Pages.InFlight
 	for _, host := range s.Hosts {
 		if host.Trouble == "" || host.PausedUntil == 0 {

@@ -11,7 +11,7 @@ import (
 	"trawl/internal/port/table/dynamo"
 )
 
-func (a *app) tablesCommand() *cobra.Command {
+func (a *cli) tablesCommand() *cobra.Command {
 	const example = "  AWS_ENDPOINT_URL=http://127.0.0.1:4567 trawl tables create shoes.yaml"
 	tables := &cobra.Command{Use: "tables", Short: "Create the DynamoDB tables without CDK", Example: example}
 	a.does(tables, func(context.Context, []string) error { return usageError("use `trawl tables create FILE`") })

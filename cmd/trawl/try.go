@@ -30,7 +30,7 @@ type tryOptions struct {
 	asJSON   bool
 }
 
-func (a *app) tryCommand() *cobra.Command {
+func (a *cli) tryCommand() *cobra.Command {
 	var o tryOptions
 	command := a.onFile(&cobra.Command{
 		Use:   "try FILE URL-or-PATH",
@@ -45,7 +45,7 @@ value came from, and the links that the crawl would follow.`,
 	return command
 }
 
-func (a *app) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOptions) error {
+func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOptions) error {
 	a.warn(c)
 	index := slices.IndexFunc(c.Shards, func(s crawl.Shard) bool { return s.Geo == cmp.Or(o.geo, s.Geo) })
 	if index < 0 {
@@ -83,7 +83,7 @@ func (a *app) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 }
 
 // readSaved returns nil if the target is no file, but an address.
-func (a *app) readSaved(c *crawl.Crawl, target string) (*download.Response, error) {
+func (a *cli) readSaved(c *crawl.Crawl, target string) (*download.Response, error) {
 	source := a.stdin
 	if target != "-" {
 		file, err := os.Open(target)

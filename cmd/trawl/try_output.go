@@ -67,7 +67,7 @@ func describeTrial(c *crawl.Crawl, shard *frontier.Shard, trial *fetch.Trial) tr
 	return t
 }
 
-func (a *app) printTrial(c *crawl.Crawl, shard *frontier.Shard, trial *fetch.Trial, asJSON bool) error {
+func (a *cli) printTrial(c *crawl.Crawl, shard *frontier.Shard, trial *fetch.Trial, asJSON bool) error {
 	t := describeTrial(c, shard, trial)
 	for _, problem := range t.Problems {
 		a.say("note: %s", problem)

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/crawl"
-	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/ui"
 )
 
@@ -26,7 +25,7 @@ const (
 	uiEveryAWS   = 15 * time.Second
 )
 
-func (a *app) uiCommand() *cobra.Command {
+func (a *cli) uiCommand() *cobra.Command {
 	var address string
 	var port uint16
 	command := &cobra.Command{
@@ -76,7 +75,7 @@ func listenForUI(ctx context.Context, address string, port uint16, chosen bool) 
 	return listener, nil
 }
 
-func (a *app) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener) error {
+func (a *cli) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener) error {
 	source := &uiSource{app: a, path: c.Path}
 	defer source.end()
 	// State that can't be read at all is better said here than on the page.
@@ -105,7 +104,7 @@ func (a *app) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener
 }
 
 // runLine is the command that crawls into the state that this one reads.
-func (a *app) runLine(c *crawl.Crawl) string {
+func (a *cli) runLine(c *crawl.Crawl) string {
 	word := func(text string) string {
 		if strings.ContainsAny(text, " \t'\"`$&|;<>()*?#") {
 			return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
@@ -125,7 +124,7 @@ func (a *app) runLine(c *crawl.Crawl) string {
 // uiSource follows a crawl for as long as the page is up: its file may be edited,
 // and its local state may appear, or be removed and made again.
 type uiSource struct {
-	app  *app
+	app  *cli
 	path string
 
 	mu    sync.Mutex
@@ -144,7 +143,7 @@ func (u *uiSource) open(ctx context.Context) (ui.State, error) {
 	}
 	file, _ := os.Stat(u.path)
 	if u.crawl == nil || file != nil && (u.file == nil || !file.ModTime().Equal(u.file.ModTime())) {
-		c, err := crawlfile.Load(u.path)
+		c, err := loader().Load(u.path)
 		if err != nil {
 			return ui.State{}, err
 		}

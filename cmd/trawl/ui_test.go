@@ -36,7 +36,7 @@ func uiShop(t *testing.T) (file, id string) {
 func uiBeside(t *testing.T, want int, args ...string) string {
 	t.Helper()
 	var said strings.Builder
-	if got := (&app{stdout: io.Discard, stderr: &said}).main(t.Context(), args); got != want {
+	if got := (&cli{stdout: io.Discard, stderr: &said}).main(t.Context(), args); got != want {
 		t.Fatalf("trawl %v: status %d, want %d: %s", args, got, want, &said)
 	}
 	return said.String()
@@ -49,7 +49,7 @@ func uiStart(t *testing.T, args ...string) string {
 	printed, stdout := io.Pipe()
 	status := make(chan int)
 	go func() {
-		s := (&app{stdout: stdout, stderr: t.Output()}).main(ctx, append([]string{"ui"}, args...))
+		s := (&cli{stdout: stdout, stderr: t.Output()}).main(ctx, append([]string{"ui"}, args...))
 		_ = stdout.Close()
 		status <- s
 	}()

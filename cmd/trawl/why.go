@@ -14,7 +14,7 @@ import (
 	"trawl/internal/ops/report"
 )
 
-func (a *app) whyCommand() *cobra.Command {
+func (a *cli) whyCommand() *cobra.Command {
 	var asJSON bool
 	var geo string
 	command := a.onFile(&cobra.Command{

@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"trawl/internal/app"
 	"trawl/internal/app/wire"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
@@ -77,7 +78,7 @@ func (e *Env) load(ctx context.Context) (err error) {
 		return fmt.Errorf("the function's zip has no crawls: %w", err)
 	}
 	for _, folder := range folders {
-		c, err := crawlfile.LoadBundled(filepath.Join(dir, folder.Name()))
+		c, err := crawlfile.Loader{Software: app.Software}.LoadBundled(filepath.Join(dir, folder.Name()))
 		if err != nil {
 			return err
 		}
@@ -111,7 +112,7 @@ func (e *Env) Queue(variable string) (*sqs.Queue, error) {
 	if url == "" {
 		return nil, fmt.Errorf("%s is not set", variable)
 	}
-	return sqs.New(e.config, url, e.bucket), nil
+	return sqs.New(e.config, url, sqs.Spill{Blobs: e.bucket, Prefix: deploy.SpillPrefix}), nil
 }
 
 // Send sends a message with its format version.
@@ -125,7 +126,7 @@ func Send(ctx context.Context, to queue.Sender, message any) error {
 
 // Open reads what Send sent.
 func (e *Env) Open(ctx context.Context, record *events.SQSMessage, message any) error {
-	body, err := sqs.Open(ctx, record.Body, e.bucket)
+	body, err := sqs.Open(ctx, record.Body, sqs.Spill{Blobs: e.bucket, Prefix: deploy.SpillPrefix})
 	if err == nil {
 		err = table.Unmarshal(body, message)
 	}

@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 
 	"trawl/internal/crawl"
-	"trawl/internal/ops/deploy"
 )
+
+// bundledName is the crawl file's name in a bundle.
+const bundledName = "crawl.yaml"
 
 // Bundle copies a loaded crawl file, and the files that it reads, into dir.
 func Bundle(c *crawl.Crawl, dir string) error {
-	if err := copyFile(c.Path, filepath.Join(dir, deploy.CrawlFile)); err != nil {
+	if err := copyFile(c.Path, filepath.Join(dir, bundledName)); err != nil {
 		return fmt.Errorf("bundle crawl %s: %w", c.Name, err)
 	}
 	from, to := besideFile(c.Path), inBundle(dir)
@@ -25,8 +27,8 @@ func Bundle(c *crawl.Crawl, dir string) error {
 }
 
 // LoadBundled reads the crawl that Bundle put in dir. It reads nothing outside dir.
-func LoadBundled(dir string) (*crawl.Crawl, error) {
-	return load(filepath.Join(dir, deploy.CrawlFile), inBundle(dir))
+func (l Loader) LoadBundled(dir string) (*crawl.Crawl, error) {
+	return l.load(filepath.Join(dir, bundledName), inBundle(dir))
 }
 
 // inBundle keeps a file under a digest of its name as written, so that the crawl

@@ -3,6 +3,7 @@
 package crawlfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,14 +33,23 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Err }
 
+// Loader reads crawl files.
+type Loader struct {
+	// Software is the User-Agent of a crawl that sets none. Empty is "trawl".
+	Software string
+	// CheckSource reports whether a source's selectors compile. Nil accepts them all,
+	// so that a program that never extracts need not link the extractor.
+	CheckSource func(crawl.Source) error
+}
+
 // Load reads the crawl file at path, and the files that it names.
-func Load(path string) (*crawl.Crawl, error) {
-	return load(path, besideFile(path))
+func (l Loader) Load(path string) (*crawl.Crawl, error) {
+	return l.load(path, besideFile(path))
 }
 
 // Parse reads text as if it were the crawl file at path.
-func Parse(path string, text []byte) (*crawl.Crawl, error) {
-	return parse(path, text, besideFile(path))
+func (l Loader) Parse(path string, text []byte) (*crawl.Crawl, error) {
+	return l.parse(path, text, besideFile(path))
 }
 
 // Secrets returns every secret that the crawl refers to, sorted, each once.
@@ -74,7 +84,7 @@ func besideFile(path string) locator {
 	}
 }
 
-func load(path string, locate locator) (*crawl.Crawl, error) {
+func (l Loader) load(path string, locate locator) (*crawl.Crawl, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		message := "cannot read the crawl file: " + cause(err)
@@ -83,11 +93,11 @@ func load(path string, locate locator) (*crawl.Crawl, error) {
 		}
 		return nil, &Error{Path: path, Message: message, Err: err}
 	}
-	return parse(path, text, locate)
+	return l.parse(path, text, locate)
 }
 
-func parse(path string, text []byte, locate locator) (*crawl.Crawl, error) {
-	r := &reader{path: path, locate: locate, crawl: defaults(path)}
+func (l Loader) parse(path string, text []byte, locate locator) (*crawl.Crawl, error) {
+	r := &reader{path: path, locate: locate, checkSource: l.CheckSource, crawl: defaults(path, cmp.Or(l.Software, "trawl"))}
 	if root := r.document(text); r.err == nil {
 		r.top(root)
 	}

@@ -15,17 +15,19 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"trawl/internal/app/version"
 	"trawl/internal/crawl"
+	"trawl/internal/extract"
 	"trawl/internal/ops/demo"
 )
 
 // smallest has two lines, so what a test adds to it starts on line 3.
+var loader = Loader{Software: "trawl/9", CheckSource: extract.Check}
+
 const smallest = "name: shop\nseeds: [https://shop.example/]\n"
 
 func mustParse(t *testing.T, text string) *crawl.Crawl {
 	t.Helper()
-	c, err := Parse("testdata/c.yaml", []byte(text))
+	c, err := loader.Parse("testdata/c.yaml", []byte(text))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -55,7 +57,7 @@ func write(t *testing.T, path, text string) {
 
 func TestSmallestFileGetsTheDefaults(t *testing.T) {
 	want := &crawl.Crawl{
-		Name: "shop", UserAgent: "trawl/" + version.Number,
+		Name: "shop", UserAgent: loader.Software,
 		Scope:      crawl.Scope{MaxDepth: -1, MaxPages: 1_000_000},
 		Shards:     []crawl.Shard{{Geo: "default", Pool: "default", Seeds: []crawl.Seed{{URL: "https://shop.example/"}}}},
 		Politeness: crawl.Politeness{Rate: 1, Concurrency: 2},
@@ -232,14 +234,14 @@ func TestBundleIsTheSameCrawlWithoutTheOriginals(t *testing.T) {
 	write(t, absolute, "b.example\n")
 	write(t, filepath.Join(home, "crawls", "crawl.yaml"), read(t, "testdata/cookies.txt"))
 	write(t, path, fmt.Sprintf("name: shop\nseeds_file: ../urls.txt\ncookies: crawl.yaml\nshards: [{geo: a}, {geo: b, seeds_file: '%s'}]", absolute))
-	want, err := Load(path)
+	want, err := loader.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if err := errors.Join(Bundle(want, bundle), os.RemoveAll(home)); err != nil {
 		t.Fatal(err)
 	}
-	got, err := LoadBundled(bundle)
+	got, err := loader.LoadBundled(bundle)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -249,11 +251,11 @@ func TestBundleIsTheSameCrawlWithoutTheOriginals(t *testing.T) {
 }
 
 func TestAnUnreadableFileIsAnError(t *testing.T) {
-	_, err := Load("testdata/full.yml")
+	_, err := loader.Load("testdata/full.yml")
 	if _, ok := errors.AsType[*Error](err); !ok || !errors.Is(err, fs.ErrNotExist) || !strings.HasSuffix(err.Error(), `did you mean "full.yaml"?`) {
 		t.Errorf("a missing file: %v", err)
 	}
-	if _, err := Load("testdata"); !errors.As(err, new(*Error)) {
+	if _, err := loader.Load("testdata"); !errors.As(err, new(*Error)) {
 		t.Errorf("a folder: %v", err)
 	}
 }
@@ -268,7 +270,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(strings.Replace(string(full), "cookies: cookies.txt\n", "", 1)))
 	f.Add([]byte(smallest + "shards:\n- &a {geo: a}\n- <<: [*a]\n  ? geo\n  : !!str |\n    b\n"))
 	f.Fuzz(func(t *testing.T, text []byte) {
-		c, err := parse("c.yaml", text, nowhere)
+		c, err := loader.parse("c.yaml", text, nowhere)
 		if err != nil {
 			if !errors.As(err, new(*Error)) {
 				t.Fatalf("%T is not an *Error", err)

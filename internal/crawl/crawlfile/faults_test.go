@@ -10,14 +10,14 @@ import (
 // wantFault checks the line, and that the message holds want.
 func wantFault(t *testing.T, text string, line int, want string) {
 	t.Helper()
-	_, err := Parse("testdata/c.yaml", []byte(text))
+	_, err := loader.Parse("testdata/c.yaml", []byte(text))
 	if fault, ok := errors.AsType[*Error](err); !ok || fault.Line != line || !strings.Contains(fault.Message, want) {
 		t.Errorf("%.200q:\n got %v\nwant line %d: %s", text, err, line, want)
 	}
 }
 
 func TestAFaultNamesFileLineAndNearestKey(t *testing.T) {
-	_, err := Parse("shoes.yaml", []byte(smallest+"\n# slowly\n\n\npolitness:\n  rate: 1\n"))
+	_, err := loader.Parse("shoes.yaml", []byte(smallest+"\n# slowly\n\n\npolitness:\n  rate: 1\n"))
 	if want := `shoes.yaml:7: unknown key "politness"; did you mean "politeness"?`; err == nil || err.Error() != want {
 		t.Errorf("got %v, want %s", err, want)
 	}
@@ -152,7 +152,7 @@ func TestErrorsNeverRepeatASecret(t *testing.T) {
 		"pools: {p: {proxy: 'u:hunter2#@a.example:80'}}",
 		"pools: {p: {accounts: [{name: a, password: hunter2}]}}",
 	} {
-		if _, err := Parse("c.yaml", []byte(smallest+text)); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := loader.Parse("c.yaml", []byte(smallest+text)); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

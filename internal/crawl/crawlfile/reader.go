@@ -24,6 +24,8 @@ type reader struct {
 	locate locator
 	crawl  *crawl.Crawl
 	err    *Error
+	// checkSource is the Loader's CheckSource, and may be nil.
+	checkSource func(crawl.Source) error
 	// columns are the names that a seed source can read.
 	columns []string
 }

@@ -70,7 +70,7 @@ func TestSchemaAndParserRefuseBadFiles(t *testing.T) {
 		texts = append(texts, smallest+text)
 	}
 	for _, text := range texts {
-		if _, err := Parse("c.yaml", []byte(text)); err == nil || validate(text) == nil {
+		if _, err := loader.Parse("c.yaml", []byte(text)); err == nil || validate(text) == nil {
 			t.Errorf("parser: %v; schema: %v\n%s", err, validate(text), text)
 		}
 	}

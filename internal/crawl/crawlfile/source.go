@@ -6,7 +6,6 @@ import (
 	"unicode"
 
 	"trawl/internal/crawl"
-	"trawl/internal/extract"
 )
 
 // origins are the keys that say where a source reads. Only json goes with another.
@@ -20,11 +19,11 @@ func (r *reader) source(n *node, keys section) crawl.Source {
 	} else {
 		s = r.sourceKeys(r.section(n, keys))
 	}
-	if r.err != nil {
+	if r.err != nil || r.checkSource == nil {
 		return s
 	}
-	if err := extract.Check(s); err != nil {
-		r.fail(faultyKey(n, s), "%v%s", err, selectorHint(s.CSS))
+	if err := r.checkSource(s); err != nil {
+		r.fail(r.faultyKey(n, s), "%v%s", err, selectorHint(s.CSS))
 	}
 	return s
 }
@@ -76,8 +75,8 @@ func (r *reader) refuseLostSelector(n *node) {
 }
 
 // faultyKey finds the line to blame in a source that spans several.
-func faultyKey(n *node, s crawl.Source) *node {
-	if s.JSON != "" && extract.Check(crawl.Source{JSON: s.JSON}) != nil {
+func (r *reader) faultyKey(n *node, s crawl.Source) *node {
+	if s.JSON != "" && r.checkSource(crawl.Source{JSON: s.JSON}) != nil {
 		return n.get("json")
 	}
 	for _, key := range origins {

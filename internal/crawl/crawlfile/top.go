@@ -6,7 +6,6 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"trawl/internal/app/version"
 	"trawl/internal/crawl"
 )
 
@@ -18,10 +17,10 @@ const (
 	maxAttempts    = 1000
 )
 
-func defaults(path string) *crawl.Crawl {
+func defaults(path, userAgent string) *crawl.Crawl {
 	return &crawl.Crawl{
 		Path:       path,
-		UserAgent:  "trawl/" + version.Number,
+		UserAgent:  userAgent,
 		Scope:      crawl.Scope{MaxDepth: -1, MaxPages: crawl.DefaultMaxPages},
 		Politeness: crawl.Politeness{Rate: 1, Concurrency: 2},
 		Retries:    crawl.Retries{Attempts: 4, Backoff: 5 * time.Second},

@@ -11,7 +11,7 @@ import (
 
 func scopeOf(t *testing.T, text string) *scope.Scope {
 	t.Helper()
-	c, err := crawlfile.Parse("test.yaml", []byte("name: test\n"+text))
+	c, err := new(crawlfile.Loader).Parse("test.yaml", []byte("name: test\n"+text))
 	if err != nil {
 		t.Fatal(err)
 	}

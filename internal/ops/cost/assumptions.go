@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"trawl/internal/ops/deploy"
-	"trawl/internal/ops/price"
 )
 
 // fewPages is a sample in which a crawl's fixed costs and small first batches still show.
@@ -13,7 +12,7 @@ const fewPages = 1000
 
 func (m *model) assumptions() []string {
 	all := []string{
-		fmt.Sprintf("Prices are on demand, for %s in %s, with no free tier. Most other regions cost more.", price.Region, price.AsOf),
+		fmt.Sprintf("Prices are on demand, for %s in %s, with no free tier. Most other regions cost more.", PricesRegion, PricesAsOf),
 		"Every page costs the average of those counted, under the settings of that time. An unchanged revisit writes less than a new page, " +
 			"and a cold function reads more than a warm one.",
 		"Each shard runs in its own region, and each write is billed in every replica. A home region that runs no shard is one more replica, " +

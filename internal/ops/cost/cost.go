@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"trawl/internal/crawl"
-	"trawl/internal/ops/price"
 	"trawl/internal/ops/report"
 	"trawl/internal/state/budget"
 )
@@ -81,7 +80,7 @@ func Of(in Input) (*Estimate, error) {
 	}
 	m.plan()
 	e := &Estimate{
-		Crawl: in.Crawl.Name, Regions: in.Regions, Replicas: in.Replicas, Prices: price.Region + ", " + price.AsOf,
+		Crawl: in.Crawl.Name, Regions: in.Regions, Replicas: in.Replicas, Prices: PricesRegion + ", " + PricesAsOf,
 		Counted: m.counts, Month: m.month, Assumptions: m.assumptions(),
 	}
 	for _, line := range m.lines() {

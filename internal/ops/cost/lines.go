@@ -6,7 +6,6 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
-	"trawl/internal/ops/price"
 )
 
 const gigabyte = 1 << 30
@@ -31,7 +30,7 @@ const (
 
 // What an idle region does, as in docs/deploy.md.
 const (
-	ticks       = price.HoursPerMonth * 60
+	ticks       = hoursPerMonth * 60
 	tickSeconds = 0.2
 	// A tick reads tickReads units, and shardReads more for each shard that the region owns.
 	tickReads, shardReads = 3, 3
@@ -41,7 +40,7 @@ const (
 )
 
 func functionTime(seconds float64, memoryMB int) float64 {
-	return seconds * float64(memoryMB) / 1024 * price.FunctionGBSecond
+	return seconds * float64(memoryMB) / 1024 * functionGBSecondPrice
 }
 
 // lines prices the month's pages.
@@ -55,26 +54,26 @@ func (m *model) lines() []Line {
 		return Line{Service: service, Item: item, Basis: basis, PerMonth: dollars}
 	}
 	return []Line{
-		line("DynamoDB", "writes", Counted, writes*replicas*price.WriteUnit),
-		line("DynamoDB", "reads", Counted, m.monthly(m.counts.Reads)*price.ReadUnit),
-		line("DynamoDB", "storage and recovery", Modelled, stored*replicas*(price.TableGBMonth+price.RecoveryGBMonth)),
-		line("Transfer", "between regions", Modelled, writes*1024/gigabyte*(replicas-1)*price.TransferGB),
+		line("DynamoDB", "writes", Counted, writes*replicas*WriteUnitPrice),
+		line("DynamoDB", "reads", Counted, m.monthly(m.counts.Reads)*readUnitPrice),
+		line("DynamoDB", "storage and recovery", Modelled, stored*replicas*(tableGBMonthPrice+recoveryGBMonthPrice)),
+		line("Transfer", "between regions", Modelled, writes*1024/gigabyte*(replicas-1)*transferGBPrice),
 		line("Lambda", "claim", Modelled, functionTime(m.month.ClaimSeconds, deploy.ClaimMemoryMB)),
-		line("Lambda", "fetch", Modelled, functionTime(m.month.FetchSeconds, deploy.FetchMemoryMB)+batches*price.FunctionCall),
-		line("Lambda", "store", Modelled, functionTime(storeSeconds, deploy.StoreMemoryMB)+batches*price.FunctionCall),
-		line("SQS", "messages", Counted, m.monthly(float64(m.counts.Messages))*requestsPerMessage*price.QueueRequest),
+		line("Lambda", "fetch", Modelled, functionTime(m.month.FetchSeconds, deploy.FetchMemoryMB)+batches*functionCallPrice),
+		line("Lambda", "store", Modelled, functionTime(storeSeconds, deploy.StoreMemoryMB)+batches*functionCallPrice),
+		line("SQS", "messages", Counted, m.monthly(float64(m.counts.Messages))*requestsPerMessage*queueRequestPrice),
 		line("S3", "archive and large results", Modelled, m.blobs(batches)),
 		line("CloudWatch", "logs and metrics", Modelled,
-			batches*logBytes/gigabyte*price.LogGB+storeMetrics*price.MetricMonth*m.month.hours/price.HoursPerMonth),
+			batches*logBytes/gigabyte*logGBPrice+storeMetrics*metricMonthPrice*m.month.hours/hoursPerMonth),
 	}
 }
 
 func (m *model) blobs(batches float64) (dollars float64) {
 	if m.counts.ArchiveBytes > 0 {
-		dollars = batches*price.BlobPut + m.monthly(float64(m.counts.ArchiveBytes))/gigabyte*price.BlobGBMonth
+		dollars = batches*blobPutPrice + m.monthly(float64(m.counts.ArchiveBytes))/gigabyte*blobGBMonthPrice
 	}
 	if m.counts.Messages > spillUnits*m.counts.Batches {
-		dollars += batches * (price.BlobPut + price.BlobGet)
+		dollars += batches * (blobPutPrice + blobGetPrice)
 	}
 	return dollars
 }
@@ -90,18 +89,18 @@ func (m *model) idle() []Line {
 	if slices.ContainsFunc(m.Crawl.Rules, func(rule crawl.Rule) bool { return len(rule.Expect) > 0 }) {
 		metrics, alarms = metrics+1, alarms+1
 	}
-	heartbeat := float64(m.Replicas) * price.WriteUnit
-	tick := tickReads*price.ReadUnit + heartbeat + functionTime(tickSeconds, deploy.ClaimMemoryMB) + price.FunctionCall + logBytes*price.LogGB/gigabyte
+	heartbeat := float64(m.Replicas) * WriteUnitPrice
+	tick := tickReads*readUnitPrice + heartbeat + functionTime(tickSeconds, deploy.ClaimMemoryMB) + functionCallPrice + logBytes*logGBPrice/gigabyte
 	line := func(item string, dollars float64) Line {
 		return Line{Service: "Idle", Item: item, Basis: Modelled, PerMonth: dollars}
 	}
 	lines := []Line{
-		line("ticks", ticks*(regions*tick+float64(len(m.Crawl.Shards))*shardReads*price.ReadUnit)),
-		line("polls of empty queues", regions*ticks*emptyPollsPerTick*price.QueueRequest),
-		line("metrics, alarms and dashboard", regions*(metrics*price.MetricMonth+alarms*price.AlarmMonth)+price.DashboardMonth),
+		line("ticks", ticks*(regions*tick+float64(len(m.Crawl.Shards))*shardReads*readUnitPrice)),
+		line("polls of empty queues", regions*ticks*emptyPollsPerTick*queueRequestPrice),
+		line("metrics, alarms and dashboard", regions*(metrics*metricMonthPrice+alarms*alarmMonthPrice)+dashboardMonthPrice),
 	}
 	if secrets := slices.Compact(slices.Sorted(slices.Values(crawlfile.Secrets(m.Crawl)))); len(secrets) > 0 {
-		lines = append(lines, line("secrets", regions*float64(len(secrets))*price.SecretMonth))
+		lines = append(lines, line("secrets", regions*float64(len(secrets))*secretMonthPrice))
 	}
 	return lines
 }

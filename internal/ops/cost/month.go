@@ -6,13 +6,12 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
-	"trawl/internal/ops/price"
 	"trawl/internal/stage/claim"
 )
 
 const (
-	monthSeconds = price.HoursPerMonth * 3600.0
-	monthDays    = price.HoursPerMonth / 24.0
+	monthSeconds = hoursPerMonth * 3600.0
+	monthDays    = hoursPerMonth / 24.0
 	// fetchSlots is the stack's default for fetchConcurrency.
 	fetchSlots = 4
 	// claimOverlap is how much of one tick's poll runs on beside the next.
@@ -146,5 +145,5 @@ func (m *model) addRegion(lanes []work) {
 	m.month.FetchSeconds += fetch
 	// claim also stays up for a revisit that falls due before the next tick.
 	m.month.ClaimSeconds += claimOverlap * min(monthSeconds, inFlight+passes*claim.Horizon.Seconds())
-	m.month.hours += min(price.HoursPerMonth, inFlight/3600+passes)
+	m.month.hours += min(hoursPerMonth, inFlight/3600+passes)
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"trawl/internal/crawl"
-	"trawl/internal/ops/price"
 	"trawl/internal/ops/report"
 	"trawl/internal/state"
 	"trawl/internal/state/budget"
@@ -53,7 +52,7 @@ func Read(ctx context.Context, p *state.State) (in Input, err error) {
 // that crawls nothing would be paid for in vain.
 func likelyHome(c *crawl.Crawl) string {
 	if slices.ContainsFunc(c.Shards, func(s crawl.Shard) bool { return s.Region == "" }) {
-		return price.Region
+		return PricesRegion
 	}
 	return c.Shards[0].Region
 }

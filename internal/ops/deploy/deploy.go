@@ -1,7 +1,11 @@
 // Package deploy holds what the stack and the functions must agree on.
 package deploy
 
-import "time"
+import (
+	"time"
+
+	"trawl/internal/state/regions"
+)
 
 // The functions' environment.
 const (
@@ -24,11 +28,8 @@ const (
 )
 
 // CrawlsDir is the folder of the function's zip that holds the crawls: for each,
-// a folder with one crawl file named CrawlFile and the files that it reads.
-const (
-	CrawlsDir = "crawls"
-	CrawlFile = "crawl.yaml"
-)
+// a folder that crawlfile.Bundle wrote.
+const CrawlsDir = "crawls"
 
 // The key prefixes in the bucket.
 const (
@@ -43,8 +44,8 @@ const Poll = 62 * time.Second
 // The functions' timeouts. The protocol's lease and handover times assume them.
 const (
 	ClaimTimeout = 120 * time.Second
-	FetchTimeout = 150 * time.Second
-	StoreTimeout = 150 * time.Second
+	FetchTimeout = regions.MaxWork
+	StoreTimeout = regions.MaxWork
 )
 
 // Namespace and Dimension place the metrics in CloudWatch.

@@ -38,7 +38,7 @@ func (p pages) Do(_ context.Context, r download.Request) (*download.Response, er
 
 func open(t *testing.T) *state.State {
 	t.Helper()
-	c, err := crawlfile.Parse("shop.yaml", []byte(`
+	c, err := new(crawlfile.Loader).Parse("shop.yaml", []byte(`
 name: shop
 seeds: [shop.example, down.example]
 scope: {exclude: [cart]}

@@ -25,12 +25,12 @@ type Result struct {
 
 // Draft looks at the site and returns its crawl file. progress, which may be
 // nil, gets a line for each request.
-func Draft(ctx context.Context, rawURL string, progress func(string)) (Result, error) {
+func Draft(ctx context.Context, rawURL, userAgent string, progress func(string)) (Result, error) {
 	starts, err := startURLs(rawURL)
 	if err != nil {
 		return Result{}, err
 	}
-	v, err := newVisitor(starts[0], progress)
+	v, err := newVisitor(starts[0], userAgent, progress)
 	if err != nil {
 		return Result{}, err
 	}
@@ -48,7 +48,7 @@ func Draft(ctx context.Context, rawURL string, progress func(string)) (Result, e
 		return Result{}, err
 	}
 	result := Result{Name: nameOf(s.seed), YAML: s.crawlFile(), Notes: s.notes()}
-	if _, err := crawlfile.Parse(result.Name+".yaml", result.YAML); err != nil {
+	if _, err := (crawlfile.Loader{}).Parse(result.Name+".yaml", result.YAML); err != nil {
 		return Result{}, fmt.Errorf("the crawl file drafted for %s is not valid: %w", s.seed, err)
 	}
 	return result, nil

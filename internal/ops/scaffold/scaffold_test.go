@@ -22,6 +22,8 @@ import (
 	"trawl/internal/web/weburl"
 )
 
+const userAgent = "trawl/9"
+
 const mug = `<h1>Mug</h1><p>SKU: M-100</p><p class=price>$5.00</p><button>Add to cart</button>`
 
 // site serves pages by path and query. A page "=> X" redirects, and "! N" answers with status N.
@@ -75,7 +77,7 @@ func links(targets ...string) string {
 // draft loads the result the way that `trawl run` does.
 func draft(t *testing.T, address string) (*crawl.Crawl, Result) {
 	t.Helper()
-	result, err := Draft(t.Context(), address, nil)
+	result, err := Draft(t.Context(), address, userAgent, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +86,7 @@ func draft(t *testing.T, address string) (*crawl.Crawl, Result) {
 	if err := os.WriteFile(path, result.YAML, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	c, err := crawlfile.Load(path)
+	c, err := new(crawlfile.Loader).Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,7 +130,7 @@ func TestDemoShopGetsAProductCrawl(t *testing.T) {
 func TestCommentedHintsAreValid(t *testing.T) {
 	_, result := draft(t, serve(t, map[string]string{"/": "<title>Home</title>"}).URL)
 	text := strings.NewReplacer("# revisit", "revisit", "# budget", "budget", "# For a shop, add: ", "").Replace(string(result.YAML))
-	c, err := crawlfile.Parse("site.yaml", []byte(text))
+	c, err := new(crawlfile.Loader).Parse("site.yaml", []byte(text))
 	if err != nil || len(c.Revisit) != 1 || c.WritesPerDay == 0 || len(c.Rules) != 2 {
 		t.Errorf("got %+v, %v", c, err)
 	}
@@ -262,7 +264,7 @@ func TestUnusableSiteIsOneClearError(t *testing.T) {
 		"ftp://127.0.0.1": "not an http or https URL",
 		strings.Replace(forbidden.URL, "//", "//me:hunter2@", 1): "user name or password",
 	} {
-		_, err := Draft(t.Context(), address, nil)
+		_, err := Draft(t.Context(), address, userAgent, nil)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %q", address, err, want)
 		}
@@ -302,7 +304,7 @@ func TestLookEndsWhenTheSiteAsksToSlowDown(t *testing.T) {
 func TestInterruptedLookGivesNoFile(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := Draft(ctx, serve(t, map[string]string{"/": mug}).URL, func(line string) {
+	_, err := Draft(ctx, serve(t, map[string]string{"/": mug}).URL, userAgent, func(line string) {
 		if strings.HasSuffix(line, "/sitemap.xml") {
 			cancel()
 		}
@@ -325,7 +327,7 @@ func TestPublicSitesGetHTTPSAValidNameAndThePoliteRate(t *testing.T) {
 			t.Fatal(err)
 		}
 		s := survey{seed: starts[0], visitor: &visitor{rules: map[string]robots.Rules{}}}
-		c, err := crawlfile.Parse("site.yaml", s.crawlFile())
+		c, err := new(crawlfile.Loader).Parse("site.yaml", s.crawlFile())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"trawl/internal/app/version"
 	"trawl/internal/web/cookies"
 	"trawl/internal/web/download"
 	"trawl/internal/web/robots"
@@ -15,7 +14,6 @@ import (
 )
 
 const (
-	userAgent = "trawl/" + version.Number
 	// pause is the time between two requests, unless the site is on loopback or asks for more.
 	pause = time.Second
 	// patience bounds the whole look, for someone is waiting at a terminal.
@@ -30,9 +28,10 @@ var errEnough = errors.New("no time for another request")
 
 // visitor sends one request at a time, at the pace and within the rules that the site sets.
 type visitor struct {
-	client   *download.Client
-	jar      *cookies.Jar
-	progress func(string)
+	client    *download.Client
+	jar       *cookies.Jar
+	userAgent string
+	progress  func(string)
 	// rules holds the robots.txt of each origin.
 	rules map[string]robots.Rules
 	// last is when the latest request ended.
@@ -47,7 +46,7 @@ type page struct {
 	url weburl.URL
 }
 
-func newVisitor(site weburl.URL, progress func(string)) (*visitor, error) {
+func newVisitor(site weburl.URL, userAgent string, progress func(string)) (*visitor, error) {
 	named := func(hostname string) bool { return hostname == site.Hostname() }
 	client, err := download.New(download.Options{Guard: download.Guard{Named: named}})
 	if err != nil {
@@ -57,7 +56,7 @@ func newVisitor(site weburl.URL, progress func(string)) (*visitor, error) {
 		progress = func(string) {}
 	}
 	return &visitor{
-		client: client, jar: cookies.New(nil), progress: progress,
+		client: client, userAgent: userAgent, jar: cookies.New(nil), progress: progress,
 		rules: map[string]robots.Rules{}, deadline: time.Now().Add(patience),
 	}, nil
 }
@@ -99,7 +98,7 @@ func (v *visitor) robots(ctx context.Context, site weburl.URL) (robots.Rules, er
 	case p.Status >= 500 || p.Status == http.StatusTooManyRequests:
 		return rules, fmt.Errorf("%s answered %s, and nothing may be fetched until it can be read; try again later", u, status(p.Status))
 	case p.Status < 300:
-		rules = robots.Parse(p.Body, userAgent)
+		rules = robots.Parse(p.Body, v.userAgent)
 		if p.url.Target() == "/robots.txt" {
 			v.rules[p.url.Origin()] = rules
 		}
@@ -136,7 +135,7 @@ func (v *visitor) send(ctx context.Context, u weburl.URL) (*download.Response, e
 		return nil, err
 	}
 	v.progress("reading " + u.String())
-	header := http.Header{"User-Agent": {userAgent}}
+	header := http.Header{"User-Agent": {v.userAgent}}
 	if cookie := v.jar.Header(u, time.Now()); cookie != "" {
 		header.Set("Cookie", cookie)
 	}

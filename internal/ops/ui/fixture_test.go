@@ -89,7 +89,7 @@ func newFixture(t *testing.T, home string, every time.Duration) *fixture {
 		_, _ = io.WriteString(w, home)
 	}))
 	t.Cleanup(site.Close)
-	c, err := crawlfile.Parse("shop.yaml", []byte(strings.Replace(shopFile, "SITE", site.URL, 1)))
+	c, err := new(crawlfile.Loader).Parse("shop.yaml", []byte(strings.Replace(shopFile, "SITE", site.URL, 1)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,7 @@ func shop(_ context.Context, r download.Request) (*download.Response, error) {
 // wantShop crawls for hours, and wants every page done but for at most mayFail.
 func wantShop(t *testing.T, rate string, mayFail int, s site) {
 	t.Helper()
-	c, err := crawlfile.Parse("shop.yaml", []byte("name: shop\nseeds: [shop.example]\npoliteness: {rate: "+rate+"}"))
+	c, err := new(crawlfile.Loader).Parse("shop.yaml", []byte("name: shop\nseeds: [shop.example]\npoliteness: {rate: "+rate+"}"))
 	if err != nil {
 		t.Fatal(err)
 	}

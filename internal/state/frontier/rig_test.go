@@ -66,7 +66,7 @@ func withRig(t *testing.T, settings string, test func(*testing.T, *rig)) {
 
 // edit starts a new worker with other settings.
 func (r *rig) edit(settings string) {
-	c, err := crawlfile.Parse("t.yaml", []byte("name: t\nseeds: [http://shop.test/]\n"+settings))
+	c, err := new(crawlfile.Loader).Parse("t.yaml", []byte("name: t\nseeds: [http://shop.test/]\n"+settings))
 	r.ok(err)
 	r.Shard = New(r.table, c)[0]
 }

@@ -43,7 +43,7 @@ func newFixture(t tester, file string) *fixture {
 
 // edit changes the crawl file, and keeps the tables.
 func (f *fixture) edit(file string) {
-	c, err := crawlfile.Parse("test.yaml", []byte("name: test\nseeds: [https://shop.example/]\nshards: [{geo: us}, {geo: de}]\n"+file))
+	c, err := new(crawlfile.Loader).Parse("test.yaml", []byte("name: test\nseeds: [https://shop.example/]\nshards: [{geo: us}, {geo: de}]\n"+file))
 	f.must(err)
 	f.Store = New(f.tables, c, "local")
 }

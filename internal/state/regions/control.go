@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"trawl/internal/crawl"
-	"trawl/internal/ops/deploy"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 )
@@ -22,8 +21,10 @@ const Local = "local"
 const (
 	// MaxLag is the longest replication lag under which the promises hold.
 	MaxLag = 30 * time.Second
+	// MaxWork is the longest that a worker may go on with one message. The functions' timeouts enforce it.
+	MaxWork = 150 * time.Second
 	// Handover lets the old owner hear the news, finish, and be heard.
-	Handover = 2*MaxLag + deploy.FetchTimeout
+	Handover = 2*MaxLag + MaxWork
 	// Gap is a break in heartbeats that a late tick can't explain.
 	Gap = 150 * time.Second
 	// Silence is how long an owner goes unheard before a standby takes over.

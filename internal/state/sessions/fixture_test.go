@@ -55,7 +55,7 @@ func inBubble(t *testing.T, more string, test func(*testing.T, *fixture)) {
 			"env:FIRST": `{"username":"ann","password":"first-Pa55"}`, "env:SECOND": `{"username":"bob","password":"second-Pa55"}`,
 		}}
 		var err error
-		f.crawl, err = crawlfile.Parse("test.yaml", []byte(file+more))
+		f.crawl, err = new(crawlfile.Loader).Parse("test.yaml", []byte(file+more))
 		f.must(err)
 		f.home, err = weburl.Parse("https://shop.example/")
 		f.must(err)

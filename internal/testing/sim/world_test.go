@@ -63,7 +63,7 @@ func (w *world) stop() {
 
 // deploy replaces the crawl file. Processes that are warm keep the old one until they are next used.
 func (w *world) deploy(text string) {
-	c, err := crawlfile.Parse("sim.yaml", []byte(text))
+	c, err := new(crawlfile.Loader).Parse("sim.yaml", []byte(text))
 	if err != nil {
 		w.t.Fatalf("%v\n%s", err, text)
 	}

@@ -4,13 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"strings"
 	"unicode/utf8"
 
-	"trawl/internal/ops/deploy"
 	"trawl/internal/port/blob"
 )
 
@@ -28,19 +26,21 @@ type pointer struct {
 	Location string `json:"location"`
 }
 
-var errNoSpill = errors.New("the message is too large for SQS, and there is no bucket for it")
+// Spill is where the bodies go that are too large for a message.
+type Spill struct {
+	Blobs blob.Store
+	// Prefix starts their keys. A message that points anywhere else is refused.
+	Prefix string
+}
 
 // seal turns JSON of any size into a message that SQS accepts.
-func seal(ctx context.Context, body []byte, spill blob.Store) (string, error) {
+func seal(ctx context.Context, body []byte, spill Spill) (string, error) {
 	// JSON escapes the other characters that SQS refuses, and these can only be inside its strings.
 	message := strings.ReplaceAll(strings.ReplaceAll(string(body), "\uFFFE", `\ufffe`), "\uFFFF", `\uffff`)
 	if len(message) <= maxInline && utf8.ValidString(message) && !strings.HasPrefix(message, pointerStart) {
 		return message, nil
 	}
-	if spill == nil {
-		return "", errNoSpill
-	}
-	location, err := spill.Put(ctx, deploy.SpillPrefix+rand.Text()+".json", []byte(message))
+	location, err := spill.Blobs.Put(ctx, spill.Prefix+rand.Text()+".json", []byte(message))
 	if err != nil {
 		return "", fmt.Errorf("spill a large message: %w", err)
 	}
@@ -50,7 +50,7 @@ func seal(ctx context.Context, body []byte, spill blob.Store) (string, error) {
 
 // Open returns the JSON that was given to Send. If it was spilled and has since
 // expired, the error is blob.ErrNotFound.
-func Open(ctx context.Context, body string, spill blob.Store) ([]byte, error) {
+func Open(ctx context.Context, body string, spill Spill) ([]byte, error) {
 	if !strings.HasPrefix(body, pointerStart) {
 		return []byte(body), nil
 	}
@@ -60,12 +60,10 @@ func Open(ctx context.Context, body string, spill blob.Store) ([]byte, error) {
 	switch {
 	case p.Format > pointerFormat:
 		return nil, fmt.Errorf("the message has spill format %d, and this trawl reads up to format %d: upgrade trawl", p.Format, pointerFormat)
-	case err != nil || !strings.HasSuffix(folder, "/"+deploy.SpillPrefix):
-		return nil, fmt.Errorf("the message does not point to a blob under %s", deploy.SpillPrefix)
-	case spill == nil:
-		return nil, errNoSpill
+	case err != nil || !strings.HasSuffix(folder, "/"+spill.Prefix):
+		return nil, fmt.Errorf("the message does not point to a blob under %s", spill.Prefix)
 	}
-	data, err := spill.Get(ctx, p.Location, 0, -1)
+	data, err := spill.Blobs.Get(ctx, p.Location, 0, -1)
 	if err != nil {
 		return nil, fmt.Errorf("fetch a large message: %w", err)
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
 	"trawl/internal/port/awsconf"
-	"trawl/internal/port/blob"
 )
 
 const (
@@ -32,11 +31,11 @@ const (
 type Queue struct {
 	client *sqs.Client
 	url    string
-	spill  blob.Store
+	spill  Spill
 }
 
-// New makes no request. A queue that only rejects or postpones needs no spill.
-func New(cfg aws.Config, url string, spill blob.Store) *Queue {
+// New makes no request.
+func New(cfg aws.Config, url string, spill Spill) *Queue {
 	return &Queue{sqs.NewFromConfig(awsconf.Tune(cfg, attemptTimeout)), url, spill}
 }
 

@@ -39,7 +39,7 @@ func TestQueue(t *testing.T) {
 		QueueName: aws.String("queue"), Attributes: map[string]string{"VisibilityTimeout": "3600"},
 	})
 	must(t, err)
-	q := New(cfg, *created.QueueUrl, disk.New(t.TempDir()))
+	q := New(cfg, *created.QueueUrl, Spill{Blobs: disk.New(t.TempDir()), Prefix: "spill/"})
 
 	t.Run("any JSON arrives", func(t *testing.T) {
 		for _, c := range [][2]string{{"a", "<small>"}, {"a", "é\uFFFE\uFFFF😀"}, {"a", strings.Repeat("x", 2<<20)}, {"trawl_spill", "look-alike"}} {
@@ -75,7 +75,7 @@ func TestQueue(t *testing.T) {
 }
 
 func TestOpenRefusesAPointerThatItCannotFollow(t *testing.T) {
-	spill := disk.New(t.TempDir())
+	spill := Spill{Blobs: disk.New(t.TempDir()), Prefix: "spill/"}
 	for message, want := range map[string]string{
 		`{"trawl_spill":2,"location":"spill/a"}`:            "spill format 2",
 		`{"trawl_spill":1,"location":"archive/a"}`:          "does not point",
