@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"trawl/internal/port/secrets"
-	"trawl/internal/port/secrets/env"
 )
 
 // Secrets reads "env:" secrets from the environment, and the others from the
@@ -18,7 +17,7 @@ type Secrets struct {
 // Get implements secrets.Source.
 func (s Secrets) Get(ctx context.Context, name string) (string, error) {
 	if strings.HasPrefix(name, "env:") {
-		return env.New().Get(ctx, name)
+		return secrets.Env{}.Get(ctx, name)
 	}
 	manager, err := s.Manager()
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"trawl/internal/crawl"
-	"trawl/internal/crawl/textfile"
+	"trawl/internal/web/charset"
 	"trawl/internal/web/cookies"
 )
 
@@ -63,7 +63,7 @@ func (r *reader) cookiesFile(n *node) string {
 	if !ok {
 		return ""
 	}
-	text, err := textfile.Decode(data)
+	text, err := charset.File(data)
 	if err != nil {
 		r.fail(n, "%s is %v; export the cookies in Netscape's cookies.txt format", name, err)
 		return ""

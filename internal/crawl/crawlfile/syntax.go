@@ -11,7 +11,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
-	"trawl/internal/crawl/textfile"
+	"trawl/internal/web/charset"
 )
 
 const (
@@ -29,9 +29,9 @@ func (r *reader) document(data []byte) *node {
 		r.failAt(0, "a crawl file may be at most 10 MB; put long lists of URLs in a seeds_file")
 		return nil
 	}
-	text, err := textfile.Decode(data)
+	text, err := charset.File(data)
 	if err != nil {
-		r.failAt(0, "the file is %v; a crawl file is YAML", err)
+		r.failAt(0, "the file is %v; a crawl file is YAML, best saved as UTF-8", err)
 		return nil
 	}
 	lines := tidyLines(text)

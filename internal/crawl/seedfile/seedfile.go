@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
-	"trawl/internal/crawl/textfile"
+	"trawl/internal/web/charset"
 	"trawl/internal/web/weburl"
 )
 
@@ -62,9 +62,9 @@ func (l *List) Add(u weburl.URL, seed crawl.Seed) bool {
 
 // Read adds the seeds of a file.
 func (l *List) Read(name string, data []byte) error {
-	text, err := textfile.Decode(data)
+	text, err := charset.File(data)
 	if err != nil {
-		return fmt.Errorf("%s is %w; save it as CSV, or as text with one URL a line", name, err)
+		return fmt.Errorf("%s is %w; save it as CSV in UTF-8, or as text with one URL a line", name, err)
 	}
 	// Growing step by step would leave several copies of a long list for the collector.
 	l.Seeds = slices.Grow(l.Seeds, min(strings.Count(text, "\n")+1, len(text)/len("a.io\n")))

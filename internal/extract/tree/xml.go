@@ -5,32 +5,33 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"trawl/internal/web/lenientxml"
 )
 
-// XML reads a feed or any other XML, forgiving what real feeds get wrong: bare
-// ampersands, HTML's entities, tags that do not match. It expands no declared entity.
+// XML builds the tree of a feed or any other XML. It knows HTML's entities, which feeds use without declaring them.
 //
 // Names keep their prefix. Data and Key are in lower case, which CSS matching
 // needs, and Namespace holds the name as written, for XPath. An XHTML page's
 // elements are made as HTML's are.
 func XML(text string) (*html.Node, error) {
-	doc := &html.Node{Type: html.DocumentNode}
-	x := xmlBuilder{s: scanner{src: unixLines(text), xml: true}, open: []*html.Node{doc}}
-	for nodes := 0; x.s.next() != endOfText; nodes++ {
-		switch x.s.kind {
-		case startTag:
-			if len(x.s.attrs) > MaxAttributes {
+	tokens := lenientxml.NewReader(strings.NewReader(unixLines(text)), len(text))
+	x := xmlBuilder{open: []*html.Node{{Type: html.DocumentNode}}}
+	for nodes := 0; tokens.Next() == nil; nodes++ {
+		switch tokens.Kind {
+		case lenientxml.Start:
+			if len(tokens.Attrs) > MaxAttributes {
 				return nil, ErrAttributes
 			}
-			nodes += len(x.s.attrs)
-			x.start()
-		case endTag:
-			x.end()
-		case textToken:
-			x.pending = appendDecoded(x.pending, x.s.data, true)
-		case cdata:
-			x.pending = append(x.pending, x.s.data...)
-		default:
+			nodes += len(tokens.Attrs)
+			x.start(tokens)
+		case lenientxml.End:
+			x.flushText()
+			x.open = x.open[:1+tokens.Depth()]
+		case lenientxml.Text:
+			x.text = appendDecoded(x.text, tokens.Data, true)
+		case lenientxml.CDATA:
+			x.text = append(x.text, tokens.Data...)
 		}
 		switch {
 		case len(x.open) > MaxXMLNesting:
@@ -39,47 +40,40 @@ func XML(text string) (*html.Node, error) {
 			return nil, ErrNodes
 		}
 	}
-	x.flush()
-	return doc, nil
+	x.flushText()
+	return x.open[0], nil
 }
 
 type xmlBuilder struct {
-	s       scanner
-	open    []*html.Node
-	pending []byte
-	xhtml   bool
+	// open holds the document and then the open elements.
+	open []*html.Node
+	// text gathers adjacent text and CDATA into one node.
+	text  []byte
+	xhtml bool
 }
 
-func (x *xmlBuilder) flush() {
-	if len(x.pending) > 0 && len(x.open) > 1 {
-		x.open[len(x.open)-1].AppendChild(&html.Node{Type: html.TextNode, Data: string(x.pending)})
+func (x *xmlBuilder) flushText() {
+	if len(x.text) > 0 && len(x.open) > 1 {
+		x.open[len(x.open)-1].AppendChild(&html.Node{Type: html.TextNode, Data: string(x.text)})
 	}
-	x.pending = x.pending[:0]
+	x.text = x.text[:0]
 }
 
-func (x *xmlBuilder) start() {
-	x.flush()
-	n := &html.Node{Type: html.ElementNode, Data: strings.ToLower(x.s.data), Namespace: x.s.data}
-	if x.xhtml = x.xhtml || len(x.open) == 1 && n.Data == "html"; x.xhtml {
+func (x *xmlBuilder) start(tag *lenientxml.Reader) {
+	x.flushText()
+	n := &html.Node{Type: html.ElementNode, Data: strings.ToLower(tag.Data), Namespace: tag.Data}
+	x.xhtml = x.xhtml || len(x.open) == 1 && n.Data == "html"
+	if x.xhtml {
 		n.DataAtom, n.Namespace = atom.Lookup([]byte(n.Data)), ""
 	}
-	n.Attr = make([]html.Attribute, len(x.s.attrs))
-	for i, a := range x.s.attrs {
-		n.Attr[i] = html.Attribute{Namespace: a.key, Key: strings.ToLower(a.key), Val: string(appendDecoded(nil, a.value, true))}
+	n.Attr = make([]html.Attribute, len(tag.Attrs))
+	for i, a := range tag.Attrs {
+		n.Attr[i] = html.Attribute{Namespace: a.Name, Key: strings.ToLower(a.Name), Val: string(appendDecoded(nil, a.Value, true))}
 	}
 	x.open[len(x.open)-1].AppendChild(n)
-	if !x.s.selfClosing && !classOf(n.DataAtom).is(void) {
+	if classOf(n.DataAtom).is(void) {
+		tag.Forget()
+	} else {
 		x.open = append(x.open, n)
-	}
-}
-
-func (x *xmlBuilder) end() {
-	name := strings.ToLower(x.s.data)
-	for i := len(x.open) - 1; i > 0; i-- {
-		if x.open[i].Data == name {
-			x.flush()
-			x.open = x.open[:i]
-			return
-		}
 	}
 }

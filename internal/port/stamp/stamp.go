@@ -4,8 +4,7 @@ package stamp
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/binary"
+	"math/rand/v2"
 	"time"
 
 	"trawl/shared"
@@ -93,8 +92,5 @@ func Doubled(base time.Duration, n int, limit time.Duration) time.Duration {
 
 // BackOff sleeps before another try, for a random time so that rivals drift apart.
 func BackOff(ctx context.Context, base time.Duration, try int) error {
-	var random [4]byte
-	_, _ = rand.Read(random[:]) // It cannot fail.
-	share := float64(binary.BigEndian.Uint32(random[:])) / (1 << 32)
-	return Sleep(ctx, time.Duration((0.5+share)*float64(Doubled(base, try, 2*time.Second))))
+	return Sleep(ctx, time.Duration((0.5+rand.Float64())*float64(Doubled(base, try, 2*time.Second))))
 }

@@ -37,11 +37,3 @@ const (
 
 // DueIndex is the keys-only index on AttrStripe and AttrSlot.
 const DueIndex = "due"
-
-// DynamoDB's limits in bytes. Every adapter refuses what exceeds them, so that a
-// crawl that works on a laptop works on AWS.
-const (
-	MaxItemSize = 400 << 10
-	MaxPKSize   = 2048
-	MaxSKSize   = 1024
-)

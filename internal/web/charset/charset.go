@@ -1,13 +1,17 @@
-// Package charset finds a page's encoding the way HTML defines it, and decodes the page.
+// Package charset turns bytes into text: pages by the HTML standard's rules, sitemaps, and the files that users write.
 package charset
 
 import (
 	"bytes"
+	"cmp"
+	"io"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // UTF8 is the name of the encoding that needs no decoding.
@@ -37,12 +41,7 @@ func (t Text) Encoding() encoding.Encoding {
 
 // HTML decodes by the byte order mark, else the header, else a meta element, else an XML declaration.
 func HTML(body []byte, contentType string) Text {
-	return decode(body, contentType, func() string {
-		if name := fromMeta(body); name != "" {
-			return name
-		}
-		return fromXML(body)
-	})
+	return decode(body, contentType, func() string { return cmp.Or(fromMeta(body), fromXML(body)) })
 }
 
 // XML decodes by the byte order mark, else the header, else the XML declaration.
@@ -55,6 +54,16 @@ func JSON(body []byte, contentType string) Text {
 	return decode(body, contentType, func() string { return UTF8 })
 }
 
+// Stream decodes XML or plain text that is too large to hold, given its first bytes. Text that declares nothing is passed on as it is.
+func Stream(in io.Reader, head []byte) io.Reader {
+	decoder := transform.Transformer(transform.Nop)
+	if name := cmp.Or(unmarkedUTF16(head), fromXML(head)); name != "" && name != UTF8 {
+		enc, _ := htmlindex.Get(name) // The name is one that htmlindex gave.
+		decoder = enc.NewDecoder()
+	}
+	return transform.NewReader(in, unicode.BOMOverride(decoder))
+}
+
 func decode(body []byte, contentType string, declared func() string) Text {
 	name, body := cutBOM(body)
 	if name == "" {
@@ -63,14 +72,13 @@ func decode(body []byte, contentType string, declared func() string) Text {
 	if name == "" {
 		name = declared()
 	}
-	if name == "" || name == UTF8 {
-		if utf8.Valid(body) {
-			return Text{body, UTF8}
-		}
+	if (name == "" || name == UTF8) && utf8.Valid(body) {
+		return Text{body, UTF8}
 	}
-	if name == "" {
-		name = windows1252
-	}
+	return convert(body, cmp.Or(name, windows1252))
+}
+
+func convert(body []byte, name string) Text {
 	if enc, err := htmlindex.Get(name); err == nil {
 		if text, err := enc.NewDecoder().Bytes(body); err == nil {
 			return Text{text, name}

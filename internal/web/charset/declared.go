@@ -103,6 +103,24 @@ func fromXML(body []byte) string {
 	return ""
 }
 
+// unmarkedUTF16 recognises UTF-16 without a byte order mark, by the zero beside each Latin letter. Otherwise it returns "".
+func unmarkedUTF16(text []byte) string {
+	head := text[:min(len(text), prescanBytes)]
+	var zeros [2]int // At even and at odd offsets.
+	for i, b := range head {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch many := len(head) / 4; {
+	case zeros[1] > many && zeros[0] <= many/4:
+		return "utf-16le"
+	case zeros[0] > many && zeros[1] <= many/4:
+		return "utf-16be"
+	}
+	return ""
+}
+
 // selfDeclared corrects a declaration that was itself readable as ASCII.
 func selfDeclared(name string) string {
 	switch {

@@ -13,8 +13,6 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
-
-	"trawl/internal/web/gunzip"
 )
 
 const (
@@ -93,9 +91,9 @@ func (c *Client) decoder(coding string, in *bufio.Reader) (_ io.Reader, done fun
 }
 
 func (c *Client) ungzip(in *bufio.Reader) (_ io.Reader, done func(), _ error) {
-	r, ok := c.gzips.Get().(*gunzip.Reader)
+	r, ok := c.gzips.Get().(*GzipReader)
 	if !ok {
-		r = new(gunzip.Reader)
+		r = new(GzipReader)
 	}
 	return r, func() { c.gzips.Put(r) }, r.Reset(in)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Parse reads the rules for a whole User-Agent. Lines that it does not
@@ -33,9 +34,7 @@ func text(body []byte) string {
 		// Half a pattern would match more than its author meant.
 		body = body[:bytes.LastIndexAny(body[:MaxBytes], "\r\n")+1]
 	}
-	if bytes.HasPrefix(body, []byte("\xff\xfe")) || bytes.HasPrefix(body, []byte("\xfe\xff")) {
-		body, _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Bytes(body)
-	}
+	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
 	// Even part of a byte order mark is dropped.
 	for _, c := range []byte("\ufeff") {
 		body = bytes.TrimPrefix(body, []byte{c})

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"trawl/internal/web/lenientxml"
 	"trawl/internal/web/weburl"
 )
 
@@ -17,38 +18,38 @@ type item struct {
 	depth        int
 	base         weburl.URL
 
-	// link is the address proper. Without one, an RSS guid or the element's own text may be it.
+	// link is the text of the loc or link child. Without one, the address is an RSS guid, or else the element's own text.
 	link, guid string
 	own        []byte
 
-	// into is the field that the open child's text is for, if any.
+	// into points at link or guid while the child that gives it is open, and text gathers that child's text.
 	into *string
 	text []byte
 }
 
-func (it *item) startChild(prefix, local string, attributes map[string]string) {
+func (it *item) startChild(prefix, local string, tag *lenientxml.Reader) {
 	inFeed := it.name == "item" || it.name == "entry"
 	// An extension's element, such as image:loc, has a prefix of its own.
 	native := prefix == it.prefix || prefix == ""
-	href, hasHref := attributes["href"]
+	href := attribute(tag, "href")
 	switch {
-	case inFeed && local == "link" && hasHref:
-		if it.link == "" && cmp.Or(attributes["rel"], "alternate") == "alternate" {
-			it.link = href
+	case inFeed && local == "link" && href != "":
+		if it.link == "" && cmp.Or(attribute(tag, "rel"), "alternate") == "alternate" {
+			it.link = strings.Clone(href) // The URL must not keep the reader's buffer alive.
 		}
 	case native && ((inFeed && local == "link") || (!inFeed && local == "loc")):
 		it.into = &it.link
-	case native && local == "guid" && !strings.EqualFold(attributes["ispermalink"], "false"):
+	case native && local == "guid" && !strings.EqualFold(attribute(tag, "isPermaLink"), "false"):
 		it.into = &it.guid
 	}
 }
 
-func (it *item) addText(depth int, raw []byte) {
+func (it *item) addText(token *lenientxml.Reader) {
 	switch {
-	case depth == it.depth:
-		it.own = appendText(it.own, raw)
+	case token.Depth() == it.depth:
+		it.own = appendText(it.own, token)
 	case it.into != nil:
-		it.text = appendText(it.text, raw)
+		it.text = appendText(it.text, token)
 	}
 }
 
@@ -72,22 +73,24 @@ func (it *item) url() (weburl.URL, bool) {
 	return u, err == nil
 }
 
-// reference is XML's few. HTML's would turn an unescaped "&copy=2" into a sign.
+// reference matches XML's own character references only. HTML's would turn the unescaped "&copy" of a query into "©".
 var reference = regexp.MustCompile(`&(amp|lt|gt|quot|apos|#[0-9]+|#[xX][0-9a-fA-F]+);`)
 
-// appendText stops collecting once the text is too long for a URL.
-func appendText(text, raw []byte) []byte {
-	if len(text) == 0 {
-		raw = bytes.TrimLeft(raw, " \t\r\n")
-	}
-	if len(text) > 2*weburl.MaxLength {
+func unescape(text string) string {
+	if !strings.Contains(text, "&") {
 		return text
 	}
-	if data, ok := bytes.CutPrefix(raw, []byte("<![CDATA[")); ok {
-		return append(text, bytes.TrimSuffix(data, []byte("]]>"))...)
+	return reference.ReplaceAllStringFunc(text, html.UnescapeString)
+}
+
+// appendText stops collecting once the text is too long for a URL.
+func appendText(text []byte, token *lenientxml.Reader) []byte {
+	switch {
+	case len(text) > 2*weburl.MaxLength:
+		return text
+	case token.Kind == lenientxml.CDATA:
+		return append(text, token.Data...)
+	default:
+		return bytes.TrimLeft(append(text, unescape(token.Data)...), " \t\r\n")
 	}
-	if bytes.IndexByte(raw, '&') >= 0 {
-		raw = reference.ReplaceAllFunc(raw, func(ref []byte) []byte { return []byte(html.UnescapeString(string(ref))) })
-	}
-	return append(text, raw...)
 }

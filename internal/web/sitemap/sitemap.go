@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strings"
 
@@ -26,12 +27,10 @@ const (
 var (
 	// ErrNotSitemap is wrapped with what the file is instead.
 	ErrNotSitemap = errors.New("not a sitemap")
-	// ErrTooLarge follows the entries within the limit.
+	// ErrTooLarge is returned after the entries within the limit have been yielded.
 	ErrTooLarge = errors.New("the sitemap is larger than the limit of 64 MB after decompression")
-	// ErrDamaged follows the entries before the damage.
+	// ErrDamaged is returned after the entries before the damage have been yielded.
 	ErrDamaged = errors.New("the sitemap is damaged")
-
-	errPieceTooLarge = errors.New("a line or element is larger than the limit of 8 MB")
 )
 
 // Entry is a page, or with Sitemap set, another sitemap.
@@ -44,7 +43,7 @@ type Entry struct {
 var xmlRoot = regexp.MustCompile(`<(\?xml|urlset|sitemapindex|rss|feed)\s`)
 
 // Read calls yield for each entry of the file at base until it returns false.
-// It skips entries that are no http(s) URL. What it yielded before an error holds.
+// It skips entries that are no http(s) URL. Entries yielded before an error are valid.
 func Read(body []byte, base weburl.URL, yield func(Entry) bool) error {
 	in, err := open(body)
 	if err == nil {
@@ -60,13 +59,15 @@ func Read(body []byte, base weburl.URL, yield func(Entry) bool) error {
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return fmt.Errorf("%w: it is cut short", ErrDamaged)
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("%w: a line or element is larger than the limit of 8 MB", ErrDamaged)
 	default:
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 }
 
 func readList(in io.Reader, yield func(Entry) bool) error {
-	source := &endReader{r: in}
+	source := &limitedReader{r: in, left: math.MaxInt}
 	lines := bufio.NewScanner(source)
 	lines.Buffer(nil, maxPiece)
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
@@ -74,7 +75,7 @@ func readList(in io.Reader, yield func(Entry) bool) error {
 			return i + 1, data[:i], nil
 		}
 		// After damage the last line may be half a URL.
-		return bufio.ScanLines(data, atEOF && source.ended)
+		return bufio.ScanLines(data, atEOF && errors.Is(source.err, io.EOF))
 	})
 	found := false
 	for lines.Scan() {
@@ -88,24 +89,8 @@ func readList(in io.Reader, yield func(Entry) bool) error {
 			}
 		}
 	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return errPieceTooLarge
-	case err == nil && !found:
+	if lines.Err() == nil && !found {
 		return fmt.Errorf("%w: it is neither XML nor a list of URLs", ErrNotSitemap)
-	default:
-		return err
 	}
-}
-
-// endReader tells a file's true end from an error, which bufio.Scanner does not.
-type endReader struct {
-	r     io.Reader
-	ended bool
-}
-
-func (e *endReader) Read(p []byte) (int, error) {
-	n, err := e.r.Read(p)
-	e.ended = errors.Is(err, io.EOF)
-	return n, err
+	return lines.Err()
 }

@@ -7,52 +7,44 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
-
+	"trawl/internal/web/lenientxml"
 	"trawl/internal/web/weburl"
 )
 
 // maxDepth bounds the open elements. No entry lies that deep, so deeper ones are ignored.
 const maxDepth = 64
 
-// xmlReader uses the HTML tokenizer, because encoding/xml stops at the control
-// characters, stray bytes and unescaped markup that real sitemaps and feeds have.
+// xmlReader picks the entries out of a stream of tokens.
 type xmlReader struct {
-	tokens *html.Tokenizer
+	tokens *lenientxml.Reader
 	yield  func(Entry) bool
 	base   weburl.URL
 	// root is the format's root element without its prefix, once one has been seen.
-	root    string
-	open    []string
+	root string
+	// item is nil between entries.
 	item    *item
 	stopped bool
 }
 
 func readXML(in io.Reader, base weburl.URL, yield func(Entry) bool) error {
-	x := xmlReader{tokens: html.NewTokenizer(in), base: base, yield: yield}
-	x.tokens.AllowCDATA(true)
-	x.tokens.SetMaxBuf(maxPiece)
+	x := xmlReader{tokens: lenientxml.NewReader(in, maxPiece), base: base, yield: yield}
 	for !x.stopped {
-		switch kind := x.tokens.Next(); kind {
-		case html.ErrorToken:
-			return x.finish(x.tokens.Err())
-		case html.StartTagToken, html.SelfClosingTagToken:
-			x.tokens.NextIsNotRawText()
-			name, _ := x.tokens.TagName()
-			if x.root == "" && string(name) == "html" {
-				return fmt.Errorf("%w: it is an HTML page", ErrNotSitemap)
-			}
-			if x.start(string(name)); kind == html.SelfClosingTagToken {
-				x.end(string(name))
-			}
-		case html.EndTagToken:
-			name, _ := x.tokens.TagName()
-			x.end(string(name))
-		case html.TextToken:
-			if x.item != nil {
-				x.item.addText(len(x.open), x.tokens.Raw())
-			}
-		case html.CommentToken, html.DoctypeToken:
+		if err := x.tokens.Next(); err != nil {
+			return x.finish(err)
+		}
+		switch kind := x.tokens.Kind; {
+		case kind == lenientxml.Start && x.root == "" && strings.EqualFold(x.tokens.Data, "html"):
+			return fmt.Errorf("%w: it is an HTML page", ErrNotSitemap)
+		case kind == lenientxml.Start:
+			x.start()
+		case x.item == nil:
+		case kind != lenientxml.End:
+			x.item.addText(x.tokens)
+		case x.tokens.Depth() == x.item.depth:
+			x.item.endChild()
+		case x.tokens.Depth() < x.item.depth:
+			x.item.endChild()
+			x.emit()
 		}
 	}
 	return nil
@@ -60,14 +52,12 @@ func readXML(in io.Reader, base weburl.URL, yield func(Entry) bool) error {
 
 func (x *xmlReader) finish(err error) error {
 	switch {
-	case errors.Is(err, html.ErrBufferExceeded):
-		return errPieceTooLarge
 	case !errors.Is(err, io.EOF):
 		return err
 	case x.root == "":
 		return fmt.Errorf("%w: it has no urlset, sitemapindex, rss or feed element", ErrNotSitemap)
-	case len(x.open) > 0:
-		// An entry whose address was closed is whole enough.
+	case x.tokens.Depth() > 0:
+		// The file is cut short. Its last entry still counts if its address was closed.
 		if x.item != nil && x.item.link != "" {
 			x.emit()
 		}
@@ -77,27 +67,24 @@ func (x *xmlReader) finish(err error) error {
 	}
 }
 
-func (x *xmlReader) start(name string) {
-	prefix, local := splitName(name)
-	if len(x.open) == 0 {
-		if slices.Contains([]string{"urlset", "sitemapindex", "rss", "rdf", "feed"}, local) {
-			x.root, x.open, x.base = local, append(x.open, name), x.rebase()
-		}
-		return
-	}
-	if x.item != nil && len(x.open) == x.item.depth && name == x.open[len(x.open)-1] {
-		// The last entry was never closed.
-		x.end(name)
-	}
-	if len(x.open) == maxDepth {
-		return
-	}
-	x.open = append(x.open, name)
+func (x *xmlReader) start() {
+	prefix, local := splitName(strings.ToLower(x.tokens.Data))
+	depth := x.tokens.Depth()
+	inItem := x.item != nil && depth == x.item.depth+1
 	switch {
+	case depth == 1 && slices.Contains([]string{"urlset", "sitemapindex", "rss", "rdf", "feed"}, local):
+		x.root, x.base = local, x.rebase()
+	case depth == 1 || depth > maxDepth:
+		x.tokens.Forget()
+	case inItem && prefix == x.item.prefix && local == x.item.name:
+		// The last entry was never closed, so this one takes its place.
+		x.emit()
+		x.tokens.Forget()
+		x.item = &item{prefix: prefix, name: local, depth: depth - 1, base: x.rebase()}
+	case inItem:
+		x.item.startChild(prefix, local, x.tokens)
 	case x.item == nil && x.isItem(local):
-		x.item = &item{prefix: prefix, name: local, depth: len(x.open), base: x.rebase()}
-	case x.item != nil && len(x.open) == x.item.depth+1:
-		x.item.startChild(prefix, local, x.attributes())
+		x.item = &item{prefix: prefix, name: local, depth: depth, base: x.rebase()}
 	}
 }
 
@@ -108,27 +95,8 @@ func (x *xmlReader) isItem(local string) bool {
 	return local == "item" || local == "entry"
 }
 
-// end also closes whatever was left open inside the element.
-func (x *xmlReader) end(name string) {
-	depth := len(x.open) - 1
-	for depth >= 0 && x.open[depth] != name {
-		depth--
-	}
-	if depth < 0 {
-		return
-	}
-	x.open = x.open[:depth]
-	if x.item == nil || depth > x.item.depth {
-		return
-	}
-	if x.item.endChild(); depth < x.item.depth {
-		x.emit()
-	}
-}
-
 func (x *xmlReader) emit() {
-	u, ok := x.item.url()
-	if ok && !x.stopped {
+	if u, ok := x.item.url(); ok {
 		// Some indexes list their sitemaps as url elements.
 		misfiled := x.root == "sitemapindex" && strings.Contains(u.Path(), ".xml")
 		x.stopped = !x.yield(Entry{URL: u, Sitemap: x.item.name == "sitemap" || misfiled})
@@ -138,28 +106,20 @@ func (x *xmlReader) emit() {
 
 // rebase applies the current tag's xml:base.
 func (x *xmlReader) rebase() weburl.URL {
-	if ref := x.attributes()["xml:base"]; ref != "" {
-		if base, err := x.base.Resolve(ref, nil); err == nil {
-			return base
-		}
+	if base, err := x.base.Resolve(attribute(x.tokens, "xml:base"), nil); err == nil {
+		return base
 	}
 	return x.base
 }
 
-// attributes returns those of the current tag that matter here, and nil for none.
-func (x *xmlReader) attributes() map[string]string {
-	var found map[string]string
-	for more := true; more; {
-		var key, value []byte
-		switch key, value, more = x.tokens.TagAttr(); string(key) {
-		case "href", "rel", "ispermalink", "xml:base":
-			if found == nil {
-				found = map[string]string{}
-			}
-			found[string(key)] = string(value)
+// attribute returns the value of the current tag's attribute, or "" if it has none.
+func attribute(tag *lenientxml.Reader, name string) string {
+	for _, attr := range tag.Attrs {
+		if strings.EqualFold(attr.Name, name) {
+			return unescape(attr.Value)
 		}
 	}
-	return found
+	return ""
 }
 
 func splitName(name string) (prefix, local string) {

@@ -44,13 +44,7 @@ func span(s string, class uint8) int {
 
 // trim drops the spaces and control characters around a link.
 func trim(s string) string {
-	for s != "" && s[0] <= ' ' {
-		s = s[1:]
-	}
-	for s != "" && s[len(s)-1] <= ' ' {
-		s = s[:len(s)-1]
-	}
-	return s
+	return strings.TrimFunc(s, func(r rune) bool { return r <= ' ' })
 }
 
 func (u URL) resolvePlain(ref string) (URL, bool) {

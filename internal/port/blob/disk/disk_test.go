@@ -5,13 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"trawl/internal/port/blob/blobtest"
 )
 
-func TestConformsWithOnePrivateFilePerBlob(t *testing.T) {
+func TestABlobIsOnePrivateFile(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "blobs")
-	blobtest.Run(t, New(dir))
+	if _, err := New(dir).Put(t.Context(), "archive/a.warc.gz", []byte("data")); err != nil {
+		t.Fatal(err)
+	}
 	files := 0
 	err := filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err != nil {

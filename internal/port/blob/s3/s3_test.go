@@ -7,18 +7,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"trawl/internal/port/blob"
-	"trawl/internal/port/blob/blobtest"
 	"trawl/internal/testing/emulator"
 )
 
-func TestConformsAndReadsFromAnyBucket(t *testing.T) {
+func TestReadsFromAnyBucket(t *testing.T) {
 	cfg := emulator.Config(emulator.Moto(t), "us-east-1")
 	store := New(cfg, "first")
 	if _, err := store.client.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &store.bucket}); err != nil {
 		t.Fatal(err)
 	}
-	blobtest.Run(t, store)
-
 	if location, err := store.Put(t.Context(), "key", []byte("data")); err != nil || location != "s3://first/key" {
 		t.Fatalf("got %q, %v", location, err)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -13,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"trawl/internal/port/awsconf"
+	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
-	"trawl/internal/port/table/limits"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 
 // Get implements table.Store.
 func (s *Store) Get(ctx context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
-	if err := limits.CheckKeys(keys...); err != nil {
+	if err := table.CheckKeys(keys...); err != nil {
 		return nil, err
 	}
 	found := make(map[table.Key]table.Item, len(keys))
@@ -84,7 +83,7 @@ func (s *Store) getBatch(ctx context.Context, name table.Name, keys []attributes
 			stalls++
 		}
 		keys = left
-		if err := sleep(ctx, awsconf.Backoff(stalls)); err != nil {
+		if err := stamp.Sleep(ctx, awsconf.Backoff(stalls)); err != nil {
 			return nil, err
 		}
 	}
@@ -98,13 +97,4 @@ func decodeItems(found []attributes) (items []table.Item, err error) {
 		}
 	}
 	return items, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -9,12 +9,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 
 	"trawl/internal/port/table"
-	"trawl/internal/port/table/limits"
 )
 
 // Range implements table.Store.
 func (s *Store) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
-	if err := limits.CheckRange(r); err != nil {
+	if err := table.CheckRange(r); err != nil {
 		return nil, err
 	}
 	in := &dynamodb.QueryInput{

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"trawl/internal/port/awsconf"
+	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 )
 
@@ -101,7 +102,7 @@ func (s *Store) awaitActive(ctx context.Context, name table.Name) error {
 		if err == nil && (description.TableStatus == types.TableStatusActive || description.TableStatus == types.TableStatusUpdating) {
 			return checkShape(name, description)
 		}
-		if err := sleep(ctx, awsconf.Backoff(attempt)); err != nil {
+		if err := stamp.Sleep(ctx, awsconf.Backoff(attempt)); err != nil {
 			return err
 		}
 	}

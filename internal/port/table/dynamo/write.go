@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"trawl/internal/port/table"
-	"trawl/internal/port/table/limits"
 )
 
 const parallelWrites = 16
@@ -31,7 +30,7 @@ func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write
 	group.SetLimit(parallelWrites)
 	for i, w := range writes {
 		group.Go(func() error {
-			if errs[i] = cmp.Or(limits.CheckWrite(w), ctx.Err(), outage.err()); errs[i] == nil {
+			if errs[i] = cmp.Or(table.CheckWrite(w), ctx.Err(), outage.err()); errs[i] == nil {
 				errs[i] = s.classify(name, s.send(ctx, name, w))
 				outage.note(errs[i])
 			}

@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"trawl/internal/port/table"
-	"trawl/internal/port/table/limits"
 )
 
 // A page of a scan ends at either size.
@@ -48,7 +47,7 @@ func (s *Store) get(name table.Name, key table.Key) table.Item {
 
 // Get implements table.Store.
 func (s *Store) Get(ctx context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
-	if err := cmp.Or(ctx.Err(), limits.CheckKeys(keys...)); err != nil {
+	if err := cmp.Or(ctx.Err(), table.CheckKeys(keys...)); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
@@ -62,7 +61,7 @@ func (s *Store) Get(ctx context.Context, name table.Name, keys []table.Key) ([]t
 
 // Range implements table.Store.
 func (s *Store) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
-	if err := cmp.Or(ctx.Err(), limits.CheckRange(r)); err != nil {
+	if err := cmp.Or(ctx.Err(), table.CheckRange(r)); err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
@@ -110,7 +109,7 @@ func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write
 	outcomes := make([]error, len(writes))
 	for i, w := range writes {
 		token := s.get(name, w.Key).Token
-		switch outcomes[i] = cmp.Or(ctx.Err(), limits.CheckWrite(w)); {
+		switch outcomes[i] = cmp.Or(ctx.Err(), table.CheckWrite(w)); {
 		case outcomes[i] != nil:
 		case w.Delete && (token == w.If || token == ""):
 			s.set(name, table.Item{Key: w.Key})

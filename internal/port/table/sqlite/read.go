@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"trawl/internal/port/table"
-	"trawl/internal/port/table/limits"
 )
 
 const (
@@ -16,7 +15,7 @@ const (
 
 // Get implements table.Store.
 func (s *Store) Get(ctx context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
-	if err := limits.CheckKeys(keys...); err != nil {
+	if err := table.CheckKeys(keys...); err != nil {
 		return nil, err
 	}
 	items := make([]table.Item, len(keys))
@@ -50,7 +49,7 @@ func (c *conn) get(q *queries, key table.Key) (table.Item, error) {
 
 // Range implements table.Store.
 func (s *Store) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
-	if err := limits.CheckRange(r); err != nil {
+	if err := table.CheckRange(r); err != nil {
 		return nil, err
 	}
 	var items []table.Item

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"trawl/internal/port/table"
-	"trawl/internal/port/table/limits"
 )
 
 // Write implements table.Store. The writes whose conditions hold commit together.
@@ -15,7 +14,7 @@ func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write
 		return errs
 	}
 	for i, w := range writes {
-		errs[i] = limits.CheckWrite(w)
+		errs[i] = table.CheckWrite(w)
 	}
 	err := s.use(ctx, name, func(c *conn, q *queries) error {
 		return c.transact("BEGIN IMMEDIATE", func() error {

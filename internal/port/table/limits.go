@@ -1,25 +1,29 @@
-// Package limits holds every adapter to what DynamoDB accepts, so that a crawl
-// that works on a laptop works on AWS.
-package limits
+package table
 
 import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
+)
 
-	"trawl/internal/port/table"
+// DynamoDB's limits in bytes. Every adapter refuses what exceeds them, so that a
+// crawl that works on a laptop works on AWS.
+const (
+	MaxItemSize = 400 << 10
+	MaxPKSize   = 2048
+	MaxSKSize   = 1024
 )
 
 // ErrExceeded is an item or a key that no table will take. Trying again will not help.
 var ErrExceeded = errors.New("outside the table's limits")
 
 // CheckKeys reports the first key that DynamoDB would refuse.
-func CheckKeys(keys ...table.Key) error {
+func CheckKeys(keys ...Key) error {
 	for _, key := range keys {
-		if err := checkPart("partition key", key.PK, table.MaxPKSize); err != nil {
+		if err := checkPart("partition key", key.PK, MaxPKSize); err != nil {
 			return err
 		}
-		if err := checkPart("sort key", key.SK, table.MaxSKSize); err != nil {
+		if err := checkPart("sort key", key.SK, MaxSKSize); err != nil {
 			return err
 		}
 	}
@@ -27,20 +31,20 @@ func CheckKeys(keys ...table.Key) error {
 }
 
 // CheckRange reports a range that DynamoDB would refuse.
-func CheckRange(r table.Range) error {
+func CheckRange(r Range) error {
 	for _, part := range []string{r.Prefix, r.After} {
 		if part == "" {
 			continue
 		}
-		if err := checkPart("sort key", part, table.MaxSKSize); err != nil {
+		if err := checkPart("sort key", part, MaxSKSize); err != nil {
 			return err
 		}
 	}
-	return checkPart("partition key", r.PK, table.MaxPKSize)
+	return checkPart("partition key", r.PK, MaxPKSize)
 }
 
 // CheckWrite reports a write that DynamoDB would refuse.
-func CheckWrite(w table.Write) error {
+func CheckWrite(w Write) error {
 	if err := CheckKeys(w.Key); err != nil || w.Delete {
 		return err
 	}
@@ -48,14 +52,14 @@ func CheckWrite(w table.Write) error {
 		return fmt.Errorf("item %.80q %.80q has no write token: seal it first", w.PK, w.SK)
 	}
 	if w.Stripe != "" || w.Slot != "" {
-		if err := errors.Join(checkPart("stripe", w.Stripe, table.MaxPKSize), checkPart("slot", w.Slot, table.MaxSKSize)); err != nil {
+		if err := errors.Join(checkPart("stripe", w.Stripe, MaxPKSize), checkPart("slot", w.Slot, MaxSKSize)); err != nil {
 			return err
 		}
 	}
-	// No body counts for more than six times its text, so most need no measuring.
-	if len(w.Body) > table.MaxItemSize/8 && w.Size() > table.MaxItemSize {
+	// DynamoDB counts at most six bytes for each byte of JSON, so a short body need not be measured.
+	if len(w.Body) > MaxItemSize/8 && w.Size() > MaxItemSize {
 		return fmt.Errorf("item %.80q %.80q is %w: it has %d bytes, and the most is %d",
-			w.PK, w.SK, ErrExceeded, w.Size(), table.MaxItemSize)
+			w.PK, w.SK, ErrExceeded, w.Size(), MaxItemSize)
 	}
 	return nil
 }

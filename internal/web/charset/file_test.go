@@ -1,4 +1,4 @@
-package textfile
+package charset
 
 import (
 	"strings"
@@ -13,27 +13,27 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 		"CR":                "café\r€\r",
 		"joined files":      "\ufeffcafé\n\ufeff€\n",
 		"windows-1252":      "caf\xe9\n\x80\n\x1a",
-		"one pasted line":   "café\n\x80\n",
 		"UTF-16LE":          "\xff\xfec\x00a\x00f\x00\xe9\x00\n\x00\xac\x20\n\x00",
 		"UTF-16BE":          "\xfe\xff\x00c\x00a\x00f\x00\xe9\x00\n\x20\xac\x00\n",
 		"UTF-16LE, no mark": "c\x00a\x00f\x00\xe9\x00\n\x00\xac\x20\n\x00",
 		"UTF-16BE, no mark": "\x00c\x00a\x00f\x00\xe9\x00\n\x20\xac\x00\n",
-		"UTF-32LE":          "\xff\xfe\x00\x00c\x00\x00\x00a\x00\x00\x00f\x00\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00\xac\x20\x00\x00\n\x00\x00\x00",
 	} {
-		if got, err := Decode([]byte(data)); got != "café\n€\n" || err != nil {
+		if got, err := File([]byte(data)); got != "café\n€\n" || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
 }
 
-func TestBinaryFilesAreNamed(t *testing.T) {
+func TestUnreadableFilesAreNamed(t *testing.T) {
 	for data, want := range map[string]string{
-		"PK\x03\x04rest":             "spreadsheet",
-		"\xd0\xcf\x11\xe0rest":       "Excel",
-		"\x1f\x8brest":               "gzip",
-		"\x89PNG\r\n\x00\x00\x00\rI": "binary",
+		"PK\x03\x04rest":                "spreadsheet",
+		"\xd0\xcf\x11\xe0rest":          "Excel",
+		"\x1f\x8brest":                  "gzip",
+		"\x89PNG\r\n\x00\x00\x00\rI":    "binary",
+		"\xff\xfe\x00\x00c\x00\x00\x00": "UTF-32",
+		"café\n\x80\n":                  "line 1 is UTF-8 and line 2 is not",
 	} {
-		if _, err := Decode([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := File([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", data, err, want)
 		}
 	}

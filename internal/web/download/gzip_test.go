@@ -1,4 +1,4 @@
-package gunzip
+package download
 
 import (
 	"bufio"
@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-func zip(s string) string {
+func gzipped(s string) string {
 	var out strings.Builder
 	w := gzip.NewWriter(&out)
 	_, _ = io.WriteString(w, s)
@@ -18,9 +18,9 @@ func zip(s string) string {
 }
 
 func TestEveryMemberIsReadAndOnlyACutOneFails(t *testing.T) {
-	members := zip("a") + strings.Repeat(zip(""), 200) + zip("b")
-	var r Reader
-	for tail, want := range map[string]error{"": nil, "\n": nil, "<!-- cached -->": nil, zip("c")[:5]: io.ErrUnexpectedEOF} {
+	members := gzipped("a") + strings.Repeat(gzipped(""), 200) + gzipped("b")
+	var r GzipReader
+	for tail, want := range map[string]error{"": nil, "\n": nil, "<!-- cached -->": nil, gzipped("c")[:5]: io.ErrUnexpectedEOF} {
 		if err := r.Reset(bufio.NewReader(strings.NewReader(members + tail))); err != nil {
 			t.Fatal(err)
 		}
