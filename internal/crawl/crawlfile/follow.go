@@ -25,7 +25,7 @@ func (r *reader) follow(n *node) []crawl.Follow {
 }
 
 func (r *reader) followRule(n *node) crawl.Follow {
-	// These are valid selectors, of elements that no page has.
+	// As CSS these words are valid, but they would select nothing, and the user meant a switch.
 	for _, word := range []string{"true", "false", "yes", "no", "on", "off", "all", "none"} {
 		if n.says(word) {
 			r.fail(n, "follow takes selectors, not %q; write follow: [] to follow no link, or leave it out to follow all", n.text)

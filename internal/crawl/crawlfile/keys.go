@@ -9,7 +9,7 @@ import (
 // section is a kind of mapping with fixed keys. Its name is its definition in the JSON Schema.
 type section struct {
 	name string
-	// home is the key that holds it, for messages.
+	// home is the key that the mapping stands under, for messages.
 	home string
 	keys []string
 }

@@ -24,8 +24,8 @@ const (
 	mapping
 )
 
-// node is a YAML value with its aliases and merges resolved. A scalar keeps its
-// spelling: only its key knows whether "no" is Norway. A nil node is absent.
+// node is a YAML value with its aliases and merges resolved. A scalar stays text, because only its key tells whether "no" means
+// false or Norway. A nil node is absent.
 type node struct {
 	kind kind
 	line int
@@ -137,7 +137,8 @@ func (b *builder) alias(n *node, name string) *node {
 		b.fail(n, "*%s names no anchor above it; if it is text, put it in quotes", name)
 		return n
 	}
-	if b.aliased += target.size; b.aliased > maxAliased {
+	b.aliased += target.size
+	if b.aliased > maxAliased {
 		b.fail(n, "aliases expand to more than 1,000,000 values")
 		return n
 	}

@@ -93,7 +93,7 @@ func (r *reader) formValue(n *node) string {
 	return value
 }
 
-// proxy never repeats the address, which may hold a password.
+// proxy reads a proxy's URL or secret. Its messages never repeat the URL, which may hold a password.
 func (r *reader) proxy(n *node) crawl.Value {
 	if n.absent() {
 		return crawl.Value{}

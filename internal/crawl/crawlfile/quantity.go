@@ -17,7 +17,7 @@ const (
 var (
 	numberPattern = regexp.MustCompile(`^[+-]?(\d+(_\d+)*\.?\d*|\.\d+)([eE][+-]?\d+)?$`)
 	groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}([, '\x{a0}\x{202f}]\d{3})+$`)
-	// pointGrouped is a thousand in Germany and one in England.
+	// pointGrouped matches a number such as 1.000, which is a thousand in Germany and one in England.
 	pointGrouped = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
 	amountOfUnit = regexp.MustCompile(`^([\d._]+)\s*([A-Za-z]+)\s*`)
 
@@ -128,9 +128,11 @@ func (r *reader) rate(n *node, otherwise float64) float64 {
 	requests, per, found := strings.Cut(text, "/")
 	amount, ok := parseNumber(requests)
 	span := time.Second
-	if per = strings.TrimSpace(per); found {
+	per = strings.TrimSpace(per)
+	if found {
 		var known bool
-		if span, known = ParseDuration(per); !known {
+		span, known = ParseDuration(per)
+		if !known {
 			span = timeUnits[strings.ToLower(per)]
 		}
 	}

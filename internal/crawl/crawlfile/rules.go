@@ -19,7 +19,8 @@ func productFields() []crawl.Field {
 }
 
 func (r *reader) rule(n *node) crawl.Rule {
-	if n = r.section(n, ruleKeys); n == nil {
+	n = r.section(n, ruleKeys)
+	if n == nil {
 		return crawl.Rule{}
 	}
 	rule := crawl.Rule{
@@ -28,7 +29,8 @@ func (r *reader) rule(n *node) crawl.Rule {
 		Each:     r.selection(n.get("each"), eachKeys),
 		GoneWhen: r.condition(n.get("gone_when")),
 	}
-	if rule.Type = r.name(n.get("type"), rule.Preset); rule.Type == "" {
+	rule.Type = r.name(n.get("type"), rule.Preset)
+	if rule.Type == "" {
 		r.fail(n, "a rule under records needs a type to name its records, such as type: product")
 	}
 	if rule.Each != nil && rule.Preset != "" {

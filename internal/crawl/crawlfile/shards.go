@@ -65,7 +65,7 @@ func (r *reader) shard(n *node, s crawl.Shard) crawl.Shard {
 	return s
 }
 
-// requests lays the keys that both the top level and a shard may have over s.
+// requests reads the keys that both the top level and a shard may have, over the values that s inherited.
 func (r *reader) requests(n *node, s *crawl.Shard) {
 	if n.has("seeds") || n.has("seeds_file") {
 		s.Seeds = r.seeds(n)

@@ -36,7 +36,8 @@ func (r *reader) document(data []byte) *node {
 	}
 	lines := tidyLines(text)
 	tokens := lexer.Tokenize(strings.Join(lines, "\n"))
-	if r.checkTokens(tokens); r.err != nil {
+	r.checkTokens(tokens)
+	if r.err != nil {
 		return nil
 	}
 	file, err := parser.Parse(fillBlankEntries(tokens), 0, parser.AllowDuplicateMapKey())
@@ -73,7 +74,7 @@ func tidyLines(text string) []string {
 	return lines
 }
 
-// checkTokens finds what the parser would be slow on, or would pass over.
+// checkTokens refuses what the parser would be slow on or would silently misread.
 func (r *reader) checkTokens(tokens token.Tokens) {
 	depth, begun, ended := 0, false, false
 	for _, t := range tokens {

@@ -19,7 +19,9 @@ type Scope struct {
 	suffixes []string
 	// started holds the hosts, with their ports, that the shard's own seeds and sitemaps are on.
 	started map[string]bool
-	named   map[string]bool
+	// named holds the host names that the crawl file itself gives.
+	named map[string]bool
+	// origins has a URL for each origin that the shard starts from, and trusted those that may get secret headers.
 	origins []weburl.URL
 	trusted map[string]bool
 }
@@ -143,6 +145,6 @@ func (s *Scope) Refusal(u weburl.URL, standing Standing) string {
 	return ""
 }
 
-// Assume treats a saved page's host as a seed's, so that its links are in scope
-// unless scope.hosts says otherwise. It comes before any other use.
+// Assume treats a saved page's host as a seed's, so that its links are in scope unless scope.hosts says otherwise. It must be called
+// before any other method.
 func (s *Scope) Assume(u weburl.URL) { s.start(u.String(), false) }

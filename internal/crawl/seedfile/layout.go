@@ -41,7 +41,8 @@ func findTable(text, separators string) (*table, error) {
 	samples := make([][]row, len(separators))
 	for i := range samples {
 		for r := range rows(text, separators[i]) {
-			if samples[i] = append(samples[i], r); len(samples[i]) == sampleRows {
+			samples[i] = append(samples[i], r)
+			if len(samples[i]) == sampleRows {
 				break
 			}
 		}
@@ -82,8 +83,8 @@ func namedTable(sample []row, separator byte) *table {
 	return nil
 }
 
-// guessTable looks for a column of URLs under any other name, or none. Fit is
-// the number of rows that bear it out, and zero when there is no such table.
+// guessTable looks for a column of URLs that has another name than url, or no name. Fit scores how well the rows agree with that
+// layout, and is zero when there is no such table.
 func guessTable(sample []row, separator byte) (t *table, fit int, err error) {
 	columns := urlColumns(sample)
 	if len(columns) == 0 {
@@ -104,7 +105,8 @@ func guessTable(sample []row, separator byte) (t *table, fit int, err error) {
 			break
 		}
 	}
-	if fit = t.fit(body); fit == 0 {
+	fit = t.fit(body)
+	if fit == 0 {
 		return nil, 0, nil
 	}
 	if len(columns) > 1 {
@@ -141,8 +143,8 @@ func urlColumns(sample []row) []int {
 	return nil
 }
 
-// fit counts the rows that have columns. It is zero when the separators could
-// as well be part of the URLs.
+// fit scores the rows that split into columns, doubly those with as many as the header. It is zero when the separators could as well
+// be part of the URLs.
 func (t *table) fit(body []row) int {
 	split, even, plain := 0, 0, false
 	for _, r := range body {
@@ -173,7 +175,7 @@ func (t *table) cannotBeOneURL(r row) bool {
 		strings.HasSuffix(line, string(t.separator))
 }
 
-// choose settles between several columns of URLs by their names.
+// choose picks one of several columns of URLs by its name.
 func (t *table) choose(columns []int, rows, fit int) (*table, int, error) {
 	if t.header.line == 0 && rows == 1 {
 		return nil, 0, nil // One line of URLs is a list.

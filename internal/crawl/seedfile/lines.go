@@ -44,7 +44,8 @@ func bareLine(line string) string {
 	}
 	for _, quotes := range [][2]string{{`"`, `"`}, {"'", "'"}, {"<", ">"}, {"“", "”"}, {"‘", "’"}} {
 		if inner, ok := strings.CutPrefix(line, quotes[0]); ok {
-			if inner, ok = strings.CutSuffix(strings.TrimRight(inner, ",;"), quotes[1]); ok {
+			inner, ok = strings.CutSuffix(strings.TrimRight(inner, ",;"), quotes[1])
+			if ok {
 				return trim(strings.ReplaceAll(inner, `""`, `"`))
 			}
 		}

@@ -35,12 +35,12 @@ type List struct {
 	Columns  []string
 	Warnings []string
 
-	// place finds a request in Seeds. Digests keep a million of them small.
+	// place maps a request's digest to its index in Seeds. Digests take less memory than a million URLs would.
 	place map[[16]byte]int32
 }
 
-// Add appends the request for a URL unless the list has it. It reports false
-// when the list has it with other columns, which it keeps.
+// Add appends the request for a URL unless the list has it. It reports false when the list has it with other column values; the
+// earlier values stay.
 func (l *List) Add(u weburl.URL, seed crawl.Seed) bool {
 	sum := sha256.Sum256([]byte(seed.Method + " " + u.Host() + u.Key() + " " + seed.Body))
 	key := [16]byte(sum[:16])

@@ -71,7 +71,8 @@ func isCalendar(path string) bool {
 func mayEndInDate(path string) bool {
 	hasNumber := false
 	for number := range strings.FieldsFuncSeq(path, func(r rune) bool { return r < '0' || r > '9' }) {
-		if hasNumber = true; len(number) == len("2031") && number >= "1900" && number < "2500" {
+		hasNumber = true
+		if len(number) == len("2031") && number >= "1900" && number < "2500" {
 			return true
 		}
 	}

@@ -28,7 +28,7 @@ const (
 // Check gives the reason why u looks like a link that deepens for ever, or "" if it does not.
 func Check(u weburl.URL) (reason string) {
 	var room [maxSegments + 1]string
-	segments := split(room[:0], u.Path(), '/')
+	segments := split(room[:0], u.Path(), "/")
 	switch {
 	case len(segments) > maxSegments || strings.Count(u.Path(), "/") > 2*maxSegments:
 		return PathTooDeep
@@ -42,24 +42,18 @@ func Check(u weburl.URL) (reason string) {
 }
 
 // split appends the pieces of s that are not empty, as many as there is room for.
-func split(pieces []string, s string, separator byte) []string {
-	for s != "" && len(pieces) < cap(pieces) {
-		i := strings.IndexByte(s, separator)
-		if i < 0 {
-			return append(pieces, s)
+func split(pieces []string, s string, separator string) []string {
+	for piece := range strings.SplitSeq(s, separator) {
+		if piece != "" && len(pieces) < cap(pieces) {
+			pieces = append(pieces, piece)
 		}
-		if i > 0 {
-			pieces = append(pieces, s[:i])
-		}
-		s = s[i+1:]
 	}
 	return pieces
 }
 
-// repeats looks for a stretch that is more than twice as long as the set of
-// its pieces. That is what relative links build, in whatever order they
-// branch, while /color/red/color/blue/color/green keeps bringing new pieces.
-// Numbers repeat by chance, in dates and coordinates, so they get more room.
+// repeats looks for a run of pieces that is more than twice as long as the number of distinct pieces in it. Broken relative links
+// build such paths, as in /a/b/b/a/b, while /color/red/color/blue/color/green keeps bringing new pieces. Numbers repeat by chance,
+// in dates and coordinates, so they may repeat more.
 func repeats(pieces []string) bool {
 	for start := 0; start+4 <= len(pieces); start++ {
 		distinct, numeric := 0, true
@@ -81,7 +75,8 @@ func repeats(pieces []string) bool {
 	return false
 }
 
-// echoes catches a link that appends to itself with no separator. Zeros are padding.
+// echoes reports whether s ends in one short text written many times over, as when a link appends to itself. A run of zeros is only
+// padding.
 func echoes(s string) bool {
 	for unit := 1; unit <= maxUnit && unit*maxEchoes <= len(s); unit++ {
 		if tail := s[len(s)-unit*maxEchoes:]; tail[unit:] == tail[:len(tail)-unit] {
@@ -99,7 +94,7 @@ func grows(query string) bool {
 		return true
 	}
 	var room [128]string
-	params := split(room[:0], query, '&')
+	params := split(room[:0], query, "&")
 	return repeats(params) || overused(params) || slices.ContainsFunc(params, holdsRepeatingPath)
 }
 
@@ -118,7 +113,8 @@ func overused(params []string) bool {
 	uses := map[string]int{}
 	for _, param := range params {
 		name, _, _ := strings.Cut(param, "=")
-		if uses[name]++; uses[name] > maxSameName {
+		uses[name]++
+		if uses[name] > maxSameName {
 			return true
 		}
 	}
@@ -127,14 +123,7 @@ func overused(params []string) bool {
 
 func holdsRepeatingPath(param string) bool {
 	var room [maxSegments]string
-	return repeats(split(room[:0], strings.ReplaceAll(param, "%2F", "/"), '/'))
+	return repeats(split(room[:0], strings.ReplaceAll(param, "%2F", "/"), "/"))
 }
 
-func isNumber(s string) bool {
-	for i := range len(s) {
-		if s[i] < '0' || s[i] > '9' {
-			return false
-		}
-	}
-	return s != ""
-}
+func isNumber(s string) bool { return s != "" && strings.TrimLeft(s, "0123456789") == "" }

@@ -25,9 +25,8 @@ func Load(ctx context.Context) (aws.Config, error) {
 		config.WithEC2RoleCredentialOptions(func(o *ec2rolecreds.Options) {
 			o.Client = imds.New(imds.Options{Retryer: aws.NopRetryer{}})
 		}))
-	var profile config.SharedConfigProfileNotExistError
-	switch {
-	case errors.As(err, &profile):
+	switch profile, missing := errors.AsType[config.SharedConfigProfileNotExistError](err); {
+	case missing:
 		return cfg, explained(err, "there is no AWS profile %q: correct AWS_PROFILE, or create it with `aws configure`", profile.Profile)
 	case err != nil:
 		return cfg, fmt.Errorf("read the AWS settings (AWS_* variables and ~/.aws/config): %w", err)

@@ -32,25 +32,23 @@ func explained(cause error, format string, args ...any) error {
 // Explain gives an SDK error a short text that says what to do. It returns nil
 // and the errors that it does not know as they are.
 func Explain(err error) error {
-	var (
-		done      *explanation
-		operation *smithy.OperationError
-		refusal   smithy.APIError
-		network   *url.Error
-	)
-	if errors.As(err, &done) || errors.Is(err, context.Canceled) || !errors.As(err, &operation) {
+	_, done := errors.AsType[*explanation](err)
+	operation, fromSDK := errors.AsType[*smithy.OperationError](err)
+	refusal, refused := errors.AsType[smithy.APIError](err)
+	network, unreachable := errors.AsType[*url.Error](err)
+	if done || !fromSDK || errors.Is(err, context.Canceled) {
 		return err
 	}
 	service := operation.Service()
-	// The SDK has no types for the first two.
+	// The SDK has no error types for missing credentials or a missing region, so those are known by their text.
 	switch text := err.Error(); {
 	case strings.Contains(text, "get identity:"):
 		return explainCredentials(err)
 	case strings.Contains(text, "Missing Region"):
 		return explained(err, noRegion)
-	case errors.As(err, &refusal):
+	case refused:
 		return explainRefusal(err, operation, refusal)
-	case errors.As(err, &network):
+	case unreachable:
 		return explained(err, "cannot reach %s at %s (%v): check the network, AWS_REGION and AWS_ENDPOINT_URL",
 			service, host(network.URL), innermost(network))
 	case errors.Is(err, context.DeadlineExceeded):

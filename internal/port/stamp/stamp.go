@@ -13,7 +13,7 @@ import (
 // Time is in milliseconds since 1970. Zero means never, or not yet.
 type Time int64
 
-// Now reads the clock. Tests replace it with testing/synctest.
+// Now reads the clock. Tests control it with testing/synctest.
 func Now() Time { return Of(time.Now()) }
 
 // Of rounds t down to a millisecond.
@@ -90,7 +90,7 @@ func Doubled(base time.Duration, n int, limit time.Duration) time.Duration {
 	return min(base, limit)
 }
 
-// BackOff sleeps before another try, for a random time so that rivals drift apart.
+// BackOff sleeps before another try. The time doubles with each try, and is random so that competing writers spread out.
 func BackOff(ctx context.Context, base time.Duration, try int) error {
 	return Sleep(ctx, time.Duration((0.5+rand.Float64())*float64(Doubled(base, try, 2*time.Second))))
 }

@@ -56,7 +56,7 @@ func Decode[T any](it Item) (*Row[T], error) {
 
 // Indexed is a value that may be in the due index.
 type Indexed interface {
-	// Index returns empty strings to stay out of it.
+	// Index returns the value's place in the due index, or empty strings to stay out of it.
 	Index(key Key) (stripe, slot string)
 }
 

@@ -10,18 +10,14 @@ import (
 // maxPart keeps a key readable, and well inside DynamoDB's limits.
 const maxPart = 400
 
-// Join makes a key from parts. A "#" inside a part is escaped, so that no part
-// can pose as two.
+// Join makes a key from parts. A "#" inside a part is escaped, so that different parts never make the same key.
 func Join(parts ...string) string {
 	var key strings.Builder
 	for i, part := range parts {
 		if i > 0 {
 			key.WriteByte('#')
 		}
-		if strings.ContainsAny(part, `#\`) {
-			part = strings.ReplaceAll(strings.ReplaceAll(part, `\`, `\\`), "#", `\h`)
-		}
-		key.WriteString(Shorten(part))
+		key.WriteString(Shorten(strings.ReplaceAll(strings.ReplaceAll(part, `\`, `\\`), "#", `\h`)))
 	}
 	return key.String()
 }

@@ -13,9 +13,10 @@ import (
 const (
 	// pageSize bounds the items that one step of a long read holds.
 	pageSize = 1000
-	// writeSize bounds one call's writes, so that a budget's last units are still of use.
+	// writeSize bounds the writes of one call, which are encoded and charged to the budget together.
 	writeSize = 256
-	maxRaces  = 24
+	// maxRaces is how often an update may lose to another writer before it fails.
+	maxRaces = 24
 )
 
 // Row is a decoded item.
@@ -103,19 +104,20 @@ func decodeAll[T any](items []Item, err error) ([]*Row[T], error) {
 	}
 	rows := make([]*Row[T], len(items))
 	for i, it := range items {
-		if rows[i], err = Decode[T](it); err != nil {
+		rows[i], err = Decode[T](it)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return rows, nil
 }
 
-// Put writes each row on its token, and returns those that someone else changed first.
+// Put writes each row if its token is still the stored one, and returns those that someone else changed first.
 func (o Of[T]) Put(ctx context.Context, rows ...*Row[T]) (lost []*Row[T], err error) {
 	return o.write(ctx, rows, (*Row[T]).put)
 }
 
-// Delete removes each row on its token, and returns those that someone else changed first.
+// Delete removes each row if its token is still the stored one, and returns those that someone else changed first.
 func (o Of[T]) Delete(ctx context.Context, rows ...*Row[T]) (lost []*Row[T], err error) {
 	return o.write(ctx, rows, func(r *Row[T]) (Write, error) {
 		return Write{Item: Item{Key: r.Key}, Delete: true, If: r.Token}, nil
@@ -126,7 +128,8 @@ func (o Of[T]) write(ctx context.Context, all []*Row[T], encode func(*Row[T]) (W
 	for rows := range slices.Chunk(all, writeSize) {
 		writes := make([]Write, len(rows))
 		for i, row := range rows {
-			if writes[i], err = encode(row); err != nil {
+			writes[i], err = encode(row)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -144,8 +147,8 @@ func (o Of[T]) write(ctx context.Context, all []*Row[T], encode func(*Row[T]) (W
 	return lost, nil
 }
 
-// Update reads a row and writes it back if change says so, again and again until
-// no rival gets in between. Change must be safe to repeat.
+// Update reads a row and writes it back if change says so. If another writer got in between, it starts over, so change must be safe
+// to repeat.
 func (o Of[T]) Update(ctx context.Context, key Key, change func(*Row[T]) (write bool, err error)) (*Row[T], error) {
 	row, err := o.One(ctx, key)
 	if err != nil {
@@ -167,7 +170,8 @@ func (o Of[T]) UpdateAll(ctx context.Context, rows []*Row[T], change func([]*Row
 		if err != nil {
 			return err
 		}
-		if rows, err = o.Put(ctx, changed...); err != nil || len(rows) == 0 {
+		rows, err = o.Put(ctx, changed...)
+		if err != nil || len(rows) == 0 {
 			return err
 		}
 		if err := stamp.BackOff(ctx, time.Millisecond, race); err != nil {

@@ -48,7 +48,8 @@ type forgetful struct {
 
 func (f *forgetful) Write(ctx context.Context, name table.Name, writes []table.Write) []error {
 	outcomes := f.Store.Write(ctx, name, writes)
-	if f.calls++; f.calls%3 != 0 {
+	f.calls++
+	if f.calls%3 != 0 {
 		return table.Refuse(writes, table.ErrUnknown)
 	}
 	return outcomes

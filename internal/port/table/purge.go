@@ -2,8 +2,7 @@ package table
 
 import "context"
 
-// Purge deletes the items that doomed picks from the partitions that start with
-// prefix, and returns how many.
+// Purge deletes the items for which doomed is true from the partitions that start with prefix, and returns how many.
 func Purge(ctx context.Context, store Store, name Name, prefix string, doomed func(Key) bool) (int, error) {
 	of := Of[struct{}]{Store: store, Table: name}
 	deleted := 0

@@ -11,8 +11,7 @@ import (
 // maxTries spreads over about ten seconds, which outlasts a burst of throttling.
 const maxTries = 11
 
-// Retrying repeats writes that were throttled or left unconfirmed. It belongs
-// above the budget's meter, so that each attempt is paid for.
+// Retrying repeats writes that were throttled or left unconfirmed. It must wrap the budget's meter, so that each attempt is charged.
 type Retrying struct{ Store }
 
 // Write tries each write until it has a definite answer.
@@ -40,7 +39,7 @@ func (r Retrying) Write(ctx context.Context, name Name, writes []Write) []error 
 	return outcomes
 }
 
-// Refuse is the answer to writes of which none was attempted.
+// Refuse returns err as the outcome of every write, for a Store that attempts none of them.
 func Refuse(writes []Write, err error) []error {
 	outcomes := make([]error, len(writes))
 	for i := range outcomes {

@@ -40,7 +40,8 @@ func bodySize(body []byte) int {
 			}
 		case c == '{' || c == '[':
 			size += 4
-			if depth++; depth > MaxDepth+1 {
+			depth++
+			if depth > MaxDepth+1 {
 				asText = len(body)
 			}
 		case c == '}' || c == ']':
@@ -55,7 +56,7 @@ func bodySize(body []byte) int {
 	return size + asText
 }
 
-// escapeExcess is how much longer an escape is than the character that it stands for, at least.
+// escapeExcess is the least number of bytes by which a JSON escape is longer than the character that it stands for.
 func escapeExcess(escape []byte) int {
 	switch {
 	case len(escape) < 6 || escape[1] != 'u':

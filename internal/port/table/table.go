@@ -1,5 +1,5 @@
-// Package table is the one port that the protocol stands on: keyed items with
-// conditional writes and one sparse index.
+// Package table is the storage interface that all of a crawl's state is built on: keyed items with conditional writes and one sparse
+// index. A new backend implements Store, and must pass tabletest.Run.
 package table
 
 import (

@@ -17,9 +17,8 @@ func NewID() string {
 	return base64.RawURLEncoding.EncodeToString(random[:])
 }
 
-// Seal gives the item a fresh write token. After its random part the token says
-// what the item costs, so the meter learns the price of the item that a write
-// replaces from the write's condition, and no caller can understate it.
+// Seal gives the item a fresh write token: a random ID, the item's size in write units, and a digest of its place in the due index.
+// A write names the old token as its condition, so the meter can price the item that it replaces without reading it.
 func Seal(it Item) Item {
 	it.Token = ""
 	it.Token = NewID() + "." + strconv.Itoa(WriteUnits(it.Size()+maxTokenSize))

@@ -20,7 +20,7 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// Exchange is one hop.
+// Exchange is one request and its response. Each redirect is an Exchange of its own.
 type Exchange struct {
 	URL weburl.URL
 	// Method is empty for GET.

@@ -14,11 +14,12 @@ type mask struct {
 	headers []string
 }
 
-// header copies h without secrets, and without what described the body on the wire.
+// header copies h without secrets, and without the headers that described the body before it was decoded.
 func (m mask) header(h http.Header) http.Header {
 	out := make(http.Header, len(h)+2)
 	for name, values := range h {
-		switch name = http.CanonicalHeaderKey(name); name {
+		name = http.CanonicalHeaderKey(name)
+		switch name {
 		case "Cookie", "Set-Cookie", "Set-Cookie2", "Authorization":
 		case "Content-Length", "Content-Encoding", "Transfer-Encoding", "Trailer", "Content-Md5", "Content-Digest", "Digest":
 		default:

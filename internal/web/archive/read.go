@@ -16,7 +16,7 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// Read takes the bytes at a place that Add returned. It fills URL, At, Status, Header and Body.
+// Read decodes the bytes at an offset and length that Add returned. It fills URL, At, Status, Header and Body.
 func Read(member []byte) (Exchange, error) {
 	e, err := read(member)
 	if err != nil {
@@ -33,10 +33,12 @@ func read(member []byte) (e Exchange, _ error) {
 	if fields.Get("WARC-Type") != "response" {
 		return e, errors.New("the record at this place is not a response")
 	}
-	if e.URL, err = weburl.Parse(fields.Get("WARC-Target-URI")); err != nil {
+	e.URL, err = weburl.Parse(fields.Get("WARC-Target-URI"))
+	if err != nil {
 		return e, err
 	}
-	if e.At, err = time.Parse(time.RFC3339Nano, fields.Get("WARC-Date")); err != nil {
+	e.At, err = time.Parse(time.RFC3339Nano, fields.Get("WARC-Date"))
+	if err != nil {
 		return e, err
 	}
 	head, body, _ := bytes.Cut(block, []byte("\r\n\r\n"))

@@ -2,13 +2,13 @@ package archive
 
 import (
 	"bytes"
-	"crypto/rand"
 	"crypto/sha1" //nolint:gosec // WARC tools expect SHA-1, and a digest here guards nothing.
 	"encoding/base32"
 	"fmt"
 	"net/http"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/klauspost/compress/gzip"
 )
 
@@ -64,10 +64,4 @@ func digest(parts ...[]byte) string {
 	return "sha1:" + base32.StdEncoding.EncodeToString(hash.Sum(nil))
 }
 
-// newID is a random UUID.
-func newID() string {
-	var id [16]byte
-	_, _ = rand.Read(id[:])
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return fmt.Sprintf("<urn:uuid:%x-%x-%x-%x-%x>", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-}
+func newID() string { return "<" + uuid.New().URN() + ">" }

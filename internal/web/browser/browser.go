@@ -40,8 +40,8 @@ type Job struct {
 	Timeout time.Duration
 	// MaxBytes bounds the result and each response. Zero is download.DefaultMaxBytes.
 	MaxBytes int64
-	// Fetch answers one hop; an error fails that request only. It is called
-	// concurrently, and never after Render returns.
+	// Fetch answers one request, without following redirects; an error fails that request only. It is called concurrently, and never
+	// after Render returns.
 	Fetch func(ctx context.Context, req download.Request) (*download.Response, error)
 }
 
@@ -69,7 +69,8 @@ func Open(ctx context.Context, endpoint string) (*Browser, error) {
 func (b *Browser) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.closed = true; b.conn != nil {
+	b.closed = true
+	if b.conn != nil {
 		b.conn.close()
 		b.conn = nil
 	}
@@ -95,12 +96,13 @@ func (b *Browser) Render(ctx context.Context, page Job) (html []byte, err error)
 	return t.render(ctx)
 }
 
-// openTab tries a second connection, because a dead one may show only in use.
+// openTab tries once more on a new connection, because a dead connection may show only when it is used.
 func (b *Browser) openTab(ctx context.Context, page Job) (*tab, error) {
 	var conn *connection
 	for range 2 {
 		var err error
-		if conn, err = b.connection(ctx, conn); err != nil {
+		conn, err = b.connection(ctx, conn)
+		if err != nil {
 			return nil, err
 		}
 		if t, err := conn.openTab(ctx, page); err == nil {
@@ -113,7 +115,7 @@ func (b *Browser) openTab(ctx context.Context, page Job) (*tab, error) {
 	return nil, fmt.Errorf("%w: it does not open a tab in a new browser context; check that it is a recent Chromium with memory to spare", ErrUnavailable)
 }
 
-// connection returns a live connection other than broken.
+// connection returns the current connection. It reconnects first if that is lost, or is the one given as broken.
 func (b *Browser) connection(ctx context.Context, broken *connection) (_ *connection, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -23,7 +23,7 @@ const (
 	noBypass = "<-loopback>"
 )
 
-// connection is one life of the browser, with its contexts.
+// connection is one run of a local browser, or one link to a remote one, with its browser contexts.
 type connection struct {
 	// root is the parent of every tab.
 	root    context.Context
@@ -39,8 +39,7 @@ func connect(ctx context.Context, endpoint string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Releasing the allocator ends root too. Root's own cancel function races
-	// the remote allocator for one token, and waits for ever when it loses.
+	// Releasing the allocator ends root too. Root's own cancel function is dropped, because with a remote browser it can wait for ever.
 	root, _ := chromedp.NewContext(allocator)
 	c := &connection{root: root, close: release, contexts: map[string]cdp.BrowserContextID{}}
 	defer context.AfterFunc(ctx, release)()
@@ -48,7 +47,8 @@ func connect(ctx context.Context, endpoint string) (*connection, error) {
 	// chromedp's log could quote the endpoint or a cookie.
 	silent := chromedp.WithBrowserLogf(func(string, ...any) {})
 	state := chromedp.FromContext(root)
-	if c.browser, err = state.Allocator.Allocate(root, silent); err == nil {
+	c.browser, err = state.Allocator.Allocate(root, silent)
+	if err == nil {
 		state.Browser = c.browser
 		return c, nil
 	}
@@ -76,7 +76,7 @@ func newAllocator(endpoint string) (context.Context, context.CancelFunc, error) 
 	return allocator, release, nil
 }
 
-// remoteFault uses none of the error's own words, which hold the endpoint.
+// remoteFault describes err without quoting it, since its text holds the secret endpoint.
 func remoteFault(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "the remote browser's host was not found"

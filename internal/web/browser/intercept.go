@@ -16,7 +16,7 @@ import (
 
 var errNotLoaded = errors.New("not loaded")
 
-// answer ends a paused request. None is ever continued to the network.
+// answer fulfils or aborts a request that the browser has paused. The browser never sends one itself.
 func (t *tab) answer(s session, paused *fetch.EventRequestPaused) {
 	fulfil := func(resp *download.Response) error {
 		return s.Call(t.ctx, fetch.FulfillRequest.Method, fulfilment(paused.RequestID, resp), nil)
@@ -84,7 +84,7 @@ func (t *tab) request(from *network.Request) (download.Request, error) {
 	return req, err
 }
 
-// asPage has the browser show the document whatever its status, in the charset that the crawl reads it in.
+// asPage makes the browser show the document whatever its status, and in the charset that the crawl reads it in.
 func asPage(document *download.Response) *download.Response {
 	header := document.Header.Clone()
 	if header == nil {

@@ -10,7 +10,7 @@ import (
 
 const (
 	pollEvery = 100 * time.Millisecond
-	// A page has settled when neither the network nor the document has stirred for this long.
+	// A page has settled when it has made no request and its document has not changed for this long.
 	quiet = 700 * time.Millisecond
 	// patience is how long a clock or a carousel may keep a page open once the network is idle.
 	patience = 3500 * time.Millisecond
@@ -26,6 +26,7 @@ const (
 	serialiseScript = `((document.doctype ? "<!DOCTYPE html>" : "") + (document.documentElement?.outerHTML ?? "")).slice(0, %d)`
 )
 
+// settle waits until the page has settled, or has loaded and the time enough has passed.
 func (t *tab) settle(enough time.Time) error {
 	ticker := time.NewTicker(pollEvery)
 	defer ticker.Stop()
@@ -79,7 +80,8 @@ func (t *traffic) begin(req download.Request) (done func(), ok bool) {
 	// The same request over and over is polling, which would never let the network be idle.
 	const repeats = 3
 	key := [2]string{req.URL.String(), req.Body}
-	if t.seen[key]++; t.seen[key] > repeats {
+	t.seen[key]++
+	if t.seen[key] > repeats {
 		return func() {}, t.total <= MaxRequests
 	}
 	t.inFlight++

@@ -35,7 +35,7 @@ type tab struct {
 	fetches chan struct{}
 	traffic traffic
 
-	// mu orders the start of a handler before the wait for them all.
+	// mu keeps a handler from starting once close has begun to wait for the handlers.
 	mu       sync.Mutex
 	handlers sync.WaitGroup
 }
@@ -87,7 +87,7 @@ func (t *tab) close() {
 	t.detach()
 }
 
-// prepare takes hold of a page, frame or worker before any of its code runs.
+// prepare intercepts the requests of a page, frame or worker, before any of its code runs.
 func (t *tab) prepare(ctx context.Context, s session) error {
 	return errors.Join(
 		s.Call(ctx, fetch.Enable.Method, fetch.EnableParams{}, nil),
@@ -98,7 +98,7 @@ func (t *tab) prepare(ctx context.Context, s session) error {
 	)
 }
 
-// personalise ignores errors: a locale or a cookie that Chromium refuses is no reason to lose the page.
+// personalise sets the locale and the cookies. It ignores errors: one that Chromium refuses is no reason to lose the page.
 func (t *tab) personalise(ctx context.Context) {
 	if t.page.Locale != "" {
 		_, _ = cdp.Call(ctx, t.target, emulation.SetLocaleOverride, emulation.SetLocaleOverrideParams{Locale: t.page.Locale})

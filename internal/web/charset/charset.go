@@ -96,7 +96,7 @@ func cutBOM(body []byte) (name string, rest []byte) {
 	return "", body
 }
 
-// lookup returns the name for a label, or nothing for an unknown one.
+// lookup returns the standard name for a label such as "latin1", or "" for an unknown one.
 func lookup(label string) string {
 	if strings.EqualFold(label, UTF8) {
 		return UTF8
@@ -110,16 +110,16 @@ func lookup(label string) string {
 	return name
 }
 
-// fromContentType is HTML's algorithm for a meta's content, which also suits the headers that real servers send.
+// fromContentType finds the charset in a Content-Type by HTML's algorithm, which forgives what real servers send.
 func fromContentType(value string) string {
 	const space = " \t\n\f\r"
 	rest := strings.ToLower(value)
 	for found := false; !found; {
-		var ok bool
-		if _, rest, ok = strings.Cut(rest, "charset"); !ok {
+		_, after, ok := strings.Cut(rest, "charset")
+		if !ok {
 			return ""
 		}
-		rest, found = strings.CutPrefix(strings.TrimLeft(rest, space), "=")
+		rest, found = strings.CutPrefix(strings.TrimLeft(after, space), "=")
 	}
 	rest = strings.TrimLeft(rest, space)
 	if rest != "" && (rest[0] == '"' || rest[0] == '\'') {

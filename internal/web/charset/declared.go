@@ -9,8 +9,9 @@ import (
 )
 
 const (
+	// prescanBytes is how much of a page the HTML standard searches for its encoding before parsing it.
 	prescanBytes = 1024
-	// lateMetaBytes bounds a search that runs before any limit on the page's markup.
+	// lateMetaBytes bounds the search for a later meta element, which runs before the parser's own limits apply.
 	lateMetaBytes = 256 << 10
 )
 
@@ -27,8 +28,8 @@ func fromMeta(body []byte) string {
 }
 
 func firstMeta(body []byte, prescan bool) string {
-	// A page that never says "charset" is not tokenised.
-	end := max(mentions(body, 'h'), mentions(body, 'H'))
+	// Tokenising stops after the last "charset", so a page that never has the word costs almost nothing.
+	end := max(lastCharset(body, 'h'), lastCharset(body, 'H'))
 	tokens := html.NewTokenizer(bytes.NewReader(body))
 	for read := 0; read < end; {
 		kind := tokens.Next()
@@ -52,8 +53,9 @@ func firstMeta(body []byte, prescan bool) string {
 	return ""
 }
 
-// mentions returns the end of the last "charset" that is spelled with this h.
-func mentions(body []byte, h byte) int {
+// lastCharset returns where the last "charset" ends, in any case, or zero. It searches for the given "h" or "H", which is faster
+// than folding the whole text.
+func lastCharset(body []byte, h byte) int {
 	const word = "charset"
 	last := 0
 	for at := 1; at < len(body); at++ {
@@ -121,7 +123,8 @@ func unmarkedUTF16(text []byte) string {
 	return ""
 }
 
-// selfDeclared corrects a declaration that was itself readable as ASCII.
+// selfDeclared corrects an encoding that a page names in its own text, as the HTML standard says. If the name could be read as
+// ASCII, the page is not in UTF-16.
 func selfDeclared(name string) string {
 	switch {
 	case strings.HasPrefix(name, "utf-16"):

@@ -24,7 +24,7 @@ type Cookie struct {
 	HostOnly bool      `json:"host_only,omitempty"`
 	Secure   bool      `json:"secure,omitempty"`
 	HTTPOnly bool      `json:"http_only,omitempty"`
-	// Fixed marks a cookie from the user, which gives way to the site's own of that name.
+	// Fixed marks a cookie that the crawl file gives by name. It is sent until the site sets one of that name.
 	Fixed bool `json:"fixed,omitempty"`
 }
 
@@ -70,7 +70,7 @@ func isSubdomain(hostname, domain string) bool {
 	return ok && strings.HasSuffix(label, ".")
 }
 
-// storedSize is never less than the length of the cookie's JSON.
+// storedSize is an upper bound of the length of the cookie's JSON.
 func (c Cookie) storedSize() int {
 	size := 200
 	for _, s := range [...]string{c.Name, c.Value, c.Domain, c.Path} {
@@ -85,7 +85,7 @@ func (c Cookie) storedSize() int {
 	return size
 }
 
-// fields is a Cookie without its methods.
+// fields is a Cookie without its methods, so that encoding it does not call MarshalJSON again.
 type fields Cookie
 
 // stored keeps bytes that are not UTF-8, which a JSON string would replace.

@@ -12,7 +12,7 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// lastSecond is the end of the year 9999, past which JSON has no time.
+// lastSecond is the end of the year 9999. A later time cannot be written as JSON.
 const lastSecond = 253402300799
 
 // ParseFile reads a cookies.txt in Netscape's format, as curl and browser
@@ -61,7 +61,8 @@ func parseFileLine(line string) (Cookie, error) {
 		return Cookie{}, errors.New("the cookie is empty, has a semicolon or a control character, or is larger than the limit of 4,096 bytes")
 	}
 	var err error
-	if c.Domain, err = parseFileDomain(columns[0]); err != nil {
+	c.Domain, err = parseFileDomain(columns[0])
+	if err != nil {
 		return Cookie{}, err
 	}
 	c.Expires, err = parseFileExpiry(trim(columns[4]))
@@ -69,7 +70,8 @@ func parseFileLine(line string) (Cookie, error) {
 }
 
 func parseFileDomain(domain string) (string, error) {
-	if domain = strings.TrimPrefix(domain, "."); isIP(domain) && strings.Contains(domain, ":") {
+	domain = strings.TrimPrefix(domain, ".")
+	if isIP(domain) && strings.Contains(domain, ":") {
 		domain = "[" + domain + "]"
 	}
 	// wget adds the port, and some extensions write the domain in Unicode.

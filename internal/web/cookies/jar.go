@@ -105,16 +105,16 @@ func (j *Jar) receive(c Cookie, now time.Time) (changed bool) {
 			kept = append(kept, old)
 		}
 	}
-	if !c.expired(now) && !slices.ContainsFunc(kept, func(old Cookie) bool { return merelySlid(old, c, now) }) {
+	if !c.expired(now) && !slices.ContainsFunc(kept, func(old Cookie) bool { return onlyRenews(old, c, now) }) {
 		kept, j.changes[site], changed = put(kept, c), put(j.changes[site], c), true
 	}
 	j.sites[site] = kept
 	return changed
 }
 
-// merelySlid spares a write a page for sites that renew a cookie on every
-// response. The old expiry stays until it is off by a tenth of the lifetime.
-func merelySlid(old, renewed Cookie, now time.Time) bool {
+// onlyRenews reports whether renewed is old with nearly the same expiry: within a tenth of its lifetime. Ignoring such a change
+// saves a write for each page on sites that renew a cookie in every response.
+func onlyRenews(old, renewed Cookie, now time.Time) bool {
 	was, is := old.Expires, renewed.Expires
 	old.Expires = renewed.Expires
 	return old == renewed && was.IsZero() == is.IsZero() && (is.IsZero() || is.Sub(was).Abs() <= is.Sub(now)/10)

@@ -37,7 +37,8 @@ func (c *Cookie) readAttributes(attributes string, now time.Time) {
 	hasMaxAge := false
 	for attribute := range strings.SplitSeq(attributes, ";") {
 		key, value, _ := strings.Cut(attribute, "=")
-		switch value = trim(value); strings.ToLower(trim(key)) {
+		value = trim(value)
+		switch strings.ToLower(trim(key)) {
 		case "max-age":
 			if seconds, err := strconv.ParseInt(value, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
 				c.Expires, hasMaxAge = now.Add(time.Duration(seconds)*time.Second).UTC(), true

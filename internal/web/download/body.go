@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// A buffer starts large enough for most pages, and a rare huge one is not kept.
+	// A buffer starts at minBuffer, which holds most pages. One that has grown past pooledBuffer is not reused.
 	minBuffer    = 64 << 10
 	pooledBuffer = 2 << 20
-	// maxDrain bounds what is read after the compressed data to keep the connection.
+	// maxDrain bounds what is read past the end of the compressed data. A connection is reused only if it was read to its end.
 	maxDrain = 4 << 10
 )
 
@@ -23,7 +23,7 @@ const (
 type buffer struct {
 	bytes []byte
 	pool  *sync.Pool
-	// share is nil while the body is small. If it is never released, cleanup does that.
+	// share is nil while the body is small. If the caller never releases the response, cleanup releases the share.
 	share   *share
 	cleanup runtime.Cleanup
 }

@@ -68,7 +68,8 @@ func TestEveryCodingIsDecodedEvenUnrequested(t *testing.T) {
 		req := serveCoded(t, c.coding, c.body)
 		req.Header = http.Header{"Accept-Encoding": {"identity"}}
 		resp := wantBody(t, client, req, string(page))
-		if resp.Release(); resp.Header.Get("Content-Encoding") != "" {
+		resp.Release()
+		if resp.Header.Get("Content-Encoding") != "" {
 			t.Errorf("%s: the header still names the coding", c.coding)
 		}
 	}

@@ -35,7 +35,7 @@ type Options struct {
 type Client struct {
 	guard Guard
 	proxy *url.URL
-	// transport is used bare, because http.Client fails on a Location that net/url rejects.
+	// transport is used without an http.Client, which would fail on a Location that net/url rejects.
 	transport *http.Transport
 	open      atomic.Int64
 	memory    memory
@@ -62,7 +62,8 @@ func New(opts Options) (*Client, error) {
 	}
 	if opts.Proxy != "" {
 		var err error
-		if c.proxy, err = parseProxy(opts.Proxy); err != nil {
+		c.proxy, err = parseProxy(opts.Proxy)
+		if err != nil {
 			return nil, err
 		}
 		c.transport.Proxy = http.ProxyURL(c.proxy)
@@ -172,7 +173,8 @@ func asLinked(u weburl.URL, absolute bool) *url.URL {
 	// An Opaque that starts with two slashes is always written as absolute. Every
 	// server must accept that, but it is the last resort for a path like "//50%".
 	out.RawPath = path
-	if out.Path, _ = url.PathUnescape(path); out.EscapedPath() != path {
+	out.Path, _ = url.PathUnescape(path)
+	if out.EscapedPath() != path {
 		out.Opaque = "//" + u.Host() + path
 	}
 	return out

@@ -143,7 +143,8 @@ func TestConnectionsAreReused(t *testing.T) {
 		for _, target := range []string{"/a%2Fb", "//double", "/a|b?q=10%"} {
 			wantBody(t, c, get(t, server.URL+target), proto+target).Release()
 		}
-		if server.Close(); connections.Load() != 1 {
+		server.Close()
+		if connections.Load() != 1 {
 			t.Errorf("%s took %d connections", proto, connections.Load())
 		}
 	}
@@ -156,10 +157,10 @@ func trusting(c *Client, server *httptest.Server) *Client {
 
 func TestOpenConnectionsAreBoundedOverManyHosts(t *testing.T) {
 	c := newClient(t, Options{Guard: loopback})
-	for range crowded + 20 {
+	for range maxOpen + 20 {
 		wantBody(t, c, get(t, serve(t, func(http.ResponseWriter, *http.Request) {})), "")
 	}
-	if open := c.open.Load(); open < 1 || open > crowded {
+	if open := c.open.Load(); open < 1 || open > maxOpen {
 		t.Errorf("%d connections are open", open)
 	}
 }

@@ -54,7 +54,8 @@ func parseCodings(header []string) []string {
 	var codings []string
 	for _, line := range header {
 		for label := range strings.SplitSeq(strings.ToLower(line), ",") {
-			switch label = strings.Trim(label, " \t\""); label {
+			label = strings.Trim(label, " \t\"")
+			switch label {
 			case "", "identity", "none", "binary", "7bit", "8bit", "chunked", "plain", "text", "utf8", "us-ascii":
 			default:
 				if !hasAnyPrefix(label, "utf-", "iso-8859-", "windows-", "text/") {
@@ -110,7 +111,7 @@ func (c *Client) unzstd(in io.Reader) (_ io.Reader, done func(), err error) {
 	return r, func() { _ = r.Reset(nil); c.zstds.Put(r) }, r.Reset(in)
 }
 
-// contextReader ends stacked codings that spin without reading the network or yielding a byte.
+// contextReader lets the timeout end nested codings, which can work for long without reading the network or yielding a byte.
 type contextReader struct {
 	ctx context.Context
 	r   io.Reader

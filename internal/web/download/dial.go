@@ -9,9 +9,9 @@ import (
 	"syscall"
 )
 
-// crowded is the number of open connections at which the idle ones are dropped.
+// maxOpen is the number of open connections at which the idle ones are dropped.
 // Lambda has 1,024 descriptors, and the transport's own cap leaves out HTTP/2.
-const crowded = 384
+const maxOpen = 384
 
 // dial applies the guard to each address just before the connection to it,
 // so no DNS answer can change between the check and the use.
@@ -20,7 +20,7 @@ func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	if c.open.Load() >= crowded {
+	if c.open.Load() >= maxOpen {
 		c.transport.CloseIdleConnections()
 	}
 	var admitted atomic.Bool
@@ -51,7 +51,7 @@ func (c *Client) checkDialled(hostname string, addr netip.AddrPort) error {
 	if c.proxy == nil {
 		return c.guard.Check(hostname, addr)
 	}
-	// With a proxy nothing else is dialled. The user chose it, so it may be private.
+	// With a proxy, only the proxy is ever dialled. The user chose it, so its address may be private.
 	if c.guard.isOffLimits(addr) {
 		return &Error{ProxyDown, reasonProxy, "the proxy's address is link-local or Lambda's runtime API, and is never reached; use another proxy"}
 	}

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 )
 
-// How far a request got decides whose fault its failure is.
+// How far a request got tells whether its failure is the crawl file's, the host's or the page's.
 const (
 	unsent int32 = iota
 	connecting
@@ -97,7 +97,7 @@ func isCertificate(err error) bool {
 	return ok
 }
 
-// cause leaves out the addresses that package net adds: a proxy's is part of a secret.
+// cause describes err without the addresses that package net adds, because a proxy's address is part of a secret.
 func cause(err error) string {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		return dns.Err

@@ -31,7 +31,7 @@ var (
 		192.88.99.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3
 		2001::/23 2001:db8::/32 3fff::/20`)
 	globalIPv6 = netip.MustParsePrefix("2000::/3")
-	// wrappers end in an IPv4 address: NAT64, its local form, and the translated form.
+	// wrappers are the IPv6 ranges whose last four bytes are an IPv4 address: NAT64, its local form, and the translated form.
 	wrappers  = prefixes("64:ff9b::/96 64:ff9b:1::/96 ::ffff:0:0:0/96")
 	sixToFour = netip.MustParsePrefix("2002::/16")
 )
@@ -51,8 +51,8 @@ func (g Guard) Check(hostname string, addr netip.AddrPort) error {
 	}
 }
 
-// checkUnresolved is the guard's whole reach behind a proxy. The proxy resolves
-// names, so only IP addresses and localhost names can be judged here.
+// checkUnresolved guards a request that goes through a proxy. The proxy resolves names, so only IP addresses and localhost names can
+// be judged here.
 func (g Guard) checkUnresolved(u weburl.URL) error {
 	ip, err := netip.ParseAddr(u.Hostname())
 	if err != nil {

@@ -35,7 +35,8 @@ func (r *GzipReader) Reset(in *bufio.Reader) error {
 // Read returns no bytes only with an error, however many members are empty.
 func (r *GzipReader) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil && len(p) > 0 {
-		if n, err = r.member.Read(p); errors.Is(err, io.EOF) {
+		n, err = r.member.Read(p)
+		if errors.Is(err, io.EOF) {
 			err = r.next()
 		}
 	}

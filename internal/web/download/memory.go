@@ -9,19 +9,19 @@ import (
 )
 
 const (
-	// A body may grow to freeBytes unasked. Beyond that, all bodies share sharedBytes.
+	// A body of up to freeBytes is not counted. Larger ones share sharedBytes.
 	freeBytes   = 128<<10 + 8
 	sharedBytes = 32 << 20
-	// A body keeps the others from growing only while it doubles every maxArriving,
-	// so that a slow host holds up no other, and then for maxUnread or until it is released.
+	// A body keeps the overdraft while it doubles every maxArriving, so that a slow host holds up no other. Once it is whole, it keeps
+	// the overdraft until it is released, or for maxUnread.
 	maxArriving = 250 * time.Millisecond
 	maxUnread   = 3 * time.Second
 	memoryPoll  = 10 * time.Millisecond
 )
 
-// memory bounds what large bodies take together, however many hosts send one at
-// the same time. Once it is used up they go on one by one, on an overdraft, so
-// that bodies which are each half read never wait for each other for ever.
+// memory bounds what large bodies take together, however many hosts send one at the same time. When it is used up, one body at a
+// time may exceed the bound: it holds the overdraft. Without that, bodies that are each half read would wait for each other for
+// ever.
 type memory struct {
 	used      atomic.Int64
 	overdraft chan struct{}
@@ -31,7 +31,7 @@ type memory struct {
 type share struct {
 	memory *memory
 	bytes  int64
-	// repay is set once the body has had the overdraft, which lapse ends at until.
+	// repay gives the overdraft back, and is nil if the body never held it. The timer lapse calls it at the time until.
 	repay func()
 	lapse *time.Timer
 	until time.Time

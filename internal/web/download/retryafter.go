@@ -26,8 +26,8 @@ func RetryAfter(h http.Header, now time.Time) (time.Duration, bool) {
 	if !ok {
 		return 0, false
 	}
-	// The date is by the server's clock, so a Date far from ours is the better
-	// start. A near one only adds its rounding to whole seconds.
+	// The date is by the server's clock. If that clock is far from ours, measure from the server's Date header. Otherwise use our own,
+	// since Date is rounded to whole seconds.
 	if theirs, ok := parseDate(h.Get("Date")); ok && theirs.Sub(now).Abs() > 5*time.Second {
 		now = theirs
 	}

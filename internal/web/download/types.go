@@ -15,7 +15,7 @@ const (
 	DefaultMaxBytes = 32 << 20
 )
 
-// Request is one hop.
+// Request is one HTTP request. Each redirect is a Request of its own.
 type Request struct {
 	// Method is empty for GET.
 	Method string
@@ -63,7 +63,7 @@ const (
 	Unreachable Kind = iota + 1
 	// Transient may go better next time: a timeout, a reset, a truncated or corrupt body.
 	Transient
-	// Permanent will not: a body over the limit, an unknown content coding.
+	// Permanent would fail the same way again: a body over the limit, an unknown content coding.
 	Permanent
 	// Forbidden means that the address guard refused the address.
 	Forbidden

@@ -18,7 +18,7 @@ const Masked = "REDACTED"
 var (
 	// A trivial secret is on so many pages by chance that masking it would ruin them.
 	trivial = regexp.MustCompile(`^(.{0,3}|\d{0,5})$`)
-	// A common one could be a word or a number of the page's own.
+	// A common secret could also be a word or a number of the page's own, so it is masked only where it stands alone.
 	common = regexp.MustCompile(`^(.{0,5}|\pL{0,11}|\d{0,11})$`)
 
 	// These match the text on either side of a word that is part of a longer
@@ -30,13 +30,13 @@ var (
 
 // Mask hides some secrets. The zero Mask hides none.
 type Mask struct {
-	// spellings are longest first, so that a secret inside another leaves no rest.
+	// spellings are longest first, so that masking a secret that is part of another does not leave the rest of that one showing.
 	spellings []spelling
 }
 
 type spelling struct {
 	text []byte
-	// alone limits it to where it stands as a word of text or as a value.
+	// alone masks the text only where it is a whole word or value.
 	alone bool
 }
 
@@ -82,7 +82,7 @@ func spellings(secret string) []string {
 	return all
 }
 
-// Bytes copies text only if it holds a secret.
+// Bytes returns text with the secrets masked. It copies text only if it holds one.
 func (m Mask) Bytes(text []byte) []byte {
 	for _, s := range m.spellings {
 		text = s.hide(text)
@@ -102,7 +102,8 @@ func (s spelling) hide(text []byte) []byte {
 			break
 		}
 		start := from + i
-		if from = start + len(s.text); !s.alone || standsAlone(text[:start], text[from:]) {
+		from = start + len(s.text)
+		if !s.alone || standsAlone(text[:start], text[from:]) {
 			out, copied = append(append(out, text[copied:start]...), Masked...), from
 		}
 	}

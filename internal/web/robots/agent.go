@@ -1,6 +1,11 @@
 package robots
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+var browserWords = strings.Fields("mozilla applewebkit gecko chrome chromium safari firefox version mobile edg")
 
 // productToken finds the name that a site would use for this User-Agent, in lower case.
 func productToken(userAgent string) string {
@@ -15,7 +20,7 @@ func productToken(userAgent string) string {
 	// Otherwise a crawler puts its name among the browser's, outside the brackets.
 	depth := 0
 	for word := range strings.FieldsSeq(userAgent) {
-		if token := leadingToken(word); depth == 0 && token != "" && !isBrowserWord(token) {
+		if token := leadingToken(word); depth == 0 && token != "" && !slices.Contains(browserWords, token) {
 			return token
 		}
 		depth += strings.Count(word, "(") - strings.Count(word, ")")
@@ -23,19 +28,7 @@ func productToken(userAgent string) string {
 	return first
 }
 
-func isBrowserWord(token string) bool {
-	switch token {
-	case "mozilla", "applewebkit", "gecko", "chrome", "chromium", "safari", "firefox", "version", "mobile", "edg":
-		return true
-	}
-	return false
-}
-
-// leadingToken admits digits too, which the RFC leaves out and real names have.
+// leadingToken returns the product name that starts s, which is in lower case. It allows digits, which the RFC leaves out and real names have.
 func leadingToken(s string) string {
-	n := 0
-	for n < len(s) && (isAlphanumeric(s[n]) || s[n] == '-' || s[n] == '_') {
-		n++
-	}
-	return s[:n]
+	return s[:len(s)-len(strings.TrimLeft(s, "abcdefghijklmnopqrstuvwxyz0123456789-_"))]
 }

@@ -60,9 +60,8 @@ type group struct {
 
 func (p *parser) read(line string) {
 	if strings.TrimSpace(line) == "" {
-		// By the RFC only a rule closes a group's list of agents. But a delay and
-		// a blank line are a whole group to their author, who does not mean the
-		// next agent's "Disallow: /" for this one.
+		// By the RFC only a rule ends a group's list of agents. But an author who writes a Crawl-delay and a blank line means a whole group,
+		// and the next agent's "Disallow: /" is not meant for this one.
 		p.group.closed = p.group.closed || p.group.hasDelay
 		return
 	}
@@ -112,7 +111,7 @@ func (p *parser) addAgent(agent string) {
 	}
 }
 
-// current is nil in a group for others.
+// current returns the rules that the group being read adds to, or nil if it is for other crawlers.
 func (p *parser) current() *Rules {
 	switch {
 	case p.group.forUs:

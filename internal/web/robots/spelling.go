@@ -11,8 +11,8 @@ import (
 // pattern must escape them to mean them, the others because URLs vary.
 const alwaysEscaped = "*$ \"'<>^`{|}[]"
 
-// spell gives a target, or a piece of a pattern, one spelling of its escapes.
-// The plain spelling also decodes letters and digits, and ":" and "/" in the query.
+// spell normalises the escapes of a path and query, or of a piece of a pattern, so that they can be compared. With plain it also
+// decodes letters and digits, and ":" and "/" in the query.
 func spell(s string, plain bool) string {
 	if !strings.ContainsAny(s, "%"+alwaysEscaped) {
 		return s

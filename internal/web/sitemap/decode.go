@@ -46,7 +46,8 @@ func (l *limitedReader) Read(p []byte) (n int, _ error) {
 		return 0, l.err
 	}
 	n, l.err = l.r.Read(p)
-	if l.left -= n; l.left < 0 {
+	l.left -= n
+	if l.left < 0 {
 		n, l.err = n+l.left, ErrTooLarge
 	}
 	return n, l.err

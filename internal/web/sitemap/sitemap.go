@@ -84,7 +84,8 @@ func readList(in io.Reader, yield func(Entry) bool) error {
 			continue
 		}
 		if u, err := weburl.Parse(line); err == nil {
-			if found = true; !yield(Entry{URL: u}) {
+			found = true
+			if !yield(Entry{URL: u}) {
 				return nil
 			}
 		}

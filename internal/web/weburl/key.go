@@ -18,7 +18,7 @@ func (u URL) Key() string {
 	if !strings.Contains(query, ";") && !slices.ContainsFunc(params, isBare) {
 		slices.SortStableFunc(params, func(a, b string) int { return strings.Compare(sortName(a), sortName(b)) })
 	}
-	if path == u.Path() && spells(u.href[u.query:], params) {
+	if path == u.Path() && sameQuery(u.href[u.query:], params) {
 		return u.Target()
 	}
 	return joinTarget(path, params)
@@ -28,7 +28,7 @@ func (u URL) Key() string {
 func (u URL) Canonical() string {
 	var room [16]string
 	path, params := withoutPathSession(u.Path()), contentParams(room[:0], u.Query())
-	if path == u.Path() && spells(u.href[u.query:], params) {
+	if path == u.Path() && sameQuery(u.href[u.query:], params) {
 		return u.href
 	}
 	return u.Origin() + joinTarget(path, params)
@@ -36,7 +36,7 @@ func (u URL) Canonical() string {
 
 func isBare(param string) bool { return !strings.Contains(param, "=") }
 
-// sortName is the same for a[], a[1] and a[x], whose order builds one value.
+// sortName is the name that a parameter sorts by. It is the same for a[], a[1] and a[x], because their order has meaning.
 func sortName(param string) string {
 	name, _, _ := strings.Cut(param, "=")
 	name, _, _ = strings.Cut(name, "[")
@@ -56,8 +56,8 @@ func contentParams(params []string, query string) []string {
 	return params
 }
 
-// spells reports whether search, with its "?", is exactly these parameters.
-func spells(search string, params []string) bool {
+// sameQuery reports whether search, a query with its "?", consists of exactly these parameters in this order.
+func sameQuery(search string, params []string) bool {
 	for _, param := range params {
 		if search == "" || (search[0] != '?' && search[0] != '&') || !strings.HasPrefix(search[1:], param) {
 			return false

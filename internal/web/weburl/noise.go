@@ -5,25 +5,22 @@ import (
 	"strings"
 )
 
-// tokenLength is the shortest value taken for a session's token. A conference's
-// "session_id=12" selects content.
+// tokenLength is the shortest value that is taken for a visitor's session token. A shorter one may select content, as
+// "session_id=12" does on a conference's site.
 const tokenLength = 16
+
+// maxNoiseName is the longest name that a tracking parameter may have. Stored keys depend on it.
+const maxNoiseName = 32
 
 // isNoise reports whether a parameter tells who is visiting or from where, and
 // not what is asked for. In doubt it says no: a wrong yes loses pages.
 func isNoise(param string) bool {
 	name, value, _ := strings.Cut(param, "=")
-	var room [32]byte
-	if len(name) > len(room) || strings.Contains(value, ";") {
+	if len(name) > maxNoiseName || strings.Contains(value, ";") {
 		return false
 	}
-	lower := room[:len(name)]
-	for i := range lower {
-		if lower[i] = name[i]; 'A' <= name[i] && name[i] <= 'Z' {
-			lower[i] += 'a' - 'A'
-		}
-	}
-	switch string(lower) {
+	name = strings.ToLower(name)
+	switch name {
 	case "jsessionid", "phpsessid", "asp.net_sessionid", "cfid", "cftoken", "oscsid", "zenid", "xtcsid", "force_sid",
 		"gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_source", "gad_campaignid", "srsltid", "_ga", "_gl",
 		"fbclid", "igshid", "msclkid", "yclid", "ysclid", "twclid", "ttclid", "li_fat_id",
@@ -32,11 +29,7 @@ func isNoise(param string) bool {
 	case "sessionid", "session_id", "sessid":
 		return len(value) >= tokenLength
 	}
-	return hasPrefix(lower, "utm_") || hasPrefix(lower, "mtm_") || hasPrefix(lower, "aspsessionid")
-}
-
-func hasPrefix(b []byte, prefix string) bool {
-	return len(b) >= len(prefix) && string(b[:len(prefix)]) == prefix
+	return strings.HasPrefix(name, "utm_") || strings.HasPrefix(name, "mtm_") || strings.HasPrefix(name, "aspsessionid")
 }
 
 // pathSession matches what Java and ASP.NET put in the path for a visitor without cookies.

@@ -7,7 +7,7 @@ import (
 )
 
 // Most links need no escaping and no repair. This file resolves those with at
-// most one allocation, and declines all others.
+// most one allocation, and reports false for all others, which standard.go takes.
 
 const (
 	inHost uint8 = 1 << iota
@@ -94,7 +94,7 @@ func absolutePlain(ref string, host int, defaultPort string) (URL, bool) {
 	return URL{href: ref, path: uint16(path), query: uint16(path + query)}, true
 }
 
-// plainHostname declines unusual spellings of an IPv4 address.
+// plainHostname is false for an unusual spelling of an IPv4 address, such as "0x7f.1".
 func plainHostname(name string) bool {
 	last := name[strings.LastIndexByte(name, '.')+1:]
 	if last == "" {

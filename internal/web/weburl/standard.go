@@ -10,7 +10,6 @@ import (
 	whatwgerrors "github.com/nlnwa/whatwg-url/errors"
 	whatwg "github.com/nlnwa/whatwg-url/url"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 )
 
 // newParser follows two changes to the standard since the library's release:
@@ -35,7 +34,7 @@ func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
-// resolveStandard takes any link, through the library.
+// resolveStandard resolves any link, with the WHATWG library. It is much slower than resolvePlain.
 func (u URL) resolveStandard(ref string, enc encoding.Encoding) (URL, error) {
 	ref, _, _ = strings.Cut(ref, "#")
 	if len(ref) > 2*MaxLength {
@@ -97,9 +96,6 @@ func encodeQuery(ref string, enc encoding.Encoding) string {
 	if enc == nil || isASCII(query) {
 		return ref
 	}
-	if name, _ := htmlindex.Name(enc); name == "replacement" || strings.HasPrefix(name, "utf-") {
-		return ref
-	}
 	var text strings.Builder
 	for _, r := range query {
 		switch {
@@ -111,8 +107,7 @@ func encodeQuery(ref string, enc encoding.Encoding) string {
 		}
 	}
 	raw, err := enc.NewEncoder().String(text.String())
-	if err != nil || strings.Contains(raw, "\x00") {
-		// Zero bytes mean UTF-16 under another name. Its pages link in UTF-8.
+	if err != nil {
 		return ref
 	}
 	out := []byte(before + "?")
@@ -126,10 +121,9 @@ func encodeQuery(ref string, enc encoding.Encoding) string {
 	return string(out)
 }
 
-// canEncode also sees through encoders that substitute a character reference, as those of x/net/html/charset do.
 func canEncode(enc encoding.Encoding, r rune) bool {
-	raw, err := enc.NewEncoder().String(string(r))
-	return err == nil && !strings.HasPrefix(raw, "&#")
+	_, err := enc.NewEncoder().String(string(r))
+	return err == nil
 }
 
 func appendEscaped(out []byte, c byte) []byte {

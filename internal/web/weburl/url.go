@@ -30,7 +30,7 @@ type URL struct {
 // Parse reads an absolute URL.
 func Parse(s string) (URL, error) { return URL{}.Resolve(s, nil) }
 
-// Resolve reads a link on the page at u. The page's encoding applies to the query; nil is UTF-8.
+// Resolve reads a link on the page at u. The page's encoding, as charset.Text.Encoding gives it, applies to the query; nil is UTF-8.
 func (u URL) Resolve(ref string, enc encoding.Encoding) (URL, error) {
 	ref = trim(ref)
 	if link, ok := u.resolvePlain(ref); ok {
@@ -64,14 +64,8 @@ func (u URL) IsZero() bool { return u.href == "" }
 
 // Scheme is "http" or "https".
 func (u URL) Scheme() string {
-	switch {
-	case u.IsZero():
-		return ""
-	case u.href[len("http")] == 's':
-		return "https"
-	default:
-		return "http"
-	}
+	scheme, _, _ := strings.Cut(u.href, ":")
+	return scheme
 }
 
 // Host is in lower-case ASCII, with the port unless that is the scheme's default.

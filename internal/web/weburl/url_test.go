@@ -7,11 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/japanese"
-	"golang.org/x/text/encoding/unicode"
 )
 
 func mustParse(t testing.TB, s string) URL {
@@ -50,17 +48,13 @@ func TestLinksResolveAsInABrowser(t *testing.T) {
 }
 
 func TestOnlyTheQueryIsInThePagesEncoding(t *testing.T) {
-	substituting, _ := charset.Lookup("windows-1251")
 	for _, c := range []struct {
 		enc       encoding.Encoding
 		ref, want string
 	}{
 		{charmap.Windows1251, "/чай?q=чай", "/%D1%87%D0%B0%D0%B9?q=%F7%E0%E9"},
 		{charmap.Windows1251, "/?q=é#чай", "/?q=%26%23233%3B"},
-		{substituting, "/?q=éч", "/?q=%26%23233%3B%F7"},
 		{japanese.ShiftJIS, "/?q=表", `/?q=%95\`},
-		{unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "/?q=é", "/?q=%C3%A9"},
-		{unicode.UTF8, "/?q=é", "/?q=%C3%A9"},
 	} {
 		if got, err := mustParse(t, "http://a.example").Resolve(c.ref, c.enc); err != nil || got.Target() != c.want {
 			t.Errorf("Resolve(%q, %v) = %s, %v; want %s", c.ref, c.enc, got, err, c.want)

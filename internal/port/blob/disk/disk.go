@@ -7,7 +7,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -19,7 +21,7 @@ type Store struct {
 	dir string
 }
 
-// New creates nothing until the first Put.
+// New returns a store in dir. The folder is created by the first Put.
 func New(dir string) *Store { return &Store{dir} }
 
 // Put implements blob.Store. Only the owner can read what it creates.
@@ -54,7 +56,8 @@ func (s *Store) put(name string, data []byte) error {
 		return err
 	}
 	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+	err = cmp.Or(err, file.Sync(), file.Close())
+	if err == nil {
 		err = root.Rename(partial, name)
 	}
 	if err != nil {
@@ -87,14 +90,8 @@ func (s *Store) get(name string, offset, length int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
+	if length < 0 {
+		length = math.MaxInt64
 	}
-	if rest := max(info.Size()-offset, 0); length < 0 || length > rest {
-		length = rest
-	}
-	data := make([]byte, length)
-	_, err = file.ReadAt(data, offset)
-	return data, err
+	return io.ReadAll(io.NewSectionReader(file, offset, length))
 }

@@ -56,8 +56,7 @@ func (s *Store) Get(ctx context.Context, location string, offset, length int64) 
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	data, err := s.get(ctx, location, offset, length)
-	var refusal smithy.APIError
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		switch refusal.ErrorCode() {
 		case "NoSuchKey":
 			err = blob.ErrNotFound
@@ -104,8 +103,7 @@ func (s *Store) get(ctx context.Context, location string, offset, length int64) 
 // bucketRegion is where S3 says that the bucket is, when asked in the wrong region.
 // After a failover, archives lie in the bucket of the shard's former owner.
 func bucketRegion(err error) string {
-	var response *smithyhttp.ResponseError
-	if errors.As(err, &response) && response.Response != nil && response.Response.Response != nil {
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.Response != nil && response.Response.Response != nil {
 		return response.Response.Header.Get("X-Amz-Bucket-Region")
 	}
 	return ""

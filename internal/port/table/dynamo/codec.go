@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,12 +36,7 @@ func decodeKey(attrs attributes) table.Key {
 }
 
 func reserved(name string) bool {
-	switch name {
-	case table.AttrPK, table.AttrSK, table.AttrToken, table.AttrStripe, table.AttrSlot, table.AttrExpires:
-		return true
-	default:
-		return false
-	}
+	return slices.Contains([]string{table.AttrPK, table.AttrSK, table.AttrToken, table.AttrStripe, table.AttrSlot, table.AttrExpires}, name)
 }
 
 func encodeItem(item table.Item) (attributes, error) {
@@ -129,7 +125,8 @@ func decodeItem(attrs attributes) (table.Item, error) {
 		}
 	}
 	var err error
-	if item.Body, err = marshal(body); err != nil || item.Token == "" {
+	item.Body, err = marshal(body)
+	if err != nil || item.Token == "" {
 		return item, fmt.Errorf("item %.80q %.80q was not written by trawl: delete it from the table", item.PK, item.SK)
 	}
 	return item, nil

@@ -32,7 +32,7 @@ type Store struct {
 	reader, writer *dynamodb.Client
 }
 
-// New makes no request.
+// New returns a store for the configured region. It sends no request.
 func New(cfg aws.Config) *Store {
 	cfg = awsconf.Tune(cfg, attemptTimeout)
 	return &Store{

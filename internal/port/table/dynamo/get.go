@@ -92,7 +92,8 @@ func (s *Store) getBatch(ctx context.Context, name table.Name, keys []attributes
 func decodeItems(found []attributes) (items []table.Item, err error) {
 	items = make([]table.Item, len(found))
 	for i, attrs := range found {
-		if items[i], err = decodeItem(attrs); err != nil {
+		items[i], err = decodeItem(attrs)
+		if err != nil {
 			return nil, err
 		}
 	}

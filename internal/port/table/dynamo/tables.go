@@ -131,8 +131,7 @@ func (s *Store) enableTTL(ctx context.Context, name table.Name) error {
 		})
 	}
 	// Some emulators have no TTL.
-	var refusal smithy.APIError
-	if errors.As(err, &refusal) && refusal.ErrorCode() == "UnknownOperationException" {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok && refusal.ErrorCode() == "UnknownOperationException" {
 		return nil
 	}
 	return err

@@ -30,7 +30,8 @@ func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write
 	group.SetLimit(parallelWrites)
 	for i, w := range writes {
 		group.Go(func() error {
-			if errs[i] = cmp.Or(table.CheckWrite(w), ctx.Err(), outage.err()); errs[i] == nil {
+			errs[i] = cmp.Or(table.CheckWrite(w), ctx.Err(), outage.err())
+			if errs[i] == nil {
 				errs[i] = s.classify(name, s.send(ctx, name, w))
 				outage.note(errs[i])
 			}
@@ -41,15 +42,14 @@ func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write
 	return errs
 }
 
-// outage spares a large call from waiting out a timeout for each of its writes.
+// outage fails the remaining writes of a call once many have timed out, so that a large call does not wait out a timeout for each.
 type outage struct {
 	timeouts atomic.Int32
 	last     atomic.Pointer[error]
 }
 
 func (o *outage) note(err error) {
-	var network net.Error
-	if errors.As(err, &network) && network.Timeout() {
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
 		o.last.Store(&err)
 		o.timeouts.Add(1)
 	}
@@ -83,7 +83,7 @@ func (s *Store) send(ctx context.Context, name table.Name, w table.Write) error 
 	return err
 }
 
-// condition also holds where the same write has been applied before.
+// condition returns the write's condition expression. It also holds if the same write has been applied before, so a retry succeeds.
 func condition(w table.Write) (string, attributes) {
 	switch {
 	case w.Delete && w.If == "":
@@ -102,8 +102,7 @@ func (s *Store) classify(name table.Name, err error) error {
 	if err == nil {
 		return nil
 	}
-	var refusal smithy.APIError
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
 		switch refusal.ErrorCode() {
 		case "ConditionalCheckFailedException":
 			return table.ErrConflict
@@ -122,14 +121,11 @@ func (s *Store) classify(name table.Name, err error) error {
 
 // unconfirmed reports whether the request may have left without a clear refusal coming back.
 func unconfirmed(err error) bool {
-	var (
-		send     *smithyhttp.RequestSendError
-		response *smithyhttp.ResponseError
-	)
-	if errors.As(err, &send) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
+	if _, failed := errors.AsType[*smithyhttp.RequestSendError](err); failed || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
 		return true
 	}
-	if !errors.As(err, &response) {
+	response, answered := errors.AsType[*smithyhttp.ResponseError](err)
+	if !answered {
 		return false
 	}
 	status := response.HTTPStatusCode()

@@ -1,5 +1,5 @@
-// Package memory is a table.Store that keeps nothing: for `trawl demo`, for a
-// crawl that has no state yet, and for simulations.
+// Package memory is a table.Store that lasts as long as the process: for `trawl demo`, for a crawl that has no state yet, and for
+// simulations.
 package memory
 
 import (
@@ -94,7 +94,8 @@ func (s *Store) Scan(_ context.Context, name table.Name, prefix string, after ta
 			if pk == after.PK && it.SK <= after.SK {
 				continue
 			}
-			if found, size = append(found, it), size+len(it.Body); len(found) == scanItems || size > scanBytes {
+			found, size = append(found, it), size+len(it.Body)
+			if len(found) == scanItems || size > scanBytes {
 				return found, it.Key, nil
 			}
 		}
@@ -109,7 +110,8 @@ func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write
 	outcomes := make([]error, len(writes))
 	for i, w := range writes {
 		token := s.get(name, w.Key).Token
-		switch outcomes[i] = cmp.Or(ctx.Err(), table.CheckWrite(w)); {
+		outcomes[i] = cmp.Or(ctx.Err(), table.CheckWrite(w))
+		switch {
 		case outcomes[i] != nil:
 		case w.Delete && (token == w.If || token == ""):
 			s.set(name, table.Item{Key: w.Key})
@@ -122,7 +124,7 @@ func (s *Store) Write(ctx context.Context, name table.Name, writes []table.Write
 	return outcomes
 }
 
-// Set stores an item on no condition, as replication does. One without a token is deleted.
+// Set stores an item unconditionally, as replication does. An item without a token is deleted.
 func (s *Store) Set(name table.Name, it table.Item) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -16,8 +16,7 @@ var errForeign = errors.New("it is another program's database: choose another fo
 
 // code is SQLite's primary result code, or zero for any other error.
 func code(err error) int {
-	var failure *sqlite.Error
-	if errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		return failure.Code() & 0xff
 	}
 	return 0

@@ -23,7 +23,7 @@ type Store struct {
 	path, file string
 	tables     map[table.Name]*queries
 
-	// One connection serves all calls: a second would lose its page cache at each of the first's commits.
+	// One connection serves all calls, because a second would lose its page cache whenever the first commits.
 	mu   sync.Mutex
 	conn *conn
 	// unlocked is set while the file is read without SQLite's locks.
@@ -36,7 +36,8 @@ func newStore(path string, connect func(*Store) error) (*Store, error) {
 		s.tables[name] = queriesFor(name)
 	}
 	var err error
-	if s.file, err = filepath.Abs(path); err == nil {
+	s.file, err = filepath.Abs(path)
+	if err == nil {
 		err = connect(s)
 	}
 	if err != nil {
@@ -57,7 +58,8 @@ func (s *Store) connectWriter() error {
 		return err
 	}
 	c, err := dial(s.file, "mode=rw", "synchronous = NORMAL", "temp_store = MEMORY",
-		// 20 MB of cache, which the allocator rounds up to twice that. The log is folded into the file at 32 MB, and cut back if a reader made it grow.
+		// The cache is 20 MB, which the allocator rounds up to twice that. The write-ahead log is
+		// merged into the file at 32 MB, and cut back to 40 MB if a reader made it grow.
 		"cache_size = -20480", "wal_autocheckpoint = 8192", "journal_size_limit = 41943040")
 	if err != nil {
 		return err

@@ -72,7 +72,8 @@ func (s *Store) Scan(ctx context.Context, name table.Name, prefix string, after 
 		return c.query(q.scan, func(r row) bool {
 			item := r.item(table.Key{PK: r.text(6), SK: r.text(5)})
 			items = append(items, item)
-			if size += len(item.Body); len(items) < scanItems && size < scanBytes {
+			size += len(item.Body)
+			if len(items) < scanItems && size < scanBytes {
 				return true
 			}
 			next = item.Key

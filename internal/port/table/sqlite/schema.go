@@ -15,8 +15,8 @@ const (
 	application = 0x7472776c
 )
 
-// Rows sit apart from their key index. In a WITHOUT ROWID table every search
-// that passed a large item, such as a chunk, would read all of it.
+// These are ordinary tables with a separate key index. In a WITHOUT ROWID table, every search that passed a large item, such as a
+// chunk, would read all of it.
 const createTable = `
 CREATE TABLE {table} (pk TEXT, sk TEXT, token TEXT, body BLOB, stripe TEXT, slot TEXT, expires INTEGER);
 CREATE UNIQUE INDEX {table}_key ON {table} (pk, sk);
