@@ -7,7 +7,7 @@ import (
 	"trawl/internal/ops/deploy"
 )
 
-// fewPages is a sample in which a crawl's fixed costs and small first batches still show.
+// Under fewPages, a crawl's fixed costs and small first batches distort the cost of a page.
 const fewPages = 1000
 
 func (m *model) assumptions() []string {
@@ -34,7 +34,7 @@ func (m *model) assumptions() []string {
 
 // slowHost prices the waiting of one lane that never runs out of pages.
 func (m *model) slowHost() string {
-	rate := cmp.Or(m.Crawl.Politeness.Rate, 1)
+	rate := cmp.Or(m.in.Crawl.Politeness.Rate, 1)
 	second := functionTime(1, deploy.FetchMemoryMB) + functionTime(claimOverlap, deploy.ClaimMemoryMB)
 	return fmt.Sprintf("Lambda bills a polite wait, and claim polls while anything is in flight. One host alone at a rate of %.3g a second "+
 		"costs $%.2f of function time a million pages, or $%.2f a month if it never rests.", rate, second/rate*1e6, second*monthSeconds)

@@ -14,7 +14,7 @@ import (
 // ErrNoCounts is for a crawl that has stored no page yet.
 var ErrNoCounts = errors.New("no pages have been counted")
 
-// The bases of a Line.
+// What a Line's amount is based on.
 const (
 	// Counted is a count for each page, multiplied up.
 	Counted = "counted"
@@ -50,7 +50,7 @@ type Estimate struct {
 
 // Counts adds up the counters of every day and region.
 type Counts struct {
-	// Writes is in one replica, however many billed them.
+	// Writes counts each write unit once, however many replicas billed it.
 	Writes float64 `json:"writes"`
 	budget.Usage
 }
@@ -67,7 +67,7 @@ type Line struct {
 
 // Of prices a month of the crawl.
 func Of(in Input) (*Estimate, error) {
-	m := model{Input: in}
+	m := model{in: in}
 	for _, c := range in.Counters {
 		m.counts.Add(c.Usage)
 		m.counts.Writes += float64(c.Writes) / float64(max(c.Replicas, 1))
@@ -95,9 +95,9 @@ func Of(in Input) (*Estimate, error) {
 	return e, nil
 }
 
-// model is an estimate in the making.
+// model holds the figures from which an estimate is worked out.
 type model struct {
-	Input
+	in     Input
 	counts Counts
 	// known and finished count the pages in the state, each once.
 	known, finished float64

@@ -45,7 +45,7 @@ func functionTime(seconds float64, memoryMB int) float64 {
 
 // lines prices the month's pages.
 func (m *model) lines() []Line {
-	replicas := float64(m.Replicas)
+	replicas := float64(m.in.Replicas)
 	writes, batches := m.monthly(m.counts.Writes), m.monthly(float64(m.counts.Batches))
 	stored := (float64(m.counts.TableBytes)/m.finished + itemOverhead) * m.known / gigabyte
 	// A local run stores far sooner than DynamoDB would.
@@ -80,26 +80,26 @@ func (m *model) blobs(batches float64) (dollars float64) {
 
 // idle prices a deployment of this crawl alone that fetches nothing.
 func (m *model) idle() []Line {
-	regions := float64(len(m.Regions))
+	regions := float64(len(m.in.Regions))
 	metrics, alarms := float64(idleMetrics), float64(idleAlarms)
 	if regions > 1 {
 		// One metric and alarm for a silent region, and an alarm for the lag to each other one.
 		metrics, alarms = metrics+1, alarms+regions
 	}
-	if slices.ContainsFunc(m.Crawl.Rules, func(rule crawl.Rule) bool { return len(rule.Expect) > 0 }) {
+	if slices.ContainsFunc(m.in.Crawl.Rules, func(rule crawl.Rule) bool { return len(rule.Expect) > 0 }) {
 		metrics, alarms = metrics+1, alarms+1
 	}
-	heartbeat := float64(m.Replicas) * WriteUnitPrice
+	heartbeat := float64(m.in.Replicas) * WriteUnitPrice
 	tick := tickReads*readUnitPrice + heartbeat + functionTime(tickSeconds, deploy.ClaimMemoryMB) + functionCallPrice + logBytes*logGBPrice/gigabyte
 	line := func(item string, dollars float64) Line {
 		return Line{Service: "Idle", Item: item, Basis: Modelled, PerMonth: dollars}
 	}
 	lines := []Line{
-		line("ticks", ticks*(regions*tick+float64(len(m.Crawl.Shards))*shardReads*readUnitPrice)),
+		line("ticks", ticks*(regions*tick+float64(len(m.in.Crawl.Shards))*shardReads*readUnitPrice)),
 		line("polls of empty queues", regions*ticks*emptyPollsPerTick*queueRequestPrice),
 		line("metrics, alarms and dashboard", regions*(metrics*metricMonthPrice+alarms*alarmMonthPrice)+dashboardMonthPrice),
 	}
-	if secrets := slices.Compact(slices.Sorted(slices.Values(crawlfile.Secrets(m.Crawl)))); len(secrets) > 0 {
+	if secrets := slices.Compact(slices.Sorted(slices.Values(crawlfile.Secrets(m.in.Crawl)))); len(secrets) > 0 {
 		lines = append(lines, line("secrets", regions*float64(len(secrets))*secretMonthPrice))
 	}
 	return lines

@@ -14,11 +14,11 @@ const (
 	monthDays    = hoursPerMonth / 24.0
 	// fetchSlots is the stack's default for fetchConcurrency.
 	fetchSlots = 4
-	// claimOverlap is how much of one tick's poll runs on beside the next.
+	// claimOverlap is claim's billed time for each second of work. It is over 1 because a poll outlasts its minute.
 	claimOverlap = float64(deploy.Poll) / 60e9
 )
 
-// What can hold a month's pages under those that are asked for.
+// The reasons why a month can have fewer pages than the crawl file asks for.
 const (
 	CapRate   = "rate"
 	CapBudget = "budget"
@@ -49,17 +49,19 @@ func (m *Month) capBy(reason string) {
 // work is one lane's month.
 type work struct {
 	known, pages float64
-	// pace is the seconds that a page holds the lane.
+	// pace is how many seconds one page keeps the lane busy.
 	pace float64
 }
 
+// plan works out the month's pages, and the function time that they take.
 func (m *model) plan() {
-	m.month = Month{Revisits: m.Load.PerDay > 0, CappedBy: []string{}}
+	m.month = Month{Revisits: m.in.Load.PerDay > 0, CappedBy: []string{}}
 	byRegion, slack := map[string][]work{}, m.slack()
 	for i, asked := range m.asked() {
-		lane := m.Lanes[i]
+		lane := m.in.Lanes[i]
 		w := work{known: float64(lane.Finished + lane.Pending), pages: asked, pace: lane.Delay.Seconds() + slack}
-		if m.month.Asked += asked; w.pages*w.pace > monthSeconds {
+		m.month.Asked += asked
+		if w.pages*w.pace > monthSeconds {
 			w.pages = monthSeconds / w.pace
 			m.month.capBy(CapRate)
 		}
@@ -67,56 +69,56 @@ func (m *model) plan() {
 			byRegion[lane.Region] = append(byRegion[lane.Region], w)
 		}
 	}
-	for _, region := range m.Regions {
+	for _, region := range m.in.Regions {
 		if lanes := byRegion[region]; len(lanes) > 0 {
 			m.addRegion(m.afford(lanes))
 		}
 	}
 }
 
-// asked is each lane's pages in a month. The load names only its busiest host, so
+// asked returns how many pages the crawl file asks of each lane in a month. The load names only its busiest host, so
 // the rest is spread over the other hosts by their sizes.
 func (m *model) asked() []float64 {
 	var busiest float64
-	for _, lane := range m.Lanes {
-		if lane.Host == m.Load.Host {
+	for _, lane := range m.in.Lanes {
+		if lane.Host == m.in.Load.Host {
 			busiest += float64(lane.Finished + lane.Pending)
 		}
 	}
-	asked := make([]float64, len(m.Lanes))
-	for i, lane := range m.Lanes {
+	asked := make([]float64, len(m.in.Lanes))
+	for i, lane := range m.in.Lanes {
 		switch known := float64(lane.Finished + lane.Pending); {
 		case !m.month.Revisits || known == 0:
 			asked[i] = known
 		case busiest == 0:
-			asked[i] = monthDays * m.Load.PerDay * known / m.known
-		case lane.Host == m.Load.Host:
-			asked[i] = monthDays * m.Load.HostPerDay * known / busiest
+			asked[i] = monthDays * m.in.Load.PerDay * known / m.known
+		case lane.Host == m.in.Load.Host:
+			asked[i] = monthDays * m.in.Load.HostPerDay * known / busiest
 		default:
-			asked[i] = monthDays * (m.Load.PerDay - m.Load.HostPerDay) * known / (m.known - busiest)
+			asked[i] = monthDays * (m.in.Load.PerDay - m.in.Load.HostPerDay) * known / (m.known - busiest)
 		}
 	}
 	return asked
 }
 
-// slack is the seconds that a page was counted to take beyond its polite wait.
+// slack returns how many seconds the average page took beyond its polite wait.
 func (m *model) slack() float64 {
 	var waited float64
-	for _, lane := range m.Lanes {
+	for _, lane := range m.in.Lanes {
 		waited += float64(lane.Finished) * lane.Delay.Seconds()
 	}
 	return max(0, m.perPage(float64(m.counts.FetchMillis))/1000-waited/m.finished)
 }
 
-func (m *model) budget() int64 { return cmp.Or(m.Crawl.WritesPerDay, crawl.DefaultAWSBudget) }
+func (m *model) budget() int64 { return cmp.Or(m.in.Crawl.WritesPerDay, crawl.DefaultAWSBudget) }
 
 // afford slows one region's lanes alike, to what its share of the budget pays for.
 func (m *model) afford(lanes []work) []work {
 	var writes float64
 	for _, w := range lanes {
-		writes += w.pages * m.perPage(m.counts.Writes) * float64(m.Replicas)
+		writes += w.pages * m.perPage(m.counts.Writes) * float64(m.in.Replicas)
 	}
-	if share := monthDays * float64(m.budget()) / float64(len(m.Regions)); writes > share {
+	if share := monthDays * float64(m.budget()) / float64(len(m.in.Regions)); writes > share {
 		m.month.capBy(CapBudget)
 		for i := range lanes {
 			lanes[i].pages *= share / writes
@@ -125,15 +127,16 @@ func (m *model) afford(lanes []work) []work {
 	return lanes
 }
 
-// addRegion takes a region's lanes to start together. claim sends a lane as soon as
-// fetch has room, so lanes share an invocation only once every slot is taken: the
-// longest lanes keep a slot each, and the others ride along until the messages are full.
+// addRegion adds a region's function time, assuming that its lanes start together. Lanes share an
+// invocation only once every fetch slot is taken. So the longest lanes are billed a slot each,
+// and the others add no time until the messages are full.
 func (m *model) addRegion(lanes []work) {
 	slices.SortFunc(lanes, func(a, b work) int { return cmp.Compare(b.pages*b.pace, a.pages*a.pace) })
 	var all, longest, passes float64
 	for i, w := range lanes {
 		m.month.Pages += w.pages
-		if all += w.pages * w.pace; i < fetchSlots {
+		all += w.pages * w.pace
+		if i < fetchSlots {
 			longest = all
 		}
 		if m.month.Revisits {

@@ -28,7 +28,8 @@ func Read(ctx context.Context, p *state.State) (in Input, err error) {
 	home := cmp.Or(p.Home, likelyHome(p.Crawl))
 	in = Input{Crawl: p.Crawl, Regions: regions.Of(p.Crawl, home)}
 	in.Replicas = max(p.Replicas, len(in.Regions))
-	if in.Counters, err = budget.Counters(ctx, p.Unmetered, p.Crawl.Name, ""); err != nil {
+	in.Counters, err = budget.Counters(ctx, p.Unmetered, p.Crawl.Name, "")
+	if err != nil {
 		return in, err
 	}
 	for _, shard := range p.Shards {
@@ -48,8 +49,8 @@ func Read(ctx context.Context, p *state.State) (in Input, err error) {
 	return in, err
 }
 
-// likelyHome is the stack's default, unless every shard names a region: a home
-// that crawls nothing would be paid for in vain.
+// likelyHome guesses the home region of a crawl that is not deployed. It is the stack's default,
+// unless every shard names a region: nobody would pay for a home that crawls nothing.
 func likelyHome(c *crawl.Crawl) string {
 	if slices.ContainsFunc(c.Shards, func(s crawl.Shard) bool { return s.Region == "" }) {
 		return PricesRegion

@@ -11,7 +11,8 @@ import (
 
 // Actions are links that lead to no content, and that may change something when followed.
 var (
-	// actionPath is anchored, so that a category such as /garden/cart is none. Shops also sell baskets and bags.
+	// actionPath is anchored, so that a category such as /garden/cart does not match. It leaves out
+	// "basket" and "bag", which shops also sell.
 	actionPath = regexp.MustCompile(`(?i)^((?:/[a-z]{2}(?:[-_][a-z]{2})?){0,2}(?:/index\.php|/shop|/customer|/users?|/auth)?/(?:` +
 		`cart|shopping[-_]?cart|checkout|log[-_]?(?:in|out|off)|sign[-_]?(?:in|out|up)|register|(?:my[-_]?)?account|wish[-_]?list|compare|wp-login|wp-admin|` +
 		`warenkorb|kasse|mein-konto|anmelden|panier|mon-compte|connexion|carrito|mi-cuenta|carrinho|carrello|winkelwagen|koszyk|kosik|varukorg` +
@@ -19,6 +20,10 @@ var (
 	actionArg = regexp.MustCompile(`(?i)(?:^|&)((?:add[-_]?to[-_]?(?:cart|basket|wishlist|compare)|remove_item|replytocom)=|` +
 		`(?:route|controller|action|main_page)=(?:checkout|account|cart|shopping_cart|login|logout|authentication|my-account|add2basket|add_to_cart|buy_now)\b)`)
 )
+
+// maxListedActions is how many URLs of a sitemap a pattern may exclude. A sitemap may list the
+// cart, but many pages under one path are content.
+const maxListedActions = 3
 
 // refinementArg names the parameters that sort or filter a listing.
 var refinementArg = regexp.MustCompile(`(?i)^(sort[\w-]{0,12}|order(_?by|_?way)?|dir|srule|limit|per_?page|page_?size|view|display|product_list_\w{1,8}|` +
@@ -45,7 +50,7 @@ func refinementsOf(u weburl.URL) []string {
 	return names
 }
 
-// actionExcludes returns patterns for the actions that were seen, unless one would cost the seed or a product.
+// actionExcludes returns patterns for the actions that were seen, less any that would exclude the seed or a product.
 func (s *survey) actionExcludes() []string {
 	patterns := map[string]bool{}
 	for _, l := range s.leads.all {
@@ -56,11 +61,11 @@ func (s *survey) actionExcludes() []string {
 	for _, u := range append([]weburl.URL{s.seed}, s.products...) {
 		delete(patterns, actionOf(u))
 	}
-	// A sitemap may list the cart, but not many pages under it.
 	listed := map[string]int{}
 	for _, l := range s.leads.all {
 		if pattern := actionOf(l.url); l.listed {
-			if listed[pattern]++; listed[pattern] > 3 {
+			listed[pattern]++
+			if listed[pattern] > maxListedActions {
 				delete(patterns, pattern)
 			}
 		}
@@ -103,7 +108,7 @@ func (s *survey) refinementExclude() string {
 	return "[?&](" + strings.Join(names, "|") + ")="
 }
 
-// unrefined is the page that a sorted or filtered URL is a view of.
+// unrefined identifies a listing whatever its sorting and filtering.
 func unrefined(u weburl.URL) string {
 	path, query, _ := strings.Cut(u.Key(), "?")
 	args := slices.DeleteFunc(strings.Split(query, "&"), func(arg string) bool {

@@ -13,7 +13,7 @@ import (
 // maxLeads bounds the URLs that are remembered.
 const maxLeads = 20_000
 
-// leads are the site's URLs that have been seen, and the choice of the next to look at.
+// leads holds the site's URLs that have been seen, and chooses which to look at next.
 type leads struct {
 	all   []*lead
 	byKey map[string]*lead
@@ -68,8 +68,8 @@ func (l *leads) next(newShapes bool, allowed func(weburl.URL) bool) (weburl.URL,
 		if c.visited || newShapes && (l.visits[c.shape] > 0 || prosePath.MatchString(c.url.Path())) {
 			continue
 		}
-		// Of equals the later wins: it was found deeper in the site.
-		if score := l.promise(c); score >= top && actionOf(c.url) == "" && !filePath.MatchString(c.url.Path()) && allowed(c.url) {
+		// Of two with the same score the later wins, because it was found deeper in the site.
+		if score := l.productScore(c); score >= top && actionOf(c.url) == "" && !filePath.MatchString(c.url.Path()) && allowed(c.url) {
 			best, top = c, score
 		}
 	}
@@ -80,7 +80,8 @@ func (l *leads) next(newShapes bool, allowed func(weburl.URL) bool) (weburl.URL,
 	return best.url, true
 }
 
-func (l *leads) promise(c *lead) float64 {
+// productScore is higher the likelier a lead is to be a product. Each visit to its shape lowers it.
+func (l *leads) productScore(c *lead) float64 {
 	// Products are usually the largest family of URLs.
 	score := min(math.Log2(float64(l.sizes[c.shape])), 5)/2 - 1.5*float64(l.visits[c.shape])
 	switch target := c.url.Target(); {

@@ -54,7 +54,7 @@ func Draft(ctx context.Context, rawURL, userAgent string, progress func(string))
 	return result, nil
 }
 
-// enterAny starts from the first URL that can be reached, and else reports the first failure.
+// enterAny starts from the first URL that can be reached. If none can, it returns the first one's error.
 func (s *survey) enterAny(ctx context.Context, starts []weburl.URL) error {
 	var first error
 	for _, start := range starts {
@@ -112,7 +112,8 @@ func nameOf(site weburl.URL) string {
 		host = strings.Replace(host, site.Hostname(), "localhost", 1)
 	}
 	name := notInName.ReplaceAllString(host, "-")
-	if name = strings.Trim(name[:min(len(name), maxName)], "-"); name == "" {
+	name = strings.Trim(name[:min(len(name), maxName)], "-")
+	if name == "" {
 		return "site"
 	}
 	return name

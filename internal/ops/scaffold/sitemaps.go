@@ -27,6 +27,7 @@ func (s *survey) readSitemaps(ctx context.Context) {
 		queue = append(queue, usual)
 	}
 	for read := 0; read < maxSitemaps && len(queue) > 0; read++ {
+		// A sitemap whose name suggests products goes first.
 		i := max(slices.IndexFunc(queue, func(u weburl.URL) bool { return strings.Contains(strings.ToLower(u.Target()), "produ") }), 0)
 		u := queue[i]
 		queue = slices.Delete(queue, i, i+1)
@@ -45,7 +46,7 @@ func (s *survey) readSitemap(ctx context.Context, u weburl.URL) (children []webu
 		return nil, false
 	}
 	entries := 0
-	// The entries before any damage are leads enough; the crawl reports the damage.
+	// A damaged sitemap still gives leads up to the damage, and the crawl itself will report it.
 	_ = sitemap.Read(p.Body, p.url, func(e sitemap.Entry) bool {
 		if e.Sitemap {
 			children = append(children, e.URL)

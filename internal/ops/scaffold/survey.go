@@ -46,7 +46,7 @@ func newSurvey(v *visitor) (*survey, error) {
 	return &survey{visitor: v, extractor: extractor, leads: newLeads()}, err
 }
 
-// enter reads the first page, whose failure is the only one that fails the draft.
+// enter reads the first page. It is the only page whose failure fails the draft.
 func (s *survey) enter(ctx context.Context, start weburl.URL) error {
 	s.seed = start
 	for u, refreshes := start, 0; refreshes < 3; refreshes++ {
@@ -60,7 +60,7 @@ func (s *survey) enter(ctx context.Context, start weburl.URL) error {
 		if p.Status/100 != 2 {
 			return fmt.Errorf("%s answered %s; %s", p.url, status(p.Status), wayOut(p.Status))
 		}
-		// Within one origin the crawl follows the same redirect, wherever it leads then.
+		// A redirect within the origin leaves the seed as it was typed, since its target may change.
 		if p.url.Origin() != s.seed.Origin() {
 			s.seed, s.moved = withoutSession(p.url), !sameSite(p.url, start)
 		}
@@ -76,6 +76,7 @@ func (s *survey) enter(ctx context.Context, start weburl.URL) error {
 	return nil
 }
 
+// wayOut says what the user can do about a first page with this status.
 func wayOut(code int) string {
 	switch {
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
@@ -136,7 +137,8 @@ func (s *survey) study(p page) extract.Result {
 	s.products = append(s.products, p.url)
 	if price := result.Records[0].Fields["price"]; price != nil {
 		s.priced++
-		// A template's lang may be wrong, and a wrong locale turns 1.299 € into little more than one euro.
+		// The locale is kept only if it changes no value. A template's lang may be wrong, and would then
+		// turn 1.299 € into little more than one euro.
 		input.Locale = s.locale
 		if local, err := s.extractor.Extract(input); err != nil || len(local.Records) == 0 || !maps.EqualFunc(local.Records[0].Fields, result.Records[0].Fields, slices.Equal) {
 			s.locale = ""

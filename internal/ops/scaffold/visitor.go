@@ -123,7 +123,8 @@ func (v *visitor) follow(ctx context.Context, start weburl.URL, admit func(webur
 		if response.Status/100 != 3 || location == "" {
 			return page{response, u}, nil
 		}
-		if u, err = u.Resolve(location, nil); err != nil {
+		u, err = u.Resolve(location, nil)
+		if err != nil {
 			break
 		}
 	}

@@ -58,7 +58,8 @@ type watched struct {
 }
 
 func (w *watched) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
-	if w.reads.Add(1); w.broken.Load() {
+	w.reads.Add(1)
+	if w.broken.Load() {
 		return nil, errors.New("the table is away")
 	}
 	return w.Store.Range(ctx, name, r)

@@ -94,7 +94,8 @@ type peek struct {
 
 func (p *peek) Scan(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
 	items, next, err := p.Store.Scan(ctx, name, prefix, after)
-	if p.pages[name]++; p.pages[name] == peekPages || len(items) >= peekItems {
+	p.pages[name]++
+	if p.pages[name] == peekPages || len(items) >= peekItems {
 		next = table.Key{}
 	}
 	return items[:min(len(items), peekItems)], next, err

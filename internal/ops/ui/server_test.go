@@ -116,7 +116,8 @@ type crowded struct {
 }
 
 func (c *crowded) Scan(context.Context, table.Name, string, table.Key) ([]table.Item, table.Key, error) {
-	if c.scans++; c.scans > 100 {
+	c.scans++
+	if c.scans > 100 {
 		return nil, table.Key{}, nil
 	}
 	return nil, table.Key{PK: "other"}, nil

@@ -41,7 +41,8 @@ func (s *Server) snapshot(ctx context.Context) (*snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
-		if snap.counters, err = budget.Counters(ctx, state.Unmetered, state.Crawl.Name, ""); err != nil {
+		snap.counters, err = budget.Counters(ctx, state.Unmetered, state.Crawl.Name, "")
+		if err != nil {
 			return nil, err
 		}
 		if last != nil {
