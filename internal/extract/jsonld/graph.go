@@ -15,14 +15,17 @@ const (
 
 // Graph is the JSON-LD of one page. It is not safe for concurrent use.
 type Graph struct {
-	nodes  []*Item
-	byID   map[string]map[string]any
+	// nodes holds every node: blocks and lists in their order, and a node before those inside it.
+	nodes []*Item
+	byID  map[string]map[string]any
+	// byType and shared remember the answers of ofType and pageWide.
 	byType map[string][]*Item
 	shared map[[2]string][]*Item
+	// copies counts towards maxCopies.
 	copies int
 }
 
-// Item is a value and the way to it.
+// Item is a value in the graph, with the node and the property that hold it.
 type Item struct {
 	Value    any
 	parent   *Item
@@ -36,20 +39,6 @@ func NewGraph(blocks []any) *Graph {
 	g := &Graph{byID: map[string]map[string]any{}, byType: map[string][]*Item{}, shared: map[[2]string][]*Item{}}
 	g.add(nil, "", blocks)
 	return g
-}
-
-// Nodes returns every node of a type or of a common subtype, wherever it is:
-// blocks and lists in their order, a node before those inside it. References by
-// @id are replaced with copies, so the results hold no cycle.
-func Nodes(blocks []any, typeName string) []map[string]any {
-	g := NewGraph(blocks)
-	var nodes []map[string]any
-	for _, item := range g.ofType(typeName) {
-		if node, ok := g.Resolved(item.Value).(map[string]any); ok {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
 }
 
 func (g *Graph) add(parent *Item, property string, value any) {
@@ -78,13 +67,14 @@ func (it *Item) child(property string, value any) *Item {
 	return child
 }
 
-// is also accepts a node without a type where its property implies one.
+// is reports whether the item is a node of a type. A node that names no type has the one that its property implies.
 func (it *Item) is(typeName string) bool {
 	node, ok := it.Value.(map[string]any)
-	return ok && (Is(node, typeName) || node["@type"] == nil && impliedTypes[it.property] == typeName)
+	return ok && (hasType(node, typeName) || node["@type"] == nil && impliedTypes[it.property] == typeName)
 }
 
-// orderedKeys stands in for the order that a map loses: what the node is about comes first.
+// orderedKeys returns a node's properties in a fixed order, since a map has lost the page's:
+// first those that hold the main content, then the rest by name.
 func orderedKeys(node map[string]any) []string {
 	rank := func(key string) int {
 		if key == "@graph" || key == "mainEntity" {
@@ -106,6 +96,7 @@ func reference(node map[string]any) string {
 	return ""
 }
 
+// target returns the node that a reference points to, and any other value as it is.
 func (g *Graph) target(value any) any {
 	if node, ok := value.(map[string]any); ok {
 		if id := reference(node); id != "" && g.byID[id] != nil {
@@ -128,14 +119,16 @@ func (g *Graph) ofType(typeName string) []*Item {
 	return items
 }
 
-// Resolved returns a value with copies in place of its references. One that
-// leads back, or too far, stays a reference.
+// Resolved returns a value with each reference replaced by a copy of its node. A reference
+// stays as it is if it would make a cycle, or is more than maxHops away.
 func (g *Graph) Resolved(value any) any {
 	return g.resolve(value, nil, 0)
 }
 
+// resolve is given the IDs of the nodes around the value, and how many references led to it.
 func (g *Graph) resolve(value any, within []string, hops int) any {
-	if g.copies++; g.copies > maxCopies {
+	g.copies++
+	if g.copies > maxCopies {
 		return value
 	}
 	switch v := value.(type) {

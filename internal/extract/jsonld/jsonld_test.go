@@ -26,6 +26,20 @@ func parsed(t *testing.T, script string) []any {
 	return []any{block}
 }
 
+// lookup returns every value at a path, with its references resolved.
+func lookup(t *testing.T, blocks []any, text string) (values []any) {
+	t.Helper()
+	path, err := Compile(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := NewGraph(blocks)
+	for _, item := range g.All(path, nil) {
+		values = append(values, g.Resolved(item.Value))
+	}
+	return values
+}
+
 var damaged = map[string]string{
 	"{\"a\":\"x\ny\"}": `{"a":"x\ny"}`,
 	"{/* c */\"a\":\"http://x\", // d\n\"b\":[1,],};":         `{"a":"http://x","b":[1]}`,
@@ -62,8 +76,8 @@ func TestEveryProductIsFoundInOrder(t *testing.T) {
 		{"@type":"WebPage","about":{"@type":"schema:Product","name":"6"},
 		 "mainEntity":{"@type":"ProductGroup","name":"4","hasVariant":[{"@type":"Product","name":"5"}]}}]`)
 	names := ""
-	for _, node := range Nodes(blocks, "Product") {
-		names += node["name"].(string)
+	for _, node := range lookup(t, blocks, "Product") {
+		names += node.(map[string]any)["name"].(string)
 	}
 	if names != "123456" {
 		t.Errorf("found %s", names)
@@ -73,7 +87,7 @@ func TestEveryProductIsFoundInOrder(t *testing.T) {
 func TestReferencesResolveWithoutLooping(t *testing.T) {
 	blocks := parsed(t, `[{"@id":"p","@type":"Product","offers":{"@id":"o"}},{"@id":"o","price":1,"itemOffered":{"@id":"p"}}]`)
 	want := `[{"@id":"p","@type":"Product","offers":{"@id":"o","itemOffered":{"@id":"p"},"price":1}}]`
-	if got := written(t, Nodes(blocks, "Product")); got != want {
+	if got := written(t, lookup(t, blocks, "Product")); got != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -84,7 +98,7 @@ func TestPathsCrossListsAndWrappers(t *testing.T) {
 		"Product.offers.price": `[1,"2"]`, "Product.offers[1].price": `["2"]`, "Offer.price": `[1,"2"]`, "Product.image.0": `["a"]`,
 		"Product.name": `["Mug"]`, "name": `["Mug"]`, "Product.@type": `["Product"]`, "Event.name": `null`,
 	} {
-		if got := written(t, Lookup(blocks, path)); got != want {
+		if got := written(t, lookup(t, blocks, path)); got != want {
 			t.Errorf("%s gives %s, want %s", path, got, want)
 		}
 	}
@@ -98,7 +112,7 @@ func FuzzParseGivesJSON(f *testing.F) {
 	f.Add(`[{"@id":"p","@type":"Product","offers":{"@id":"p"}}]`)
 	f.Fuzz(func(t *testing.T, script string) {
 		if block, err := Parse([]byte(script)); err == nil {
-			written(t, []any{block, Nodes([]any{block}, "Product"), Lookup([]any{block}, "Product.offers")})
+			written(t, []any{block, lookup(t, []any{block}, "Product"), lookup(t, []any{block}, "Product.offers")})
 		}
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"trawl/internal/extract/lenient"
 )
 
-// An entity needs its semicolon here, or "?a=1&copy=2" would gain a ©.
+// entity matches a character reference. It insists on the semicolon, or "?a=1&copy=2" would gain a ©.
 var entity = regexp.MustCompile(`&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});`)
 
 // Parse reads one script's content, strictly if it can and with repairs if it
@@ -32,6 +32,7 @@ func Parse(script []byte) (any, error) {
 	return decodeStrings(value), nil
 }
 
+// decodeStrings replaces the character references that templates leave in strings, in place.
 func decodeStrings(value any) any {
 	switch v := value.(type) {
 	case string:

@@ -23,7 +23,7 @@ type Path struct {
 	steps    []step
 }
 
-// step reads a property, or with none picks one of the values so far.
+// step reads a property. If property is empty, it picks the value at index instead.
 type step struct {
 	property string
 	index    int
@@ -55,20 +55,6 @@ func Compile(text string) (Path, error) {
 	return p, nil
 }
 
-// Lookup returns every value at a path in the blocks, and none for a bad path.
-func Lookup(blocks []any, path string) []any {
-	p, err := Compile(path)
-	if err != nil {
-		return nil
-	}
-	g := NewGraph(blocks)
-	var values []any
-	for _, item := range g.All(p, nil) {
-		values = append(values, g.Resolved(item.Value))
-	}
-	return values
-}
-
 // All returns the values at a path, lists flattened, starting from an item or, with nil, from the page.
 func (g *Graph) All(p Path, from *Item) []*Item {
 	return g.follow(g.start(p, from), p.steps)
@@ -84,6 +70,8 @@ func (g *Graph) Main(p Path, from *Item) []*Item {
 	return g.follow(start, p.steps)
 }
 
+// start returns the nodes that a path's steps begin at. From an item, a type means the
+// nearest such node: the item, one around it, one inside it, or else the page's.
 func (g *Graph) start(p Path, from *Item) []*Item {
 	switch {
 	case from == nil && p.typeName == "":
@@ -132,8 +120,9 @@ func (g *Graph) below(from *Item, typeName string) []*Item {
 	return nil
 }
 
-// pageWide returns the page's nodes of a type, unless items like this one have
-// their own: those belong to them, and this one has none.
+// pageWide returns the page's nodes of a type, for an item that has none of its own.
+// It returns none if other items of the same type do have their own: a product
+// without an offer must not be given the offer of the product beside it.
 func (g *Graph) pageWide(typeName string, from *Item) []*Item {
 	node, _ := from.Value.(map[string]any)
 	kind := impliedTypes[from.property]
@@ -194,7 +183,7 @@ func (g *Graph) children(out []*Item, parent *Item, name string, value any) []*I
 	return out
 }
 
-// property also finds "schema:name", "http://schema.org/name" and "Name".
+// property returns a node's value for a name. For "name", it also finds "schema:name", "http://schema.org/name" and "Name".
 func property(node map[string]any, name string) any {
 	if value, ok := node[name]; ok {
 		return value

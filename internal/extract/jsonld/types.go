@@ -32,8 +32,8 @@ const (
 // impliedTypes gives a type to the nodes that leave theirs out, by the property that holds them.
 var impliedTypes = map[string]string{"offers": "Offer", "review": "Review", "aggregateRating": "AggregateRating"}
 
-// Is reports whether a node has the type, or a common subtype of it.
-func Is(node map[string]any, typeName string) bool {
+// hasType reports whether a node has the type, or a common subtype of it.
+func hasType(node map[string]any, typeName string) bool {
 	typeName = localName(typeName)
 	for _, name := range typesOf(node) {
 		if strings.EqualFold(name, typeName) || strings.Contains(subtypes[typeName], " "+name+" ") {

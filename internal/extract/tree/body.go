@@ -8,6 +8,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
+// This file follows the "in body" insertion mode of the HTML standard.
+
 func (b *Builder) bodyText() {
 	text := b.s.data
 	if top := b.top(); top.DataAtom == atom.Pre && top.FirstChild == nil {
@@ -17,7 +19,7 @@ func (b *Builder) bodyText() {
 }
 
 func (b *Builder) bodyStart() {
-	switch s := &b.s; s.atom {
+	switch b.s.atom {
 	case atom.Template, atom.Frameset, atom.Math, atom.Plaintext, atom.Xmp, atom.Listing, atom.Image, atom.Nobr,
 		atom.Applet, atom.Marquee, atom.Rb, atom.Rp, atom.Rt, atom.Rtc:
 		b.decline()
@@ -43,7 +45,8 @@ func (b *Builder) bodyStart() {
 }
 
 func (b *Builder) ordinaryStart() {
-	switch s := &b.s; {
+	s := &b.s
+	switch {
 	case s.class.is(block | heading):
 		b.closeParagraph()
 		if s.class.is(heading) && b.top().class.is(heading) {
@@ -55,7 +58,8 @@ func (b *Builder) ordinaryStart() {
 			b.decline()
 		}
 		// x/net/html sorts these elements' attributes.
-		if attrs := b.push().Attr; len(attrs) > 1 {
+		attrs := b.push().Attr
+		if len(attrs) > 1 {
 			slices.SortFunc(attrs, func(x, y html.Attribute) int { return cmp.Compare(x.Key, y.Key) })
 		}
 	case s.class.is(tablePart):
@@ -69,6 +73,7 @@ func (b *Builder) ordinaryStart() {
 	}
 }
 
+// repeatRoot reads a second html or body tag, whose attributes go to the first.
 func (b *Builder) repeatRoot() {
 	switch {
 	case b.isFragment:
@@ -113,7 +118,8 @@ func (b *Builder) formStart() {
 }
 
 func (b *Builder) bodyEnd() {
-	switch s := &b.s; {
+	s := &b.s
+	switch {
 	case s.atom == atom.Form:
 		b.closeForm()
 	case s.atom == atom.Body || s.atom == atom.Html:
@@ -143,8 +149,9 @@ func (b *Builder) bodyEnd() {
 		b.close(b.search(func(e element) bool { return e.class.is(heading) }, boundary))
 	default:
 		i := b.search(func(e element) bool { return e.Data == s.data }, special)
-		if b.close(i); i < 0 && s.class.is(formatting) && b.innermost(s.atom) >= 0 {
-			b.decline() // HTML would move the blocks inside it.
+		b.close(i)
+		if i < 0 && s.class.is(formatting) && b.innermost(s.atom) >= 0 {
+			b.decline() // The standard moves the blocks that are open inside it.
 		}
 	}
 }
@@ -155,7 +162,8 @@ func (b *Builder) closeForm() {
 	if i := b.inScope(atom.Form, 0); i < 0 || b.open[i].Node != form {
 		return
 	}
-	if b.closeImplied(false); b.top().Node != form {
+	b.closeImplied(false)
+	if b.top().Node != form {
 		b.decline()
 	}
 	b.pop()
@@ -181,7 +189,8 @@ func (b *Builder) closeParagraph() {
 func (b *Builder) closeListItem() {
 	isLi := b.s.atom == atom.Li
 	for i, e := range slices.Backward(b.open) {
-		switch a := e.DataAtom; {
+		a := e.DataAtom
+		switch {
 		case isLi && a == atom.Li, !isLi && (a == atom.Dd || a == atom.Dt):
 			b.close(i)
 			return
@@ -191,13 +200,15 @@ func (b *Builder) closeListItem() {
 	}
 }
 
+// closeImplied closes the innermost elements whose end tag is optional. With keepGroup, it stops at an optgroup.
 func (b *Builder) closeImplied(keepGroup bool) {
 	for b.top().class.is(impliedEnd) && (!keepGroup || b.top().DataAtom != atom.Optgroup) {
 		b.pop()
 	}
 }
 
-// search returns the index of the innermost wanted element that no element of the stop class hides, or -1.
+// search looks outwards through the open elements, as far as the first of the stop class.
+// It returns the index of the first that is wanted, or -1.
 func (b *Builder) search(wanted func(element) bool, stop class) int {
 	for i, e := range slices.Backward(b.open) {
 		if wanted(e) {
@@ -210,7 +221,8 @@ func (b *Builder) search(wanted func(element) bool, stop class) int {
 	return -1
 }
 
-// inScope is search within the nearest boundary, and within the nearest stop element unless that is zero.
+// inScope returns the index of the innermost open element a, or -1 if a boundary
+// or a stop element is nearer. A zero stop names no element.
 func (b *Builder) inScope(a, stop atom.Atom) int {
 	i := b.search(func(e element) bool { return e.DataAtom == a || stop != 0 && e.DataAtom == stop }, boundary)
 	if i >= 0 && b.open[i].DataAtom != a {

@@ -3,13 +3,13 @@ package tree
 import (
 	"slices"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-// A page beyond these is declined, well before it nears a limit that HTML enforces.
+// The Builder declines a page beyond these sizes. They are far below the limits of
+// a page, so only the function HTML ever has to enforce those.
 const (
 	fastBytes      = 4 << 20
 	fastNodes      = 150_000
@@ -17,22 +17,27 @@ const (
 	fastAttributes = 100
 )
 
-// Builder makes the tree that HTML would, out of memory that it reuses and
-// strings that point into the page. It follows HTML's tree construction as long
-// as nothing has to be moved or reopened. The zero value is ready; it is not
-// safe for concurrent use.
+// Builder makes the same tree as the function HTML, with few allocations. It follows the
+// HTML standard's tree construction as long as no element has to be moved or reopened,
+// and declines the page otherwise. It reuses its nodes for the next page, but never the
+// memory of a string, so text taken from a tree stays valid.
+//
+// The zero value is ready. It is not safe for concurrent use.
 type Builder struct {
-	nodes   slab[html.Node]
-	attrs   slab[html.Attribute]
-	decoded []byte
-	// noscripts hold text that is still to be parsed.
+	nodes slab[html.Node]
+	attrs slab[html.Attribute]
+	// scratch is where character references are decoded, before the result is copied to a string.
+	scratch []byte
+	// noscripts are the noscript elements whose text is still to be parsed.
 	noscripts []*html.Node
 	// svgNames and doctypes remember what x/net/html makes of each.
 	svgNames map[string]svgName
 	doctypes map[string]doctype
-	spent    int
+	// spent counts tokens and other work towards fastNodes.
+	spent int
 
-	s    scanner
+	s scanner
+	// open is the stack of open elements, outermost first.
 	open []element
 	state
 }
@@ -55,7 +60,7 @@ type element struct {
 	class class
 }
 
-// Build returns the page's tree, valid until Reset, or nil if the page needs HTML.
+// Build returns the page's tree, whose nodes are valid until Reset. It returns nil if it declines the page.
 func (b *Builder) Build(text string) *html.Node {
 	if len(text) > fastBytes || strings.IndexByte(text, 0) >= 0 {
 		return nil
@@ -77,23 +82,26 @@ func (b *Builder) Build(text string) *html.Node {
 	return doc
 }
 
-// Reset lets go of the last page.
+// Reset takes back the nodes of the last tree, for the next page to use.
 func (b *Builder) Reset() {
 	b.nodes.reset()
 	b.attrs.reset()
 	clear(b.s.attrs[:cap(b.s.attrs)])
 	b.s, b.state = scanner{attrs: b.s.attrs}, state{}
-	b.decoded, b.noscripts, b.spent = b.decoded[:0], b.noscripts[:0], 0
+	b.noscripts, b.spent = b.noscripts[:0], 0
 }
 
+// run builds from text, and reports whether it got to the end without declining.
 func (b *Builder) run(text string, initial state) bool {
 	b.s.src, b.s.pos, b.state = text, 0, initial
 	for !b.declined {
 		b.s.next()
-		if b.spent++; b.spent > fastNodes || len(b.open) > fastDepth || len(b.s.attrs) > fastAttributes {
+		b.spent++
+		if b.spent > fastNodes || len(b.open) > fastDepth || len(b.s.attrs) > fastAttributes {
 			return false
 		}
-		if b.token(); b.s.kind == endOfText {
+		b.token()
+		if b.s.kind == endOfText {
 			break
 		}
 	}
@@ -125,7 +133,7 @@ func (b *Builder) attach(n *html.Node) {
 	parent.LastChild, n.Parent = n, parent
 }
 
-// leaf adds the scanned start tag's element.
+// leaf adds the element of the current start tag, without opening it.
 func (b *Builder) leaf() *html.Node {
 	n := b.node(html.ElementNode, b.s.data)
 	n.DataAtom = b.s.atom
@@ -136,7 +144,7 @@ func (b *Builder) leaf() *html.Node {
 	return n
 }
 
-// push adds the scanned start tag's element and opens it.
+// push adds the element of the current start tag, and opens it.
 func (b *Builder) push() *html.Node {
 	n := b.leaf()
 	b.open = append(b.open, element{n, b.s.class})
@@ -166,8 +174,8 @@ func (b *Builder) cut(index int) {
 
 func (b *Builder) pop() { b.cut(len(b.open) - 1) }
 
-// close closes the element at an index, if that is not -1. HTML would reopen
-// the formatting elements inside it, which is where the Builder gives up.
+// close closes the open element at an index; -1 closes nothing. It declines the page if a
+// formatting element such as b is still open inside, because the standard reopens those.
 func (b *Builder) close(index int) {
 	if index < 0 {
 		return
@@ -180,7 +188,7 @@ func (b *Builder) close(index int) {
 	b.cut(index)
 }
 
-// attributes keeps the first of each name.
+// attributes returns the current tag's attributes, decoded. Of several with one name, the first counts.
 func (b *Builder) attributes() []html.Attribute {
 	b.spent += len(b.s.attrs)
 	attrs := b.attrs.take(len(b.s.attrs))[:0]
@@ -196,16 +204,17 @@ func (b *Builder) decode(text string, inAttribute bool) string {
 	if strings.IndexByte(text, '&') < 0 {
 		return text
 	}
-	from := len(b.decoded)
-	b.decoded = appendDecoded(b.decoded, text, inAttribute)
-	return unsafe.String(&b.decoded[from], len(b.decoded)-from)
+	b.scratch = appendDecoded(b.scratch[:0], text, inAttribute)
+	return string(b.scratch)
 }
 
 func (b *Builder) addText(text string) {
-	switch last := b.top().LastChild; {
+	last := b.top().LastChild
+	switch {
 	case text == "":
 	case last != nil && last.Type == html.TextNode:
-		// Charging for the copy keeps many ignored tags in one long text from being quadratic.
+		// Joining copies the text so far. Counting that as work stops a long text that is
+		// split by many ignored tags from taking quadratic time.
 		b.spent += len(last.Data) / 64
 		last.Data += text
 	default:
@@ -213,9 +222,10 @@ func (b *Builder) addText(text string) {
 	}
 }
 
-// slab hands out zeroed values from blocks that it keeps.
+// slab allocates values in blocks, which it zeroes and uses again after reset.
 type slab[T any] struct {
-	blocks      [][]T
+	blocks [][]T
+	// block is the index of the block in use, and used is how many of its values are taken.
 	block, used int
 }
 

@@ -41,6 +41,7 @@ func appendDecoded(out []byte, text string, inAttribute bool) []byte {
 	}
 }
 
+// character decodes one reference, which may be no more than an ampersand. After is the text that follows it.
 func character(reference, after string, inAttribute bool) string {
 	if decoded, ok := commonReferences[reference]; ok {
 		return decoded
@@ -54,7 +55,7 @@ func character(reference, after string, inAttribute bool) string {
 	}
 	decoded := html.UnescapeString(reference)
 	if decoded[len(decoded)-1] == last && utf8.RuneCountInString(decoded) > 1 {
-		return reference // Only a prefix was a name.
+		return reference // Only its start was a name, as in "&copyleft".
 	}
 	return decoded
 }

@@ -12,8 +12,11 @@ import (
 // asks it once about each that it meets, so the two cannot drift apart.
 
 const (
+	// maxLearned and maxLearnedLength bound the memory that a Builder keeps between pages.
 	maxLearned       = 1024
 	maxLearnedLength = 256
+	// askCost is the work of one question to x/net/html, in tokens.
+	askCost = 100
 )
 
 // svgName is what becomes of a name inside an svg element.
@@ -28,7 +31,7 @@ type doctype struct {
 	quirks bool
 }
 
-// learn returns what is known about text, asking if it must. The answer must not point into the page.
+// learn returns ask(text), and remembers it in known for later pages.
 func learn[T any](b *Builder, known *map[string]T, text string, ask func(string) T) T {
 	answer, ok := (*known)[text]
 	if ok {
@@ -41,7 +44,8 @@ func learn[T any](b *Builder, known *map[string]T, text string, ask func(string)
 	if *known == nil || len(*known) >= maxLearned {
 		*known = map[string]T{}
 	}
-	b.spent += 100
+	b.spent += askCost
+	// A part of the page would keep the whole page in memory.
 	text = strings.Clone(text)
 	(*known)[text] = ask(text)
 	return (*known)[text]
@@ -76,7 +80,7 @@ func askDoctype(raw string) (answer doctype) {
 
 func (b *Builder) addDoctype() {
 	if b.mode != initial {
-		// A late one is ignored, but after the body it also changes the mode.
+		// A late doctype is ignored. After the body it also changes the mode, which is not worth following.
 		b.declined = b.declined || b.mode > inBody
 		return
 	}
@@ -88,11 +92,12 @@ func (b *Builder) addDoctype() {
 }
 
 func (b *Builder) inSVG() {
-	switch s := &b.s; s.kind {
+	s := &b.s
+	switch s.kind {
 	case textToken:
 		b.addText(s.data)
 	case startTag:
-		// These hold HTML.
+		// The content of these SVG elements is parsed as HTML.
 		if top := b.top().Data; top == "title" || top == "desc" || top == "foreignObject" {
 			b.decline()
 		}

@@ -22,13 +22,14 @@ const (
 	afterHTML
 )
 
+// token adds the current token to the tree, by the rules of the current mode.
 func (b *Builder) token() {
-	switch s := &b.s; s.kind {
+	switch b.s.kind {
 	case comment, declaration:
 		b.addComment()
 		return
 	case textToken:
-		s.data = b.decode(s.data, false)
+		b.s.data = b.decode(b.s.data, false)
 	default:
 	}
 	for b.mode < inBody {
@@ -39,7 +40,8 @@ func (b *Builder) token() {
 	if b.mode > inBody && b.afterBody() {
 		return
 	}
-	switch top := b.top(); {
+	top := b.top()
+	switch {
 	case b.s.kind == endOfText:
 	case top.Namespace != "":
 		b.inSVG()
@@ -54,7 +56,7 @@ func (b *Builder) token() {
 	}
 }
 
-// beforeBody takes the token, or moves on to the next mode and returns false.
+// beforeBody reports whether the current mode used up the token. If not, it moves on to the next mode.
 func (b *Builder) beforeBody() bool {
 	s := &b.s
 	switch s.kind {
@@ -63,7 +65,8 @@ func (b *Builder) beforeBody() bool {
 		if b.mode >= inHead {
 			b.addText(s.data[:space])
 		}
-		if s.data = s.data[space:]; s.data == "" {
+		s.data = s.data[space:]
+		if s.data == "" {
 			return true
 		}
 	case startTag:
@@ -76,8 +79,8 @@ func (b *Builder) beforeBody() bool {
 			b.mode = afterHead
 			return true
 		}
-		passes := s.atom == atom.Body || s.atom == atom.Html || s.atom == atom.Br || s.atom == atom.Head && b.mode < inHead
-		if !passes && b.mode != initial {
+		endsMode := s.atom == atom.Body || s.atom == atom.Html || s.atom == atom.Br || s.atom == atom.Head && b.mode < inHead
+		if !endsMode && b.mode != initial {
 			return true
 		}
 	default:
@@ -103,8 +106,10 @@ func (b *Builder) skipMode() {
 	b.mode++
 }
 
+// headStart reads a start tag before the body, and reports whether it belongs there.
 func (b *Builder) headStart() bool {
-	switch s := &b.s; {
+	s := &b.s
+	switch {
 	case s.atom == atom.Html && b.mode == beforeHTML, s.atom == atom.Body && b.mode == afterHead:
 		b.push()
 		b.mode++
@@ -128,9 +133,10 @@ func (b *Builder) headStart() bool {
 	return true
 }
 
-// afterBody takes the token, or returns false to have it read as part of the body.
+// afterBody reports whether it used up a token that follows </body>. If not, the token is read as part of the body.
 func (b *Builder) afterBody() bool {
-	switch s := &b.s; {
+	s := &b.s
+	switch {
 	case s.kind == endTag && s.atom == atom.Html:
 		b.mode = afterHTML
 		return true
@@ -182,7 +188,8 @@ func (b *Builder) addContentless() {
 	}
 }
 
-// hidesEndTag reports whether a script has "<!--" and then "<script" with no "-->" after them. HTML reads on past its end tag.
+// hidesEndTag reports whether a script has "<!--" and then "<script" with no "-->" after them.
+// The standard then does not end the script at the next </script>.
 func hidesEndTag(script string) bool {
 	_, rest, ok := strings.Cut(script, "<!--")
 	return ok && strings.Contains(strings.ToLower(rest[strings.LastIndex(rest, "-->")+1:]), "<script")
@@ -203,7 +210,8 @@ func (b *Builder) addComment() {
 	default:
 		data = data[1:]
 	}
-	switch n := b.node(html.CommentNode, b.decode(data, false)); b.mode {
+	n := b.node(html.CommentNode, b.decode(data, false))
+	switch b.mode {
 	case afterBody:
 		b.open[0].AppendChild(n)
 	case afterHTML:

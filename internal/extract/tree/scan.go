@@ -2,7 +2,6 @@ package tree
 
 import (
 	"strings"
-	"unsafe"
 
 	"golang.org/x/net/html/atom"
 )
@@ -38,6 +37,7 @@ type scanner struct {
 
 type attribute struct{ key, value string }
 
+// The bits of byteClass.
 const (
 	spaceByte = 1 << iota
 	// nameEnd ends a tag's name; keyEnd an attribute's, and valueEnd an unquoted value.
@@ -60,6 +60,7 @@ var byteClass = func() (table [256]uint8) {
 
 const whitespace = " \t\n\f\r"
 
+// raw returns the last token as it is written.
 func (s *scanner) raw() string { return s.src[s.start:s.pos] }
 
 func (s *scanner) next() kind {
@@ -103,20 +104,22 @@ func (s *scanner) text() {
 			s.pos = len(s.src)
 			break
 		}
-		if s.pos += skip; s.opensMarkup(s.src[s.pos:]) {
+		s.pos += skip
+		if s.opensMarkup(s.src[s.pos:]) {
 			break
 		}
 	}
 	s.kind, s.data = textToken, s.raw()
 }
 
+// until reads a token whose content starts after so many opening bytes and ends at closing.
 func (s *scanner) until(k kind, opening int, closing string) {
 	var after string
 	s.data, after, _ = strings.Cut(s.src[s.pos+opening:], closing)
 	s.kind, s.pos = k, len(s.src)-len(after)
 }
 
-// comment ends at "-->" or "--!>", whose dashes may be those that opened it.
+// comment reads up to "-->" or "--!>". As the standard says, "<!-->" and "<!--->" are whole comments too.
 func (s *scanner) comment() {
 	from := s.pos + len("<!--")
 	s.kind = comment
@@ -142,12 +145,13 @@ func (s *scanner) comment() {
 	}
 }
 
-// tag keeps one attribute more than MaxAttributes at most. A tag that never ends is no token.
+// tag reads the tag whose name starts at an offset. It keeps at most MaxAttributes+1 attributes,
+// enough for the caller to see that there are too many. A tag that never ends is dropped.
 func (s *scanner) tag(k kind, at int) {
 	src := s.src
 	s.kind, s.attrs, s.selfClosing = k, s.attrs[:0], false
 	s.data, at = s.name(at, nameEnd)
-	s.atom = atom.Lookup(unsafe.Slice(unsafe.StringData(s.data), len(s.data)))
+	s.atom = atom.Lookup([]byte(s.data))
 	s.class = classOf(s.atom)
 	for at = skipSpace(src, at); at < len(src); at = skipSpace(src, at) {
 		switch src[at] {
@@ -169,7 +173,7 @@ func (s *scanner) tag(k kind, at int) {
 	s.kind, s.pos = endOfText, len(src)
 }
 
-// name takes its first byte whatever it is.
+// name reads up to a byte of the stop class. The first byte always belongs to the name, even "=".
 func (s *scanner) name(from int, stop uint8) (name string, end int) {
 	src := s.src
 	seen := byteClass[src[from]]
@@ -183,10 +187,12 @@ func (s *scanner) name(from int, stop uint8) (name string, end int) {
 }
 
 func attributeValue(src string, at int) (value string, end int) {
-	if at = skipSpace(src, at); at == len(src) || src[at] != '=' {
+	at = skipSpace(src, at)
+	if at == len(src) || src[at] != '=' {
 		return "", at
 	}
-	if at = skipSpace(src, at+1); at == len(src) {
+	at = skipSpace(src, at+1)
+	if at == len(src) {
 		return "", at
 	}
 	if quote := src[at]; quote == '"' || quote == '\'' {

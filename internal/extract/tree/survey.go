@@ -14,17 +14,19 @@ const (
 	maxSteps = 100_000_000
 )
 
-// cost is an upper estimate of what parsing takes. x/net/html cannot be stopped once it runs.
+// cost is an upper estimate of the nodes that x/net/html will make, and of the steps that it will take.
+// A small page of bad markup can make it copy elements without end, so the cost is estimated first.
 type cost struct{ nodes, steps int }
 
-// surveyor follows HTML's tree construction just far enough to price it.
+// surveyor follows the standard's tree construction just closely enough to estimate its cost.
 type surveyor struct {
 	*cost
 	outline outline
 	// active holds the formatting elements that the parser may copy into each new block.
 	active []activeTag
-	// copied is the size of one such copy.
-	copied         int
+	// copied is how many nodes one copy of all the active elements makes.
+	copied int
+	// rootAttributes counts the attributes of every html and body tag so far.
 	rootAttributes int
 	// loose counts the elements that the outline leaves out and that may nest all the same.
 	loose int
@@ -40,6 +42,7 @@ type activeTag struct {
 	tables int
 }
 
+// survey adds the cost of parsing text to spent, and fails once that is past a limit.
 func survey(text string, spent *cost) error {
 	v := surveyor{cost: spent}
 	s := scanner{src: text}
@@ -92,13 +95,15 @@ func (v *surveyor) start(s *scanner) {
 	v.outline.start(s)
 }
 
+// mayNest reports whether an element with an optional end tag may open inside the last such element.
 func (v *surveyor) mayNest(a atom.Atom) bool {
 	switch a {
 	case atom.P, atom.Option:
 		return false
 	case atom.Li, atom.Dd, atom.Dt:
 		last := v.lastItem
-		if v.lastItem = a; a == atom.Dt {
+		v.lastItem = a
+		if a == atom.Dt {
 			v.lastItem = atom.Dd
 		}
 		return last != v.lastItem
@@ -114,14 +119,14 @@ func (v *surveyor) end(s *scanner) {
 	case s.class.is(tablePart) || s.atom == atom.Table:
 		v.leaveCell()
 	case s.atom == atom.P || s.atom == atom.Br:
-		v.nodes++ // A stray one makes an element.
+		v.nodes++ // A stray </p> or </br> makes an element.
 	case s.class.is(impliedEnd):
 		v.loose = max(v.loose-1, 0)
 	}
 	if !v.outline.isInnermost(s.data) {
 		v.nodes += v.copied
 	} else if last := len(v.active) - 1; last >= 0 && !s.class.is(formatting) && v.active[last].atom == atom.A {
-		v.nodes += v.active[last].size // The outline leaves links out.
+		v.nodes += v.active[last].size // A link that is still open is copied, and the outline does not see links.
 	}
 	v.outline.end(s)
 }
@@ -136,13 +141,14 @@ func (v *surveyor) activate(s *scanner) {
 			same++
 		}
 	}
-	// The parser keeps three of a kind.
+	// The standard keeps at most three identical formatting elements active.
 	if same < 3 && len(v.active) < parserDepth {
 		v.active = append(v.active, activeTag{s.raw(), s.atom, 1 + len(s.attrs), v.outline.count["table"]})
 		v.copied += 1 + len(s.attrs)
 	}
 }
 
+// deactivate removes the last active element a, and reports whether there was one.
 func (v *surveyor) deactivate(a atom.Atom) bool {
 	for i, tag := range slices.Backward(v.active) {
 		if tag.atom == a {
@@ -154,7 +160,7 @@ func (v *surveyor) deactivate(a atom.Atom) bool {
 	return false
 }
 
-// leaveCell forgets the formatting of the innermost table.
+// leaveCell removes the active elements that were opened in the innermost table, since none outlives its cell.
 func (v *surveyor) leaveCell() {
 	tables := v.outline.count["table"]
 	for last := len(v.active) - 1; tables > 0 && last >= 0 && v.active[last].tables >= tables; last-- {

@@ -7,9 +7,11 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// inTable reads a token between a table's cells. HTML moves what does not belong there out of the table.
+// inTable reads a token between a table's cells. The standard moves what does not
+// belong there out of the table, so the Builder declines such a page.
 func (b *Builder) inTable() {
-	switch s := &b.s; {
+	s := &b.s
+	switch {
 	case s.kind == textToken && isSpace(s.data):
 		b.addText(s.data)
 	case s.kind == startTag && s.class.is(tablePart):
@@ -23,6 +25,7 @@ func (b *Builder) inTable() {
 	}
 }
 
+// staysInTable reports whether the current tag may stand between cells: a hidden input, a script or a style.
 func (b *Builder) staysInTable() bool {
 	s := &b.s
 	i := slices.IndexFunc(s.attrs, func(a attribute) bool { return a.key == "type" })
@@ -35,7 +38,8 @@ func (b *Builder) tableStart() {
 	a := b.s.atom
 	isCell := a == atom.Td || a == atom.Th
 	for {
-		switch top := b.top().DataAtom; {
+		top := b.top().DataAtom
+		switch {
 		case top == atom.Colgroup && a == atom.Col:
 			b.leaf()
 			return
@@ -62,7 +66,8 @@ func (b *Builder) tableEnd() {
 	}
 }
 
-// closeCell closes the open cell or caption, and the formatting inside it for good. It reports whether there was one.
+// closeCell closes the open cell or caption, and reports whether there was one.
+// Formatting elements are not reopened after a cell, so they need no special care.
 func (b *Builder) closeCell() bool {
 	i := b.search(func(e element) bool { return e.class.is(tablePart) }, 0)
 	if i < 0 {

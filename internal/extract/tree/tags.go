@@ -8,6 +8,7 @@ type class uint16
 const (
 	// special elements stop the search for an end tag's element.
 	special class = 1 << iota
+	// void elements have no content and no end tag.
 	void
 	// formatting elements are reopened when something else closes them.
 	formatting
@@ -18,6 +19,7 @@ const (
 	boundary
 	// impliedEnd elements may leave their end tag out.
 	impliedEnd
+	// tablePart elements are rows, cells and the groups of them.
 	tablePart
 	// rawText elements hold no tags.
 	rawText

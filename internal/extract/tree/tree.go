@@ -1,7 +1,8 @@
 // Package tree builds a page's element tree in bounded time and memory.
 //
-// HTML is the reference: x/net/html behind a guard. Builder makes the same tree
-// several times faster, and declines the pages where it might not.
+// There are two ways to the same tree. The function HTML estimates what a page will cost
+// (survey.go), makes it shallower if it must (flatten.go), and parses it with x/net/html.
+// A Builder is several times faster, but declines any page whose markup needs rearranging.
 package tree
 
 import (
@@ -15,9 +16,9 @@ import (
 
 // The limits of one page.
 const (
-	// MaxNesting counts open elements. Those that x/net/html has no room for become siblings.
+	// MaxNesting counts open elements. x/net/html keeps only 512 open, so deeper ones become siblings.
 	MaxNesting = 20_000
-	// MaxXMLNesting is lower: XML has no unclosed tags to forgive.
+	// MaxXMLNesting is lower, because only sloppy HTML has a reason to nest so deeply.
 	MaxXMLNesting = 512
 	// MaxNodes counts elements, attributes, texts and comments, with the copies that HTML's repairs may add.
 	MaxNodes = 1_000_000
@@ -32,8 +33,9 @@ var (
 	ErrAttributes = errors.New("too many attributes on one element")
 )
 
-// HTML parses a page as a browser does. It then parses what each noscript
-// holds, so that rules reach it while it cannot disturb the rest of the tree.
+// HTML parses a page as a browser does. A browser keeps the content of a noscript
+// element as text. HTML parses that too, so that rules can reach it, but apart from
+// the page, so that its tags cannot close or move anything outside it.
 func HTML(text string) (*html.Node, error) {
 	var spent cost
 	doc, err := guarded(text, &spent, func(text string) (*html.Node, error) {
@@ -58,6 +60,7 @@ func HTML(text string) (*html.Node, error) {
 	return doc, nil
 }
 
+// fragment parses text as the content of a div, and returns the div.
 func fragment(text string) (*html.Node, error) {
 	holder := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
 	nodes, err := html.ParseFragment(strings.NewReader(text), holder)
@@ -75,7 +78,8 @@ func adopt(n, from *html.Node) {
 	}
 }
 
-// guarded parses text if it is affordable, flattened if it must be.
+// guarded parses text as it is if the survey allows it, and otherwise tries once more with the text flattened.
+// It adds the cost to spent, which a page shares with its noscript elements.
 func guarded(text string, spent *cost, parse func(string) (*html.Node, error)) (*html.Node, error) {
 	before := *spent
 	err := survey(text, spent)
@@ -88,7 +92,8 @@ func guarded(text string, spent *cost, parse func(string) (*html.Node, error)) (
 		return nil, err
 	}
 	*spent = before
-	if text, err = flatten(text); err != nil {
+	text, err = flatten(text)
+	if err != nil {
 		return nil, err
 	}
 	if err := survey(text, spent); err != nil {
@@ -112,7 +117,7 @@ func Elements(root *html.Node) iter.Seq[*html.Node] {
 	}
 }
 
-// Next returns the node after n below root, or nil. It passes over n's children unless told to enter.
+// Next returns the node that follows n in page order below root, or nil. It skips n's children unless enter is set.
 func Next(n, root *html.Node, enter bool) *html.Node {
 	if enter && n.FirstChild != nil {
 		return n.FirstChild
