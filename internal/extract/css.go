@@ -92,7 +92,8 @@ func (s *selector) matches(item *html.Node, selfFirst bool) iter.Seq[value] {
 		}
 		for n := item.FirstChild; n != nil; n = tree.Next(n, item, true) {
 			if n.Type == html.ElementNode && (s.tag == "" || n.Data == s.tag) && s.mayHaveClass(n) && s.matcher.Match(n) {
-				if self = false; !yield(element(n)) {
+				self = false
+				if !yield(element(n)) {
 					return
 				}
 			}

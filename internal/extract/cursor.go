@@ -11,7 +11,7 @@ import (
 
 // withCursor returns the page's own request with one parameter set. An empty, null or false cursor leads nowhere.
 func (d *document) withCursor(name string, v value) (Link, bool) {
-	text := strings.Clone(d.textOf(v))
+	text := d.textOf(v)
 	if v.kind != jsonValue {
 		text = strings.TrimSpace(text)
 	}
@@ -33,7 +33,8 @@ func (d *document) withCursor(name string, v value) (Link, bool) {
 		link.URL = d.URL.WithParam(name, text)
 	case strings.Contains(post.ContentType, "json") || strings.HasPrefix(post.Body, "{"):
 		var err error
-		if post.Body, err = setJSON(post.Body, name, v, text); err != nil {
+		post.Body, err = setJSON(post.Body, name, v, text)
+		if err != nil {
 			d.fail(err)
 		}
 	default:

@@ -2,45 +2,48 @@ package extract
 
 import (
 	"strings"
-	"unsafe"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding"
 
+	"trawl/internal/extract/borrow"
 	"trawl/internal/extract/jsonld"
 	"trawl/internal/extract/tree"
 	"trawl/internal/web/weburl"
 )
 
-// document is a page while it is being read. It parses each view of the body when something first asks for it.
-//
-// Its strings point into Page.Body or into a Builder's memory. Whatever goes into a result must be a copy.
+// document is a response while it is being read. It parses the body as markup, JSON or JSON-LD when a rule first needs that.
 type document struct {
 	Response
-	*Extractor
-	format   format
-	text     string
+	extractor *Extractor
+	format    format
+	// text is the body in UTF-8. Like the tree's strings, it is borrowed through lender.
+	text   string
+	lender *borrow.Lender
+	// encoding is the charset in which links write their queries; nil means UTF-8.
 	encoding encoding.Encoding
-	// err is the first limit exceeded.
+	// err is the first failure, usually a limit. The page then yields nothing.
 	err error
 
 	builder *tree.Builder
-	rootOf  *html.Node
-	markup  *landmarks
-	body    *value
-	graphs  map[*html.Node]*jsonld.Graph
+	// parsed, markup, body and graphs remember the results of root, landmarks, bodyJSON and graphIn.
+	parsed *html.Node
+	markup *landmarks
+	body   *value
+	graphs map[*html.Node]*jsonld.Graph
 	// places numbers the nodes in page order.
 	places map[*html.Node]int
 	// embedded holds the JSON values found in each text.
 	embedded map[string][]any
 
+	// These count towards the limits of the page.
 	records, resultBytes, jsonValues int
 	// longLinks is set when a link was too long to request.
 	longLinks bool
 }
 
-// landmarks is what one walk over the tree finds.
+// landmarks are the elements that nearly every page is asked for, found in one walk over its tree.
 type landmarks struct {
 	base  weburl.URL
 	title *html.Node
@@ -49,38 +52,48 @@ type landmarks struct {
 	metas []*html.Node
 }
 
-func (e *Extractor) open(p Response) *document {
-	contentType := p.Header.Get("Content-Type")
-	d := &document{Response: p, Extractor: e, format: formatOf(contentType, p.Body)}
-	text := d.format.decode(p.Body, contentType)
-	d.text = unsafe.String(unsafe.SliceData(text.UTF8), len(text.UTF8))
+// withDocument is the only way to read a response. What read returns refers to neither the
+// body nor the tree, whose memory is used again. If the page fails, the result is zero.
+func withDocument[T any](e *Extractor, response Response, read func(*document) T) (T, error) {
+	contentType := response.Header.Get("Content-Type")
+	d := &document{Response: response, extractor: e, format: formatOf(contentType, response.Body)}
+	text := d.format.decode(response.Body, contentType)
 	if d.format != formatJSON {
 		d.encoding = text.Encoding()
 	}
-	return d
-}
-
-func (d *document) close() {
+	type outcome struct {
+		value T
+		err   error
+	}
+	out := borrow.Run(func(lender *borrow.Lender) outcome {
+		d.lender, d.text = lender, lender.String(text.UTF8, 0)
+		value := read(d)
+		if d.err != nil {
+			return outcome{err: d.err}
+		}
+		return outcome{value: value}
+	})
 	if d.builder != nil {
 		d.builder.Reset()
-		d.builders.Put(d.builder)
+		e.builders.Put(d.builder)
 	}
+	return out.value, out.err
 }
 
 // root returns the page's tree, which is empty if the page is not markup or is past a limit.
 func (d *document) root() *html.Node {
-	if d.rootOf == nil {
-		d.rootOf = d.parse()
+	if d.parsed == nil {
+		d.parsed = d.parse()
 	}
-	return d.rootOf
+	return d.parsed
 }
 
 func (d *document) parse() *html.Node {
 	switch d.format {
 	case formatHTML:
-		if d.builders != nil {
-			d.builder = d.builders.Get().(*tree.Builder)
-			if root := d.builder.Build(d.text); root != nil {
+		if d.extractor.builders != nil {
+			d.builder = d.extractor.builders.Get().(*tree.Builder)
+			if root := d.builder.Build(d.text, d.lender); root != nil {
 				return root
 			}
 			d.builder.Reset()
@@ -134,28 +147,25 @@ func (d *document) landmarks() *landmarks {
 	return m
 }
 
-// noteBase takes the first base element that has an href, even a useless one.
+// noteBase sets the base URL from the first base element that has an href. As in a browser, an invalid one still counts as the first.
 func (m *landmarks) noteBase(d *document, n *html.Node) {
 	href, ok := attribute(n, "href")
 	if !ok || !m.base.IsZero() {
 		return
 	}
 	var err error
-	if m.base, err = d.URL.Resolve(strings.Clone(href), d.encoding); err != nil {
+	m.base, err = d.URL.Resolve(href, d.encoding)
+	if err != nil {
 		m.base = d.URL
 	}
 }
 
 // resolve reads a link as the page's browser would.
 func (d *document) resolve(ref string) (weburl.URL, error) {
-	// Only a reference with a scheme can become the URL without being copied.
-	if strings.IndexByte(ref, ':') >= 0 {
-		ref = strings.Clone(ref)
-	}
 	return d.landmarks().base.Resolve(ref, d.encoding)
 }
 
-// isInert is true of a template, unless the browser shows it as a shadow root.
+// isInert reports whether an element is a template whose content a browser does not show. It does show a shadow root.
 func isInert(n *html.Node) bool {
 	if n.DataAtom != atom.Template {
 		return false
@@ -164,7 +174,7 @@ func isInert(n *html.Node) bool {
 	return !shown
 }
 
-// attribute takes a name in lower case, which also finds SVG's viewBox and xlink:href.
+// attribute returns an attribute's value. The name is in lower case, also for SVG's viewBox and xlink:href.
 func attribute(n *html.Node, name string) (string, bool) {
 	for i := range n.Attr {
 		a := &n.Attr[i]
@@ -175,6 +185,7 @@ func attribute(n *html.Node, name string) (string, bool) {
 	return "", false
 }
 
+// attributeOr returns an attribute's value, or nothing if it is absent.
 func attributeOr(n *html.Node, name string) string {
 	text, _ := attribute(n, name)
 	return text

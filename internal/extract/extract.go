@@ -21,10 +21,10 @@ type Extractor struct {
 	agents []string
 	// manySites is set when the products of two shops could share an ID.
 	manySites bool
-	// members is set when a pool logs in, so that links out of a login matter.
-	members  bool
+	// logsIn is set when a pool logs in, so that logout links must be marked.
+	logsIn   bool
 	markdown *converter.Converter
-	// builders holds *tree.Builder. Without it, every page takes the plain path.
+	// builders holds *tree.Builder. Tests set it to nil, to compare its trees with those of tree.HTML.
 	builders *sync.Pool
 	// conditions holds the *source of each crawl.Condition that Satisfies has seen.
 	conditions sync.Map
@@ -39,7 +39,7 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 		builders:  &sync.Pool{New: func() any { return new(tree.Builder) }},
 	}
 	for _, pool := range c.Pools {
-		e.members = e.members || pool.Members()
+		e.logsIn = e.logsIn || pool.Members()
 	}
 	for i, r := range c.Rules {
 		compiled, err := compileRule(i, r)
@@ -56,7 +56,8 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 	}
 	for i, f := range c.Follow {
 		var err error
-		if e.follow[i], err = compileFollow(f); err != nil {
+		e.follow[i], err = compileFollow(f)
+		if err != nil {
 			return nil, fmt.Errorf("follow rule %d: %w", i+1, err)
 		}
 	}
@@ -71,34 +72,23 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 	return e, nil
 }
 
-// Plain returns an Extractor that never takes the fast path, to compare the two.
-func Plain(c *crawl.Crawl) (*Extractor, error) {
-	e, err := New(c)
-	if err != nil {
-		return nil, err
-	}
-	e.builders = nil
-	return e, nil
-}
-
 // Extract returns what a page yields. The error is a *LimitError, or says that
 // the JSON which a rule needs is damaged; the page then yields nothing.
 func (e *Extractor) Extract(p Response) (Result, error) {
-	d := e.open(p)
-	defer d.close()
+	return withDocument(e, p, (*document).result)
+}
+
+func (d *document) result() Result {
 	var result Result
-	for _, r := range e.rules {
-		if r.Match == nil || r.Match.MatchString(p.URL.Target()) {
-			records, fit := d.apply(r)
-			result.Records, result.Rules = append(result.Records, records...), append(result.Rules, fit)
+	for _, r := range d.extractor.rules {
+		if r.Match == nil || r.Match.MatchString(d.URL.Target()) {
+			records, outcome := d.apply(r)
+			result.Records, result.Rules = append(result.Records, records...), append(result.Rules, outcome)
 		}
 	}
 	result.Links, result.Refresh = d.links(), d.refresh()
 	result.LongLinks = d.longLinks
-	if d.err != nil {
-		return Result{}, d.err
-	}
-	return result, nil
+	return result
 }
 
 // Satisfies reports whether a condition holds on a page. It does not on a page that cannot be read.
@@ -111,12 +101,11 @@ func (e *Extractor) Satisfies(cond crawl.Condition, p Response) bool {
 		}
 		compiled, _ = e.conditions.LoadOrStore(cond, s)
 	}
-	d := e.open(p)
-	defer d.close()
-	return d.holds(compiled.(*source), value{})
+	holds, _ := withDocument(e, p, func(d *document) bool { return d.holds(compiled.(*source), value{}) })
+	return holds
 }
 
-// Wants reports whether a body of this type can yield anything. If not, Extract takes the page without it.
+// Wants reports whether a body of this type can yield anything. If not, it need not be downloaded.
 func (e *Extractor) Wants(contentType string) bool {
 	return declaredFormat(contentType) != formatBinary
 }

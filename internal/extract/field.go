@@ -29,6 +29,7 @@ func compileFields(from []crawl.Field) ([]field, error) {
 	return fields, nil
 }
 
+// readsItself reports whether the field's first source names no place in the page, as {attr: title} does.
 func (f *field) readsItself() bool {
 	return len(f.sources) > 0 && f.sources[0].isSelf() && f.sources[0].Regex == nil
 }
@@ -75,8 +76,8 @@ func (d *document) read(f *field, item value) reading {
 	return reading{refusal: first}
 }
 
-// readSource passes over empty matches, but not over one that fails its type:
-// the next ".price" after "Call us" is another product's.
+// readSource reads a field from one source. A single value passes over empty matches, but stops
+// at one that fails its type: the next ".price" after "Call us" is another product's.
 func (d *document) readSource(f *field, s *source, item value) reading {
 	r := reading{source: s}
 	for v := range d.values(s, item, query{all: f.Many}) {
@@ -96,7 +97,7 @@ func (d *document) readSource(f *field, s *source, item value) reading {
 		}
 	}
 	if r.value != nil {
-		r.value[0] = '['
+		r.value[0] = '[' // In place of the comma before the first value.
 		r.value = append(r.value, ']')
 	}
 	return r

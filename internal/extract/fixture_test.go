@@ -54,14 +54,16 @@ func extractor(t testing.TB, c *crawl.Crawl) *Extractor {
 	return e
 }
 
+// withoutBuilder makes an Extractor parse every page with x/net/html.
+func withoutBuilder(e *Extractor) *Extractor {
+	e.builders = nil
+	return e
+}
+
 // run extracts a page on both paths, which must agree. It wipes the body that the fast path read.
 func run(t *testing.T, c *crawl.Crawl, p Response) Result {
 	t.Helper()
-	reference, err := Plain(c)
-	if err != nil {
-		t.Fatal(err)
-	}
-	want, err := reference.Extract(p)
+	want, err := withoutBuilder(extractor(t, c)).Extract(p)
 	if err != nil {
 		t.Fatal(err)
 	}

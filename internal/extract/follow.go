@@ -23,13 +23,16 @@ type follow struct {
 func compileFollow(from crawl.Follow) (*follow, error) {
 	f := &follow{Follow: from}
 	var err error
-	if f.source, err = compile(from.Source); err != nil {
+	f.source, err = compile(from.Source)
+	if err != nil {
 		return nil, err
 	}
-	if f.each, err = compileOptional(from.Each); err != nil {
+	f.each, err = compileOptional(from.Each)
+	if err != nil {
 		return nil, fmt.Errorf("each: %w", err)
 	}
-	if f.carry, err = compileFields(from.Carry); err != nil {
+	f.carry, err = compileFields(from.Carry)
+	if err != nil {
 		return nil, fmt.Errorf("carry: %w", err)
 	}
 	return f, nil
@@ -47,7 +50,7 @@ func (d *document) followed(links []Link, f *follow) []Link {
 }
 
 func (d *document) followedFrom(links []Link, f *follow, item value) []Link {
-	// A cursor may be an element's text, and a list is one cursor.
+	// With param the value is a cursor, not a link: an element gives its text, and a JSON list stays whole.
 	q := query{all: f.Param == "", link: f.Param == "" || f.Regex != nil}
 	readings := make([]*reading, len(f.carry))
 	for v := range d.values(f.source, item, q) {
@@ -80,7 +83,7 @@ func (d *document) request(f *follow, v value) (Link, bool) {
 		return Link{}, false
 	}
 	u, ok := d.resolveLink(ref)
-	return Link{URL: u, Logout: d.members && endsLogin(u, node)}, ok
+	return Link{URL: u, Logout: d.extractor.logsIn && endsLogin(u, node)}, ok
 }
 
 // carried returns the values that go with a link, as text.
@@ -100,13 +103,14 @@ func (d *document) carried(f *follow, readings []*reading) map[string]string {
 		}
 		carry[f.carry[i].Name], size = text, size+len(f.carry[i].Name)+len(text)
 	}
-	if d.spend(size); size > maxCarryBytes {
+	d.spend(size)
+	if size > maxCarryBytes {
 		d.exceed("carry limit", "a link's carried values exceed %d KB; carry less", maxCarryBytes>>10)
 	}
 	return carry
 }
 
-// dependsOnLocale is true of a JSON number that a page's text could mean otherwise.
+// dependsOnLocale reports whether raw is a number, such as 2.475, that some locale would read as another.
 func dependsOnLocale(raw json.RawMessage) bool {
 	if raw[0] != '-' && (raw[0] < '0' || raw[0] > '9') {
 		return false

@@ -36,7 +36,8 @@ var (
 // declaredFormat is formatUnknown for a type that says too little, such as text/plain.
 func declaredFormat(contentType string) format {
 	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
-	switch mediaType = strings.TrimSpace(mediaType); {
+	mediaType = strings.TrimSpace(mediaType)
+	switch {
 	case mediaType == "text/html":
 		return formatHTML
 	case mediaType == "application/xhtml+xml":

@@ -27,7 +27,8 @@ var (
 	embeddedStart = regexp.MustCompile(`(?:^|[=(,]|<!--|CDATA\[)\s*([{\[])|JSON\.parse\(\s*(["'])`)
 )
 
-// selectJSON applies a source's JSONPath. It returns the source's regex unless that served to cut the JSON out of a script.
+// selectJSON applies a source's JSONPath. It also returns the regex that is still to be applied
+// to the results, which is nil if the source's regex was used to cut the JSON out of a script.
 func (d *document) selectJSON(s *source, v value, spread bool) ([]value, *regexp.Regexp) {
 	re := s.Regex
 	var roots []any
@@ -56,6 +57,7 @@ func (d *document) selectJSON(s *source, v value, spread bool) ([]value, *regexp
 	return nil, re
 }
 
+// sourceText returns the text of a value as the page wrote it, with its spaces.
 func (d *document) sourceText(v value) string {
 	switch {
 	case v.kind == pageValue:
@@ -68,6 +70,7 @@ func (d *document) sourceText(v value) string {
 	return rawText(v.node)
 }
 
+// cutJSON returns what a regex captures, and whether that starts like JSON.
 func cutJSON(re *regexp.Regexp, text string) (string, bool) {
 	if re == nil {
 		return "", false
@@ -102,7 +105,8 @@ func (d *document) bodyJSON() value {
 		}
 		values = append(values, v)
 	}
-	if d.body.json = values; len(values) == 1 {
+	d.body.json = values
+	if len(values) == 1 {
 		d.body.json = values[0]
 	}
 	return *d.body
@@ -167,7 +171,7 @@ func (d *document) linkedData(path jsonld.Path, item value, all bool) []value {
 	return values
 }
 
-// graphIn returns the JSON-LD at or below a node, or nil. A block that is beyond repair spares the rest.
+// graphIn returns the JSON-LD at or below a node, or nil. It leaves out a block that is beyond repair.
 func (d *document) graphIn(within *html.Node) *jsonld.Graph {
 	graph, ok := d.graphs[within]
 	if ok {

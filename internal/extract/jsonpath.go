@@ -16,7 +16,8 @@ import (
 type jsonPath struct{ segments []*spec.Segment }
 
 func compileJSONPath(text string) (*jsonPath, error) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case strings.HasPrefix(text, "["), strings.HasPrefix(text, "."):
 		text = "$" + text
 	case !strings.HasPrefix(text, "$"):
@@ -47,7 +48,8 @@ func (p *jsonPath) find(root any, spread bool) []any {
 	return found
 }
 
-// endsInWildcard keeps the only row of "$.rows[*]" whole, as each of two rows would be.
+// endsInWildcard reports whether the path already lists members. If "$.rows[*]" finds only
+// one row and that is an array, it must stay whole, as it would beside a second row.
 func (p *jsonPath) endsInWildcard() bool {
 	return len(p.segments) > 0 && slices.ContainsFunc(p.segments[len(p.segments)-1].Selectors(), visitsMembers)
 }

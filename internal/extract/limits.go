@@ -20,7 +20,7 @@ const (
 	maxJSONValues  = 1_000_000
 )
 
-// exceed fails the page. The first failure stands; loops stop when they see one.
+// exceed fails the page with a LimitError. Only the first failure is kept. Loops look at d.err and stop.
 func (d *document) exceed(limit, format string, args ...any) {
 	d.fail(&LimitError{Limit: limit, Detail: fmt.Sprintf(format, args...)})
 }
@@ -46,14 +46,16 @@ func (d *document) exceedRecord() {
 	d.exceed("record size limit", "a record's fields exceed %d KB; select less of the page", maxRecordBytes>>10)
 }
 
-// spend accounts for bytes that the result will hold.
+// spend counts bytes that the result will hold towards maxResultBytes.
 func (d *document) spend(bytes int) {
-	if d.resultBytes += bytes; d.resultBytes > maxResultBytes {
+	d.resultBytes += bytes
+	if d.resultBytes > maxResultBytes {
 		d.exceed("result size limit", "the page's records and links exceed %d MB", maxResultBytes>>20)
 	}
 }
 
-// affordJSON reports whether text, valid or not, can be decoded within the page's limits.
+// affordJSON counts the values and the nesting of text, valid JSON or not, before
+// it is decoded. It reports whether the page is still within its limits.
 func (d *document) affordJSON(text string) bool {
 	depth := 0
 	for i := 0; i < len(text) && d.err == nil; i++ {

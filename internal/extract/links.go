@@ -17,14 +17,14 @@ import (
 var refreshSyntax = regexp.MustCompile(`(?is)^\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)$`)
 
 func (d *document) links() []Link {
-	if d.follow != nil && len(d.follow) == 0 || d.forbidsFollowing() {
+	if d.extractor.follow != nil && len(d.extractor.follow) == 0 || d.forbidsFollowing() {
 		return nil
 	}
 	var links []Link
-	for _, f := range d.follow {
+	for _, f := range d.extractor.follow {
 		links = d.followed(links, f)
 	}
-	if d.follow != nil {
+	if d.extractor.follow != nil {
 		return links
 	}
 	elements := d.landmarks().links
@@ -34,13 +34,14 @@ func (d *document) links() []Link {
 	for _, n := range elements {
 		ref, _ := d.reference(n)
 		if u, ok := d.resolveLink(ref); ok && d.err == nil {
-			links = d.addLink(links, Link{URL: u, Logout: d.members && endsLogin(u, n)})
+			links = d.addLink(links, Link{URL: u, Logout: d.extractor.logsIn && endsLogin(u, n)})
 		}
 	}
 	return links
 }
 
-// resolveLink notes a link that is too long to request. Inline data is no link.
+// resolveLink resolves a link, and notes one that is too long to request. A long data: URL
+// is no loss, so the start of the link is resolved again to learn its scheme.
 func (d *document) resolveLink(ref string) (weburl.URL, bool) {
 	u, err := d.resolve(ref)
 	if errors.Is(err, weburl.ErrTooLong) {
@@ -97,7 +98,8 @@ func (d *document) reference(n *html.Node) (string, bool) {
 	return "", false
 }
 
-// linkValues returns an element's own link, else those inside it. With orText, it falls back to the element's text.
+// linkValues returns an element's own link, else those inside it, else the one around it.
+// With orText, the last resort is the element itself, for a regex to search its text.
 func (d *document) linkValues(v value, orText bool) []value {
 	if v.kind != elementValue && v.kind != pageValue {
 		return []value{v}
@@ -131,13 +133,13 @@ func (d *document) linkValues(v value, orText bool) []value {
 // forbidsFollowing reads the robots meta elements and the X-Robots-Tag headers.
 func (d *document) forbidsFollowing() bool {
 	for _, header := range d.Header["X-Robots-Tag"] {
-		if saysNofollow(header, d.agents) {
+		if saysNofollow(header, d.extractor.agents) {
 			return true
 		}
 	}
 	for _, meta := range d.landmarks().metas {
 		name := strings.ToLower(strings.TrimSpace(attributeOr(meta, "name")))
-		if slices.Contains(d.agents, name) && saysNofollow(attributeOr(meta, "content"), d.agents) {
+		if slices.Contains(d.extractor.agents, name) && saysNofollow(attributeOr(meta, "content"), d.extractor.agents) {
 			return true
 		}
 	}

@@ -30,19 +30,21 @@ type formElement struct {
 
 // LoginForm returns the form that has inputs of these names, else the one with a password input.
 func LoginForm(p Response, names []string) (form Form, found bool) {
-	d := new(Extractor).open(p)
-	defer d.close()
-	var best *formElement
-	bestScore := 0
-	for _, f := range formsIn(d.root()) {
-		if score := f.score(names); score > bestScore {
-			best, bestScore = f, score
+	form, _ = withDocument(new(Extractor), p, func(d *document) Form {
+		var best *formElement
+		bestScore := 0
+		for _, f := range formsIn(d.root()) {
+			if score := f.score(names); score > bestScore {
+				best, bestScore = f, score
+			}
 		}
-	}
-	if best == nil {
-		return Form{}, false
-	}
-	return d.submit(best)
+		if best == nil {
+			return Form{}
+		}
+		form, _ := d.submit(best)
+		return form
+	})
+	return form, !form.Action.IsZero()
 }
 
 func formsIn(root *html.Node) []*formElement {
@@ -59,7 +61,8 @@ func formsIn(root *html.Node) []*formElement {
 	for n := range tree.Elements(root) {
 		switch n.DataAtom {
 		case atom.Form:
-			if adrift = nil; n.FirstChild == nil {
+			adrift = nil
+			if n.FirstChild == nil {
 				adrift = byNode[n]
 			}
 		case atom.Input, atom.Button, atom.Select, atom.Textarea:
@@ -128,7 +131,7 @@ func (d *document) submit(f *formElement) (Form, bool) {
 			continue
 		}
 		if name := attributeOr(n, "name"); name != "" {
-			addControl(form.Values, strings.Clone(name), n)
+			addControl(form.Values, name, n)
 		}
 	}
 	if strings.EqualFold(strings.TrimSpace(method), http.MethodPost) {
@@ -162,7 +165,7 @@ func addControl(values url.Values, name string, n *html.Node) {
 	case n.DataAtom == atom.Select:
 		text = chosenOption(n)
 	}
-	values.Add(name, strings.Clone(text))
+	values.Add(name, text)
 }
 
 func chosenOption(list *html.Node) string {

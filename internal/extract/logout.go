@@ -11,10 +11,10 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// maxLabelNodes bounds the look inside a link: a way out is a word and perhaps an icon.
+// maxLabelNodes is how many nodes of a link are looked at. A logout link holds only a word and perhaps an icon.
 const maxLabelNodes = 12
 
-// logoutWords is indexed by first letter. A space stands for any separators, or none.
+// logoutWords is indexed by the first byte of each word. A space stands for any separators, or none.
 var logoutWords = [256][]string{
 	'a':  {"abmelden", "abmeldung", "ausloggen", "afmelden"},
 	'c':  {"cerrar sesi"},
@@ -86,7 +86,7 @@ func mentionsLogout(text string) bool {
 	return false
 }
 
-// wordLength is how much of the start of text is the word; zero if it starts otherwise.
+// wordLength returns the length of the word at the start of text, or zero if text does not start with that whole word.
 func wordLength(text, word string) int {
 	at := 0
 	for i := range len(word) {

@@ -54,7 +54,7 @@ func (d *document) toMarkdown(v value) (json.RawMessage, error) {
 		d.exceedRecord()
 		return nil, nil
 	}
-	text, err := d.markdown.ConvertNode(root)
+	text, err := d.extractor.markdown.ConvertNode(root)
 	if err != nil {
 		return nil, errMarkdown
 	}

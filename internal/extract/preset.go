@@ -46,12 +46,12 @@ func (d *document) presetValue(p *presetItem, f *field) (json.RawMessage, string
 	if f.Many {
 		converted = json.RawMessage("[" + string(converted) + "]")
 	}
-	return converted, strings.Clone(p.Origins[f.Name])
+	return converted, p.Origins[f.Name]
 }
 
 func (d *document) presetID(p *presetItem) string {
-	id := strings.Clone(shortened(p.ID))
-	if d.manySites && id != "" {
+	id := shortened(p.ID)
+	if d.extractor.manySites && id != "" {
 		return siteOf(d.URL) + "/" + id
 	}
 	return id

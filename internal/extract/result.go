@@ -13,7 +13,7 @@ type Response struct {
 	// URL is where the body came from, after redirects.
 	URL    weburl.URL
 	Header http.Header
-	// Body is decompressed, and still in its own charset. No result refers to its bytes.
+	// Body is decompressed, and still in its own charset. The caller may reuse its memory once a call returns.
 	Body   []byte
 	Locale string
 	// Carry holds the seed's columns and the values that follow rules carried here.

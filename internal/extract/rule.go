@@ -23,18 +23,22 @@ type rule struct {
 func compileRule(index int, from crawl.Rule) (*rule, error) {
 	r := &rule{Rule: from, index: index}
 	var err error
-	if r.each, err = compileOptional(from.Each); err != nil {
+	r.each, err = compileOptional(from.Each)
+	if err != nil {
 		return nil, fmt.Errorf("each: %w", err)
 	}
-	if r.gone, err = compileOptional(from.GoneWhen); err != nil {
+	r.gone, err = compileOptional(from.GoneWhen)
+	if err != nil {
 		return nil, fmt.Errorf("gone_when: %w", err)
 	}
-	if r.fields, err = compileFields(from.Fields); err != nil {
+	r.fields, err = compileFields(from.Fields)
+	if err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
+// pageRule is the rule of a crawl that has none: one record for each page, with its title.
 func pageRule() *rule {
 	title := field{Field: crawl.Field{Name: "title", Type: crawl.Text}, sources: []*source{{title: true}}}
 	return &rule{Rule: crawl.Rule{Type: crawl.PageType}, fields: []field{title}}
@@ -52,19 +56,19 @@ type item struct {
 
 // apply returns a rule's records on the page.
 func (d *document) apply(r *rule) ([]Record, RuleResult) {
-	fit := RuleResult{Rule: r.index}
+	outcome := RuleResult{Rule: r.index}
 	items := d.items(r)
-	fit.Items, fit.Gone = len(items), d.markGone(r, items)
+	outcome.Items, outcome.Gone = len(items), d.markGone(r, items)
 	var records []Record
 	for _, it := range items {
 		if d.err != nil {
 			break
 		}
-		if record, ok := d.record(r, it, &fit); ok {
+		if record, ok := d.record(r, it, &outcome); ok {
 			records = append(records, record)
 		}
 	}
-	return fit.withoutRepeats(records), fit
+	return outcome.withoutRepeats(records), outcome
 }
 
 func (d *document) items(r *rule) []item {
@@ -79,15 +83,18 @@ func (d *document) items(r *rule) []item {
 		if v.kind == jsonValue && v.json == nil {
 			continue
 		}
-		if items = append(items, item{value: v, position: len(items) + 1}); len(items) > maxRecords {
+		items = append(items, item{value: v, position: len(items) + 1})
+		if len(items) > maxRecords {
 			break
 		}
 	}
 	return d.counted(items)
 }
 
+// counted returns the items, or none once the page has too many.
 func (d *document) counted(items []item) []item {
-	if d.records += len(items); d.records > maxRecords {
+	d.records += len(items)
+	if d.records > maxRecords {
 		d.exceed("record limit", "the page has more than %d items; narrow each", maxRecords)
 		return nil
 	}
@@ -115,27 +122,27 @@ func (d *document) markGone(r *rule, items []item) bool {
 	return true
 }
 
-func (d *document) record(r *rule, it item, fit *RuleResult) (Record, bool) {
+func (d *document) record(r *rule, it item, outcome *RuleResult) (Record, bool) {
 	record := Record{Rule: r.index, Type: r.Type, Gone: it.gone, Fields: make(map[string]json.RawMessage, len(r.fields))}
 	if d.Explain {
 		record.Origins = map[string]string{}
 	}
-	lacking := d.fill(&record, r, it, fit)
+	lacking := d.fill(&record, r, it, outcome)
 	record.ID = d.identify(r, it, record.Fields)
 	switch {
 	case record.ID == "":
-		fit.Unidentified++
-		fit.problem("missing id", "item %d has no id", max(it.position, 1))
+		outcome.Unidentified++
+		outcome.problem("missing id", "item %d has no id", max(it.position, 1))
 		return record, false
 	case lacking != "":
-		fit.problem("missing "+lacking, "%.80q lacks the required field %s", record.ID, lacking)
+		outcome.problem("missing "+lacking, "%.80q lacks the required field %s", record.ID, lacking)
 		return record, false
 	}
 	return record, true
 }
 
-// fill reads the fields, and returns the first required one that has no value. What is gone may lack any.
-func (d *document) fill(record *Record, r *rule, it item, fit *RuleResult) (lacking string) {
+// fill reads the fields, and returns the first required one that has no value. An item that is gone requires none.
+func (d *document) fill(record *Record, r *rule, it item, outcome *RuleResult) (lacking string) {
 	size := 0
 	for i := range r.fields {
 		f := &r.fields[i]
@@ -147,7 +154,7 @@ func (d *document) fill(record *Record, r *rule, it item, fit *RuleResult) (lack
 			origin = got.source.String()
 		}
 		if got.refusal != nil && !it.gone {
-			fit.problem(f.Name+": "+got.refusal.err.Error(), "%s: %v", f.Name, got.refusal)
+			outcome.problem(f.Name+": "+got.refusal.err.Error(), "%s: %v", f.Name, got.refusal)
 		}
 		switch {
 		case got.value != nil:
@@ -156,20 +163,21 @@ func (d *document) fill(record *Record, r *rule, it item, fit *RuleResult) (lack
 				record.Origins[f.Name] = origin
 			}
 		case !it.gone:
-			count(&fit.Missing, f.Name)
+			count(&outcome.Missing, f.Name)
 			if f.Required && lacking == "" {
 				lacking = f.Name
 			}
 		}
 	}
-	if d.spend(size); size > maxRecordBytes {
+	d.spend(size)
+	if size > maxRecordBytes {
 		d.exceedRecord()
 	}
 	return lacking
 }
 
 // withoutRepeats keeps the first of equal records with one ID, and none of those that disagree.
-func (fit *RuleResult) withoutRepeats(records []Record) []Record {
+func (outcome *RuleResult) withoutRepeats(records []Record) []Record {
 	if len(records) < 2 {
 		return records
 	}
@@ -183,7 +191,7 @@ func (fit *RuleResult) withoutRepeats(records []Record) []Record {
 	}
 	return slices.DeleteFunc(records, func(record Record) bool {
 		if disputed[record.ID] {
-			fit.problem("conflicting id", "several items have the id %.80q and disagree", record.ID)
+			outcome.problem("conflicting id", "several items have the id %.80q and disagree", record.ID)
 			return true
 		}
 		_, isFirst := first[record.ID]
@@ -196,11 +204,12 @@ func agree(a, b Record) bool {
 	return a.Gone == b.Gone && maps.EqualFunc(a.Fields, b.Fields, func(x, y json.RawMessage) bool { return bytes.Equal(x, y) })
 }
 
-func (fit *RuleResult) problem(reason, format string, args ...any) {
-	count(&fit.Problems, reason)
-	if len(fit.Details) < maxDetails {
-		if detail := fmt.Sprintf(format, args...); !slices.Contains(fit.Details, detail) {
-			fit.Details = append(fit.Details, detail)
+// problem counts a reason, and keeps the details of the first few.
+func (outcome *RuleResult) problem(reason, format string, args ...any) {
+	count(&outcome.Problems, reason)
+	if len(outcome.Details) < maxDetails {
+		if detail := fmt.Sprintf(format, args...); !slices.Contains(outcome.Details, detail) {
+			outcome.Details = append(outcome.Details, detail)
 		}
 	}
 }

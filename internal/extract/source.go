@@ -22,12 +22,12 @@ type value struct {
 	node *html.Node
 	text string
 	json any
-	// ld places a JSON value in graph.
+	// ld and graph are set on a value from JSON-LD, so that paths can go on from it.
 	ld    *jsonld.Item
 	graph *jsonld.Graph
 	// machine is set where a program wrote the value, so that a point marks decimals.
 	machine bool
-	// present is set on text that means yes by being there: a bare attribute, or a regex's match.
+	// present is set on text that is true as a boolean whatever it says: a bare attribute, or a regex's match.
 	present bool
 }
 
@@ -66,17 +66,20 @@ func compile(from crawl.Source) (*source, error) {
 	s.Attr = strings.ToLower(s.Attr)
 	var err error
 	if s.CSS != "" {
-		if s.css, err = compileSelector(s.CSS); err != nil {
+		s.css, err = compileSelector(s.CSS)
+		if err != nil {
 			return nil, fmt.Errorf("bad CSS selector %q: %w", s.CSS, err)
 		}
 	}
 	if s.XPath != "" {
-		if s.xpath, err = compileXPath(s.XPath); err != nil {
+		s.xpath, err = compileXPath(s.XPath)
+		if err != nil {
 			return nil, fmt.Errorf("bad XPath %q: %w", s.XPath, err)
 		}
 	}
 	if s.JSON != "" {
-		if s.json, err = compileJSONPath(s.JSON); err != nil {
+		s.json, err = compileJSONPath(s.JSON)
+		if err != nil {
 			return nil, fmt.Errorf("bad JSONPath %q: %w", s.JSON, err)
 		}
 	}
@@ -97,7 +100,7 @@ func compileOptional(from *crawl.Source) (*source, error) {
 	return compile(*from)
 }
 
-// isSelf is true of a source that reads the item itself.
+// isSelf reports whether the source selects nothing, and so reads the item itself.
 func (s *source) isSelf() bool {
 	return s.CSS+s.XPath+s.JSON+s.JSONLD+s.Carry == "" && s.FromURL == nil && !s.title
 }
@@ -131,7 +134,7 @@ func pattern(re *regexp.Regexp) string {
 type query struct {
 	// all asks for every value: one JSON array stands for its elements, and a regex gives each match.
 	all bool
-	// condition keeps a regex off the page's scripts, which mention everything.
+	// condition keeps a regex to the visible text. Scripts mention words such as "sold out" on every page.
 	condition bool
 	// link makes an element stand for its link.
 	link bool
@@ -148,6 +151,7 @@ func (d *document) values(s *source, item value, q query) iter.Seq[value] {
 	}
 }
 
+// selected yields what the source's selector or path finds, before attr, json and regex apply.
 func (d *document) selected(s *source, item value, q query) iter.Seq[value] {
 	switch {
 	case s.css != nil:
@@ -168,7 +172,7 @@ func (d *document) selected(s *source, item value, q query) iter.Seq[value] {
 	return func(yield func(value) bool) { yield(item) }
 }
 
-// scope is where a selector looks. An item that is not an element leaves it the whole page.
+// scope returns where a selector looks: in the item if that is an element, and otherwise in the whole page.
 func (d *document) scope(item value) *html.Node {
 	if item.kind == elementValue {
 		return item.node
@@ -180,7 +184,8 @@ func (d *document) scope(item value) *html.Node {
 func (d *document) refine(s *source, v value, q query, yield func(value) bool) bool {
 	if s.Attr != "" {
 		var ok bool
-		if v, ok = attributeValue(v, s.Attr); !ok {
+		v, ok = attributeValue(v, s.Attr)
+		if !ok {
 			return true
 		}
 	}
@@ -224,7 +229,7 @@ func isMicrodata(n *html.Node) bool {
 	return ok
 }
 
-// markupPattern recognises a regex that is about the page's source.
+// markupPattern recognises a regex that is meant for the page's source: it has a quote, or a < that opens no named group.
 var markupPattern = regexp.MustCompile(`"|(?:^|[^P?])<`)
 
 // search returns a regex's matches in a value. On a page, it tries the visible text and then the source.

@@ -28,7 +28,7 @@ func shopCrawl() *crawl.Crawl {
 
 func TestOrdinaryShopPageTakesTheFastPath(t *testing.T) {
 	p := shopPage()
-	if new(tree.Builder).Build(string(p.Body)) == nil {
+	if new(tree.Builder).Build(string(p.Body), nil) == nil {
 		t.Error("the Builder declined the page")
 	}
 	result := run(t, shopCrawl(), p)
@@ -37,12 +37,8 @@ func TestOrdinaryShopPageTakesTheFastPath(t *testing.T) {
 }
 
 func BenchmarkExtract(b *testing.B) {
-	for name, build := range map[string]func(*crawl.Crawl) (*Extractor, error){"fast": New, "plain": Plain} {
+	for name, e := range map[string]*Extractor{"fast": extractor(b, shopCrawl()), "plain": withoutBuilder(extractor(b, shopCrawl()))} {
 		b.Run(name, func(b *testing.B) {
-			e, err := build(shopCrawl())
-			if err != nil {
-				b.Fatal(err)
-			}
 			p := shopPage()
 			b.SetBytes(int64(len(p.Body)))
 			b.ReportAllocs()
@@ -53,4 +49,21 @@ func BenchmarkExtract(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAnythingThatIsReadOutlivesTheBodyAndTheTree(t *testing.T) {
+	e := extractor(t, shopCrawl())
+	p := htmlPage(`<p title="fish &amp; chips">plain</p>`)
+	var builder *tree.Builder
+	kept, err := withDocument(e, p, func(d *document) []string {
+		paragraph := d.root().LastChild.LastChild.FirstChild
+		builder = d.builder
+		return []string{paragraph.Attr[0].Val, paragraph.FirstChild.Data}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	clear(p.Body)
+	builder.Build(`<p title="salt &amp; sugar">other</p>`, nil)
+	equal(t, kept, []string{"fish & chips", "plain"})
 }

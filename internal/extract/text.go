@@ -14,14 +14,15 @@ import (
 // textWriter collects words with one space between them.
 type textWriter struct {
 	out []byte
+	// gap is set when a space is due before the next word.
 	gap bool
-	// cents is set for a number: it reads the raised digits of "12<sup>99</sup>" as
+	// forNumber is set when the text will be read as a number. It reads the raised digits of "12<sup>99</sup>" as
 	// decimals, and leaves out hidden parts.
-	cents bool
+	forNumber bool
 }
 
-// textOf returns an element's text as a reader sees it, or the value that it stands for.
-func textOf(n *html.Node, cents bool) string {
+// textOf returns an element's text as a reader sees it, or the value of a meta, an input or a script.
+func textOf(n *html.Node, forNumber bool) string {
 	switch n.DataAtom {
 	case atom.Meta:
 		return normalize(attributeOr(n, "content"))
@@ -30,7 +31,7 @@ func textOf(n *html.Node, cents bool) string {
 	case atom.Script, atom.Style:
 		return strings.TrimSpace(rawText(n))
 	default:
-		w := textWriter{cents: cents}
+		w := textWriter{forNumber: forNumber}
 		w.children(n)
 		return string(w.out)
 	}
@@ -62,8 +63,8 @@ func (w *textWriter) children(parent *html.Node) {
 		case n.Type == html.TextNode:
 			w.write(n.Data)
 		case n.Type != html.ElementNode || isUnseen(n):
-		case w.cents && isHidden(n):
-		case w.cents && isStruck(n):
+		case w.forNumber && isHidden(n):
+		case w.forNumber && isStruck(n):
 			w.write(";")
 			w.children(n)
 			w.write(";")
@@ -71,10 +72,10 @@ func (w *textWriter) children(parent *html.Node) {
 			w.gap = true
 			w.children(n)
 			w.gap = true
-		case w.cents && (n.DataAtom == atom.Sup || isCents(n)):
+		case w.forNumber && (n.DataAtom == atom.Sup || isCents(n)):
 			w.raised(n)
-		case w.cents && w.inNumber() && !w.gap && twoDigits.MatchString(rawText(n)):
-			// A style sheet may raise them, so 19 and 99 must not become 1999.
+		case w.forNumber && w.inNumber() && !w.gap && twoDigits.MatchString(rawText(n)):
+			// A style sheet may show these two digits as cents. The separator keeps 19 and 99 from becoming 1999.
 			w.write(";")
 			w.children(n)
 		default:
@@ -90,7 +91,7 @@ func (w *textWriter) raised(sup *html.Node) {
 	follows := w.inNumber()
 	switch {
 	case follows && digits == 2:
-		// Arabic's decimal separator is the one that no locale reads as anything else.
+		// This is the Arabic decimal separator. Unlike a point or a comma, it means the same in every locale.
 		w.gap = false
 		w.write("٫" + text)
 	case !follows || digits == 0:
@@ -135,12 +136,12 @@ func isHidden(n *html.Node) bool {
 	})
 }
 
-// isCents is true of two digits that a style sheet raises.
+// isCents reports whether an element holds two digits and has a class such as "cents".
 func isCents(n *html.Node) bool {
 	return centsClass.MatchString(attributeOr(n, "class")) && len(strings.TrimSpace(rawText(n))) == 2
 }
 
-// isStruck is true of a former price, whose digits must not run into the new one's.
+// isStruck reports whether an element is struck out, as a former price is. Its digits must not run into the new price's.
 func isStruck(n *html.Node) bool {
 	return n.DataAtom == atom.Del || n.DataAtom == atom.S || n.DataAtom == atom.Strike
 }
@@ -156,6 +157,7 @@ func isUnseen(n *html.Node) bool {
 	}
 }
 
+// separates reports whether an element's text is set apart from the text around it.
 func separates(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Body, atom.Br, atom.Button, atom.Caption,

@@ -56,7 +56,8 @@ func (d *document) evaluate(q *xpathQuery, item *html.Node) (found []value) {
 	}
 	switch result := expr.Evaluate(&navigator{root: item, node: item, attr: -1, xml: d.format == formatXML}).(type) {
 	case *xpath.NodeIterator:
-		if found = nodeValues(result); q.union {
+		found = nodeValues(result)
+		if q.union {
 			d.sortByPlace(found)
 		}
 		return found

@@ -6,6 +6,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"trawl/internal/extract/borrow"
 )
 
 // The Builder declines a page beyond these sizes. They are far below the limits of
@@ -19,15 +21,15 @@ const (
 
 // Builder makes the same tree as the function HTML, with few allocations. It follows the
 // HTML standard's tree construction as long as no element has to be moved or reopened,
-// and declines the page otherwise. It reuses its nodes for the next page, but never the
-// memory of a string, so text taken from a tree stays valid.
+// and declines the page otherwise. It reuses its memory for the next page.
 //
 // The zero value is ready. It is not safe for concurrent use.
 type Builder struct {
 	nodes slab[html.Node]
 	attrs slab[html.Attribute]
-	// scratch is where character references are decoded, before the result is copied to a string.
-	scratch []byte
+	// decoded holds the texts that had character references. The tree borrows them through lender.
+	decoded []byte
+	lender  *borrow.Lender
 	// noscripts are the noscript elements whose text is still to be parsed.
 	noscripts []*html.Node
 	// svgNames and doctypes remember what x/net/html makes of each.
@@ -60,8 +62,9 @@ type element struct {
 	class class
 }
 
-// Build returns the page's tree, whose nodes are valid until Reset. It returns nil if it declines the page.
-func (b *Builder) Build(text string) *html.Node {
+// Build returns the page's tree, which is valid until Reset, or nil if it declines the page.
+func (b *Builder) Build(text string, lender *borrow.Lender) *html.Node {
+	b.lender = lender
 	if len(text) > fastBytes || strings.IndexByte(text, 0) >= 0 {
 		return nil
 	}
@@ -82,13 +85,13 @@ func (b *Builder) Build(text string) *html.Node {
 	return doc
 }
 
-// Reset takes back the nodes of the last tree, for the next page to use.
+// Reset takes back the memory of the last tree, for the next page to use.
 func (b *Builder) Reset() {
 	b.nodes.reset()
 	b.attrs.reset()
 	clear(b.s.attrs[:cap(b.s.attrs)])
 	b.s, b.state = scanner{attrs: b.s.attrs}, state{}
-	b.noscripts, b.spent = b.noscripts[:0], 0
+	b.decoded, b.lender, b.noscripts, b.spent = b.decoded[:0], nil, b.noscripts[:0], 0
 }
 
 // run builds from text, and reports whether it got to the end without declining.
@@ -204,8 +207,9 @@ func (b *Builder) decode(text string, inAttribute bool) string {
 	if strings.IndexByte(text, '&') < 0 {
 		return text
 	}
-	b.scratch = appendDecoded(b.scratch[:0], text, inAttribute)
-	return string(b.scratch)
+	from := len(b.decoded)
+	b.decoded = appendDecoded(b.decoded, text, inAttribute)
+	return b.lender.String(b.decoded, from)
 }
 
 func (b *Builder) addText(text string) {

@@ -35,7 +35,7 @@ func dump(root *html.Node) string {
 func compare(t *testing.T, b *Builder, page string) bool {
 	t.Helper()
 	defer b.Reset()
-	fast := b.Build(page)
+	fast := b.Build(page, nil)
 	if fast == nil {
 		return false
 	}

@@ -45,7 +45,7 @@ func learn[T any](b *Builder, known *map[string]T, text string, ask func(string)
 		*known = map[string]T{}
 	}
 	b.spent += askCost
-	// A part of the page would keep the whole page in memory.
+	// The answer outlives the page, so it must not borrow from it.
 	text = strings.Clone(text)
 	(*known)[text] = ask(text)
 	return (*known)[text]
