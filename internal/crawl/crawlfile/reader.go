@@ -17,8 +17,8 @@ var (
 	secretPattern = regexp.MustCompile(`^(env:[A-Za-z_][A-Za-z0-9_]*|secretsmanager:[A-Za-z0-9/_+=.@:!-]+)$`)
 )
 
-// reader fills in a crawl from nodes. It keeps the first fault and reads on
-// with zero values, so that its methods read as the file does.
+// reader fills in a crawl from nodes. It keeps the first fault and goes on with zero values, so that its methods need not return
+// errors.
 type reader struct {
 	path   string
 	locate locator
@@ -233,7 +233,8 @@ func (r *reader) pathPatterns(n *node) []*regexp.Regexp {
 
 // file reads a file that the crawl file names.
 func (r *reader) file(n *node) (name string, data []byte, ok bool) {
-	if name = r.text(n); r.err != nil {
+	name = r.text(n)
+	if r.err != nil {
 		return "", nil, false
 	}
 	path := r.locate(name)

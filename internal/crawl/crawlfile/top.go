@@ -69,10 +69,12 @@ func (r *reader) pace(top *node) {
 
 func (r *reader) limits(n *node) {
 	l := &r.crawl.Limits
-	if l.Timeout = r.duration(n.get("timeout"), l.Timeout); l.Timeout <= 0 || l.Timeout > maxTimeout {
+	l.Timeout = r.duration(n.get("timeout"), l.Timeout)
+	if l.Timeout <= 0 || l.Timeout > maxTimeout {
 		r.fail(n.get("timeout"), "timeout must be more than 0 and at most 60s")
 	}
-	if l.BodyBytes = r.bytes(n.get("body"), l.BodyBytes); l.BodyBytes > maxBodyBytes {
+	l.BodyBytes = r.bytes(n.get("body"), l.BodyBytes)
+	if l.BodyBytes > maxBodyBytes {
 		r.fail(n.get("body"), "body must be at most 100MB")
 	}
 }

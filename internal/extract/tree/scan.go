@@ -16,15 +16,12 @@ const (
 	comment
 	// declaration is a doctype, a processing instruction, or anything else that HTML reads as a comment.
 	declaration
-	cdata
 )
 
 // scanner splits markup into tokens without copying or decoding it. Its fields describe the last token.
 type scanner struct {
 	src        string
 	start, pos int
-	// xml keeps the case of names and knows CDATA sections.
-	xml bool
 
 	kind kind
 	// data is a tag's name, or the content of any other token.
@@ -71,16 +68,15 @@ func (s *scanner) next() kind {
 		s.kind = endOfText
 	case !s.opensMarkup(rest):
 		s.text()
-	case rest[1] == '/' && s.opensName(rest[2]):
+	case rest[1] == '/' && isLetter(rest[2]):
 		s.tag(endTag, s.pos+2)
-	case s.opensName(rest[1]):
+	case isLetter(rest[1]):
 		s.tag(startTag, s.pos+1)
 	case strings.HasPrefix(rest, "<!--"):
 		s.comment()
-	case s.xml && strings.HasPrefix(rest, "<![CDATA["):
-		s.until(cdata, len("<![CDATA["), "]]>")
 	default:
-		s.until(declaration, 1, ">")
+		data, after, _ := strings.Cut(rest[1:], ">")
+		s.kind, s.data, s.pos = declaration, data, len(s.src)-len(after)
 	}
 	return s.kind
 }
@@ -90,11 +86,7 @@ func (s *scanner) opensMarkup(rest string) bool {
 		return false
 	}
 	c := rest[1]
-	return s.opensName(c) || c == '/' && len(rest) > 2 || c == '!' || c == '?'
-}
-
-func (s *scanner) opensName(c byte) bool {
-	return isLetter(c) || s.xml && (c == '_' || c >= 0x80)
+	return isLetter(c) || c == '/' && len(rest) > 2 || c == '!' || c == '?'
 }
 
 func (s *scanner) text() {
@@ -110,13 +102,6 @@ func (s *scanner) text() {
 		}
 	}
 	s.kind, s.data = textToken, s.raw()
-}
-
-// until reads a token whose content starts after so many opening bytes and ends at closing.
-func (s *scanner) until(k kind, opening int, closing string) {
-	var after string
-	s.data, after, _ = strings.Cut(s.src[s.pos+opening:], closing)
-	s.kind, s.pos = k, len(s.src)-len(after)
 }
 
 // comment reads up to "-->" or "--!>". As the standard says, "<!-->" and "<!--->" are whole comments too.
@@ -180,7 +165,7 @@ func (s *scanner) name(from int, stop uint8) (name string, end int) {
 	for end = from + 1; end < len(src) && byteClass[src[end]]&stop == 0; end++ {
 		seen |= byteClass[src[end]]
 	}
-	if seen&upperByte != 0 && !s.xml {
+	if seen&upperByte != 0 {
 		return lowerASCII(src[from:end]), end
 	}
 	return src[from:end], end

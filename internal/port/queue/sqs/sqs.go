@@ -54,7 +54,8 @@ func (q *Queue) Reject(ctx context.Context, body, reason string) error {
 	in := &sqs.SendMessageInput{MessageBody: &body}
 	room := min(maxReason, maxMessage-len(body)-len(reasonName)-len(reasonType))
 	reason = strings.Map(printable, reason)
-	if reason = strings.ToValidUTF8(reason[:max(0, min(room, len(reason)))], ""); reason != "" {
+	reason = strings.ToValidUTF8(reason[:max(0, min(room, len(reason)))], "")
+	if reason != "" {
 		in.MessageAttributes = map[string]types.MessageAttributeValue{
 			reasonName: {DataType: aws.String(reasonType), StringValue: &reason},
 		}

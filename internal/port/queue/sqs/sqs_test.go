@@ -51,7 +51,8 @@ func TestQueue(t *testing.T) {
 			body, err := Open(t.Context(), message, q.spill)
 			must(t, err)
 			var got map[string]string
-			if must(t, json.Unmarshal(body, &got)); got[c[0]] != c[1] {
+			must(t, json.Unmarshal(body, &got))
+			if got[c[0]] != c[1] {
 				t.Errorf("got %.40q, want %.40q", body, c[1])
 			}
 		}
