@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"trawl/bench/internal/site"
-	"trawl/internal/ops/deploy"
+	"trawl/internal/stage"
 	"trawl/internal/testing/emulator/lambdas"
 )
 
@@ -25,7 +25,7 @@ func deployedName(name string) string { return "trawl-" + name }
 
 // functions reports what each function's memory should be sized from.
 func (b *bench) functions(trawl string, binaries map[string]string, batch int) {
-	s := b.shop(site.Config{Hosts: deploy.Pack, Pages: batch, Latency: 100 * time.Millisecond})
+	s := b.shop(site.Config{Hosts: stage.LambdaLanes, Pages: batch, Latency: 100 * time.Millisecond})
 	// Eight connections for each lane of a full message are the most that claim allows.
 	text := site.CrawlFile("full", s.seeds(), "politeness: {rate: unlimited, concurrency: 8}", onLoopback, ampleBudget)
 	d := b.deploy(b.crawl(trawl, text), binaries)
@@ -49,8 +49,8 @@ func (b *bench) functions(trawl string, binaries map[string]string, batch int) {
 		row(name, fmt.Sprintf("%.1f MB", raw), fmt.Sprintf("%.1f MB", zipped), fmt.Sprintf("%d ms", d.startUp(binaries[name], name).Milliseconds()),
 			megabytes(peaks[name]), fmt.Sprintf("%d MB", d.Functions[deployedName(name)].MemoryMB))
 	}
-	if pages < deploy.Pack*batch {
-		note("No message was full, which would be %d leases and %d pages.", deploy.Pack, deploy.Pack*batch)
+	if pages < stage.LambdaLanes*batch {
+		note("No message was full, which would be %d leases and %d pages.", stage.LambdaLanes, stage.LambdaLanes*batch)
 	}
 	note("Start-up and memory are those of this machine's build. Start-up is the median of %d, from exec to the first request for an event; "+
 		"Lambda adds its own time.", startUps)

@@ -53,9 +53,11 @@ func (a *cli) delete(ctx context.Context, c *crawl.Crawl, d *deletion) error {
 		return err
 	}
 	if !a.aws {
-		if err := a.lockRun(ctx, c); err != nil {
+		presence, err := a.announce(ctx, c)
+		if err != nil {
 			return err
 		}
+		defer presence.Close(false)
 	}
 	orphans, err := frontier.Orphans(ctx, s.Unmetered, c)
 	if err != nil {

@@ -15,7 +15,6 @@ import (
 	"trawl/internal/ops/cost"
 	"trawl/internal/ops/demo"
 	"trawl/internal/ops/report"
-	"trawl/internal/stage/claim"
 	"trawl/internal/state"
 	"trawl/internal/state/records"
 	"trawl/shared"
@@ -64,7 +63,7 @@ func (a *cli) demo(ctx context.Context, url string) error {
 		return err
 	}
 	p := inMemory(ctx, c)
-	w, err := worker.New(p, worker.Options{Holder: "demo", Fate: claim.NoFate, Alone: true})
+	w, err := worker.New(p, worker.Options{})
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
-	"trawl/internal/stage/claim"
+	"trawl/internal/stage"
 	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 )
@@ -57,7 +57,7 @@ func (a *cli) repair(ctx context.Context, p *state.State, shard *frontier.Shard)
 		a.say("%s: its owner will repair it; %s", shard, barred)
 		return nil
 	}
-	step := frontier.Step{Region: p.Region, Holder: "repair", Fate: claim.NoFate, Repairs: view.Repairs(shard.Spec), Seeds: func(int) int { return 0 }}
+	step := frontier.Step{Region: p.Region, Holder: "repair", Fate: stage.UnknownFate, Repairs: view.Repairs(shard.Spec), Seeds: func(int) int { return 0 }}
 	if a.noWorker(p.Crawl) {
 		step.Fate = func(string) (dead, blame bool) { return true, false }
 	}

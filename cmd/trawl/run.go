@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime/debug"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,8 +12,6 @@ import (
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
-	"trawl/internal/port/stamp"
-	"trawl/internal/port/table"
 )
 
 func (a *cli) runCommand() *cobra.Command {
@@ -38,15 +36,18 @@ func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	if err != nil {
 		return err
 	}
-	options := worker.Options{Watch: watch}
-	clean := false
-	if a.aws {
-		presence := worker.Announce(workersDir())
-		defer func() { presence.Close(clean) }()
-		options.Holder, options.Fate = presence.Holder, presence.Fate
-	} else if err := a.runAlone(ctx, s, &options); err != nil {
+	presence, err := a.announce(ctx, c)
+	if err != nil {
 		return err
 	}
+	clean := false
+	// A panic on this goroutine runs deferred calls before the runtime logs it, so only a clean end stops the logging.
+	defer func() { presence.Close(clean) }()
+	presence.LogCrashes()
+	if err := expire(ctx, s.Tables); err != nil {
+		return err
+	}
+	options := worker.Options{Presence: presence, Watch: watch}
 	if watch && a.aws {
 		options.Survive = a.occasionally()
 	}
@@ -69,29 +70,6 @@ func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	return a.conclude(context.WithoutCancel(ctx), summary{Status: status, state: s, worker: w, ending: ending, took: time.Since(began)})
 }
 
-// runAlone takes the local state for this run, after which every other holder is dead.
-func (a *cli) runAlone(ctx context.Context, s *opened, options *worker.Options) error {
-	if err := a.lockRun(ctx, s.Crawl); err != nil {
-		return err
-	}
-	// Only a crash of the last run's own making counts against its pages; a kill does not.
-	path := a.statePath(s.Crawl, ".crash")
-	info, err := os.Stat(path)
-	crashed := err == nil && info.Size() > 0
-	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
-		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
-		_ = file.Close()
-		a.closers = append(a.closers, func() {
-			_ = debug.SetCrashOutput(nil, debug.CrashOptions{})
-			_ = os.Remove(path)
-		})
-	}
-	holder := "run-" + table.NewID()
-	options.Holder, options.Alone = holder, true
-	options.Fate = func(other string) (dead, blame bool) { return other != holder, crashed }
-	return expire(ctx, s.Tables)
-}
-
 func workersDir() string {
 	dir, err := os.UserCacheDir()
 	if err != nil {
@@ -102,10 +80,9 @@ func workersDir() string {
 
 // occasionally reports errors that a watch survives, at most one a minute.
 func (a *cli) occasionally() func(error) {
-	var next stamp.Time
+	var next atomic.Int64
 	return func(err error) {
-		if stamp.Now() >= next {
-			next = stamp.Now().Add(time.Minute)
+		if was, now := next.Load(), time.Now(); now.Unix() >= was && next.CompareAndSwap(was, now.Add(time.Minute).Unix()) {
 			a.say("warning: %s; trying again", firstError(err))
 		}
 	}

@@ -10,9 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"trawl/internal/app/wire"
+	"trawl/internal/app"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
 	"trawl/internal/port/awsconf"
@@ -99,34 +97,31 @@ func inMemory(ctx context.Context, c *crawl.Crawl) *state.State {
 }
 
 func secretSource(ctx context.Context) secrets.Source {
-	return wire.Secrets{Manager: sync.OnceValues(func() (secrets.Source, error) {
+	return app.Secrets(sync.OnceValues(func() (secrets.Source, error) {
 		config, err := awsconf.Load(ctx)
 		if err != nil {
 			return nil, err
 		}
 		return secretsmanager.New(config), nil
-	})}
+	}))
 }
 
 func (a *cli) statePath(c *crawl.Crawl, extension string) string {
 	return filepath.Join(a.stateDir, c.Name+extension)
 }
 
-// lockRun makes this the only process that works on the local crawl.
-func (a *cli) lockRun(ctx context.Context, c *crawl.Crawl) error {
-	lock := flock.New(a.statePath(c, ".lock"), flock.SetPermissions(0o600))
-	// A status command holds it for an instant, to see whether a run is alive.
-	brief, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
-	defer cancel()
-	locked, err := lock.TryLockContext(brief, 20*time.Millisecond)
-	if locked {
-		a.closers = append(a.closers, func() { _ = lock.Unlock() })
-		return nil
+// announce makes this process known as a worker. On local state it is the only one.
+func (a *cli) announce(ctx context.Context, c *crawl.Crawl) (*worker.Presence, error) {
+	if a.aws {
+		return worker.Announce(workersDir()), nil
 	}
-	if brief.Err() == nil {
-		return fmt.Errorf("lock the state in %s: %w", a.stateDir, err)
+	presence, err := worker.Exclude(ctx, a.statePath(c, ""))
+	if errors.Is(err, worker.ErrRunning) {
+		return nil, fmt.Errorf("crawl %s is already running on the state in %s; wait for that run to end, or stop it", c.Name, a.stateDir)
+	} else if err != nil {
+		return nil, fmt.Errorf("lock the state in %s: %w", a.stateDir, err)
 	}
-	return fmt.Errorf("crawl %s is already running on the state in %s; wait for that run to end, or stop it", c.Name, a.stateDir)
+	return presence, nil
 }
 
 // noWorker reports whether it is certain that nothing works on the crawl.
@@ -134,8 +129,7 @@ func (a *cli) noWorker(c *crawl.Crawl) bool {
 	if a.aws {
 		return false
 	}
-	held, _ := worker.Locked(a.statePath(c, ".lock"))
-	return !held
+	return !worker.Excluded(a.statePath(c, ""))
 }
 
 // expire drops what has outlived its time, as DynamoDB does by itself.

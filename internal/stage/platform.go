@@ -16,6 +16,8 @@ type Platform struct {
 	LanesPerMessage int
 	// LeasesPerSecond limits the leases of one shard; zero is no limit.
 	LeasesPerSecond int
+	// PollWait is the shortest wait after a round of claim that found nothing to do.
+	PollWait time.Duration
 	// ResultsInOrder says that sending a result returns only once it is stored. fetch then
 	// sends a batch in parts, so that storing overlaps with fetching and a kill repeats little.
 	ResultsInOrder bool
@@ -28,21 +30,29 @@ type Platform struct {
 	Fate frontier.Fate
 }
 
+// UnknownFate is the Fate of a process that can't tell whether another is alive.
+func UnknownFate(string) (dead, blame bool) { return false, false }
+
 // Laptop is `trawl run`: all three stages in one process.
 func Laptop(fate frontier.Fate) Platform {
-	return Platform{LanesPerMessage: 1, ResultsInOrder: true, PrivateSeeds: true, Fate: fate}
+	return Platform{LanesPerMessage: 1, PollWait: 8 * time.Millisecond, ResultsInOrder: true, PrivateSeeds: true, Fate: fate}
 }
+
+// LambdaLanes is the most lanes that one invocation of fetch works on.
+const LambdaLanes = 64
 
 // Lambda is a function for each stage, with queues between them.
 func Lambda() Platform {
 	return Platform{
-		LanesPerMessage: 64,
+		LanesPerMessage: LambdaLanes,
 		// A shard's lanes share a DynamoDB partition, which takes 1,000 writes a second. A
 		// lease is three writes, and the ends of short and long leases can coincide.
 		LeasesPerSecond: 240,
+		// Each round is billed as reads.
+		PollWait: 100 * time.Millisecond,
 		// A huge sitemap lands on one partition, and would outlast store's timeout.
 		AdmitTime: 30 * time.Second,
 		// One function can't see whether another is alive, so its leases are left to expire.
-		Fate: func(string) (dead, blame bool) { return false, false },
+		Fate: UnknownFate,
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"trawl/internal/app/version"
+	"trawl/internal/app"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state"
@@ -44,7 +44,7 @@ func New(p *state.State, config fetch.Config) (*Fetcher, error) {
 	}
 	config.Crawl, config.Shards, config.Control, config.Records, config.Sessions = p.Crawl, p.Shards, p.Control, p.Records, p.Sessions
 	config.Archive, config.Browser = p.Archive, f
-	config.ArchivePrefix, config.Software = deploy.ArchivePrefix, "trawl/"+version.Number
+	config.ArchivePrefix, config.Software = deploy.ArchivePrefix, app.Software
 	if config.Client == nil {
 		config.Client = f.client
 	}
@@ -97,7 +97,8 @@ func (f *Fetcher) openBrowser(ctx context.Context) (b *browser.Browser, err erro
 	}
 	endpoint := ""
 	if f.Crawl.Browser != "" {
-		if endpoint, err = f.pipeline.Secrets.Get(ctx, f.Crawl.Browser); err != nil {
+		endpoint, err = f.pipeline.Secrets.Get(ctx, f.Crawl.Browser)
+		if err != nil {
 			return nil, fmt.Errorf("%w: %w", browser.ErrUnavailable, err)
 		}
 	}

@@ -2,18 +2,21 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"trawl/internal/app/fetcher"
-	"trawl/internal/app/wire"
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
+	"trawl/internal/stage/store"
 	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
@@ -21,24 +24,20 @@ import (
 
 const (
 	// maxLanes and maxSockets bound what one process works on at once.
-	maxLanes   = 512
-	maxSockets = 4096
-	// After a round that found nothing the next waits twice as long, between these times.
-	minWait, maxWait = 4 * time.Millisecond, time.Second
+	maxLanes, maxSockets = 512, 4096
+	// recheckEvery spaces the reads of every lane while the run waits for work that is nearly due.
+	recheckEvery = 2 * time.Second
 )
 
 // Options says how to run.
 type Options struct {
-	// Holder names this process in its leases, and Fate tells of other holders.
-	Holder string
-	Fate   frontier.Fate
-	// Alone is set when no other worker can be using the state.
-	Alone bool
+	// Presence is nil for state that only this process can reach.
+	Presence *Presence
 	// Watch keeps going when there is nothing to do.
 	Watch bool
-	// Survive, if set, is told of errors, and the run goes on.
+	// Survive, if set, is told of errors, and the run goes on. It is called from many goroutines.
 	Survive func(error)
-	// Client replaces the HTTP client, in simulations.
+	// Client replaces the HTTP client in simulations. Nil is the real one.
 	Client func(proxy string) (fetch.Client, error)
 }
 
@@ -47,10 +46,11 @@ type Ending int
 
 // The endings.
 const (
-	Finished Ending = iota
+	// Interrupted is the ending of a run that is stopped while it has more to do.
+	Interrupted Ending = iota
+	Finished
 	Paused
 	Spent
-	Interrupted
 )
 
 // Worker is one run of one crawl.
@@ -59,46 +59,49 @@ type Worker struct {
 	// the site answered with success, and Sightings their records.
 	Observed, Served, Sightings atomic.Int64
 
-	pipeline *state.State
-	options  Options
-	fetcher  *fetcher.Fetcher
-	claim    *claim.Stage
-	inFlight int
-	// ended has each lease's error, or nil; stored hints that there may be new work.
-	ended    chan error
-	stored   chan struct{}
-	suspects chan struct{}
+	state   *state.State
+	options Options
+	fetcher *fetcher.Fetcher
+	claim   *claim.Stage
+	// inFlight counts the leases that are being fetched.
+	inFlight atomic.Int64
+	// wake tells claim that there may be new work, or new room for it.
+	wake chan struct{}
+	// suspect is held while fetching a batch that may have killed an earlier worker.
+	suspect chan struct{}
 	// recheck is when the lanes may next be read to see if the crawl has finished.
 	recheck stamp.Time
 }
 
 // New prepares a run.
-func New(p *state.State, options Options) (*Worker, error) {
-	w := &Worker{
-		pipeline: p, options: options,
-		ended: make(chan error, 2*maxLanes), stored: make(chan struct{}, 1), suspects: make(chan struct{}, 1),
-	}
+func New(s *state.State, options Options) (*Worker, error) {
+	options.Presence = cmp.Or(options.Presence, &Presence{Holder: "run", Alone: true})
+	w := &Worker{state: s, options: options, wake: make(chan struct{}, 1), suspect: make(chan struct{}, 1)}
+	platform := stage.Laptop(options.Presence.Fate)
 	w.claim = &claim.Stage{
-		Crawls: []*claim.Crawl{wire.Claim(p)}, Holder: options.Holder, Fate: options.Fate, RevisitsUntil: stamp.Now(),
-		Slots: min(maxLanes, maxSockets/p.Crawl.Politeness.Concurrency), Pack: 1,
+		Platform: platform, Crawls: []*state.State{s}, Holder: options.Presence.Holder,
+		Slots: min(maxLanes, maxSockets/s.Crawl.Politeness.Concurrency), RevisitsUntil: stamp.Now(),
 	}
 	if options.Watch {
 		w.claim.RevisitsUntil = frontier.Forever
 	}
-	store := wire.Store(p, stage.Laptop(options.Fate))
+	storer := store.New(s, platform)
 	var err error
-	w.fetcher, err = fetcher.New(p, fetch.Config{Platform: stage.Laptop(options.Fate),
-		Observed: w.count, Client: options.Client,
+	w.fetcher, err = fetcher.New(s, fetch.Config{
+		Platform: platform, Observed: w.count, Client: options.Client,
 		Send: func(ctx context.Context, result *message.Result) error {
-			err := store.Apply(ctx, result)
-			select {
-			case w.stored <- struct{}{}:
-			default:
-			}
-			return err
+			defer w.wakeClaim()
+			return storer.Apply(ctx, result)
 		},
 	})
 	return w, err
+}
+
+func (w *Worker) wakeClaim() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (w *Worker) count(o *message.Observation) {
@@ -111,52 +114,51 @@ func (w *Worker) count(o *message.Observation) {
 
 // Run crawls until nothing is in flight and no retry falls due within a minute.
 // When ctx ends it stores what is in flight and gives its leases back.
-func (w *Worker) Run(ctx context.Context) (ending Ending, err error) {
+func (w *Worker) Run(ctx context.Context) (Ending, error) {
 	defer w.fetcher.Close()
 	// If this fails, the unused part of a block counts as spent, as after a kill.
-	defer func() { _ = w.pipeline.Meter.Close(context.WithoutCancel(ctx)) }()
+	defer func() { _ = w.state.Meter.Close(context.WithoutCancel(ctx)) }()
 	if err := w.prepare(ctx); err != nil {
-		return Finished, err
+		return Interrupted, err
 	}
-	fetching, stop := context.WithCancel(ctx)
-	defer stop()
-	w.claim.Send = func(_ context.Context, batch *message.Pack) error {
-		for i := range batch.Leases {
-			w.inFlight++
-			go func() { w.ended <- w.fetch(fetching, &batch.Leases[i]) }()
+	running, stop := context.WithCancel(ctx)
+	leases, running := errgroup.WithContext(running)
+	w.claim.Send = func(_ context.Context, pack *message.Pack) error {
+		for i := range pack.Leases {
+			w.inFlight.Add(1)
+			leases.Go(func() error { return w.fatal(w.fetch(running, &pack.Leases[i])) })
 		}
 		return nil
 	}
-	ending, err = w.loop(ctx)
-	for stop(); w.inFlight > 0; w.inFlight-- {
-		if failure := w.fatal(<-w.ended); err == nil {
-			err = failure
-		}
-	}
-	return ending, err
+	ending, err := w.poll(running)
+	stop()
+	return ending, cmp.Or(err, leases.Wait())
 }
 
-// fetch runs suspects one at a time, which is as alone as one process gets: if it
+// fetch works on one lease. Suspect batches run one at a time, so that if the process
 // dies, no other suspect shares the blame.
 func (w *Worker) fetch(ctx context.Context, lease *frontier.Lease) error {
+	defer w.wakeClaim()
+	defer w.inFlight.Add(-1)
 	if lease.Alone {
-		w.suspects <- struct{}{}
-		defer func() { <-w.suspects }()
+		w.suspect <- struct{}{}
+		defer func() { <-w.suspect }()
 	}
 	return w.fetcher.Run(ctx, lease)
 }
 
 // owned returns the shards that this worker may work on now.
 func (w *Worker) owned(ctx context.Context) (shards []*frontier.Shard, err error) {
-	view, err := w.pipeline.Control.View(ctx)
-	for i := 0; i < len(w.pipeline.Shards) && err == nil; i++ {
-		if shard := w.pipeline.Shards[i]; view.Barred(shard.Spec) == "" {
+	view, err := w.state.Control.View(ctx)
+	for i := 0; i < len(w.state.Shards) && err == nil; i++ {
+		if shard := w.state.Shards[i]; view.Barred(shard.Spec) == "" {
 			shards = append(shards, shard)
 		}
 	}
 	return shards, err
 }
 
+// prepare finds a missing secret or browser before any request, and takes back the leases of dead workers.
 func (w *Worker) prepare(ctx context.Context) error {
 	shards, err := w.owned(ctx)
 	if err != nil {
@@ -166,7 +168,7 @@ func (w *Worker) prepare(ctx context.Context) error {
 		return err
 	}
 	for _, shard := range shards {
-		if err := shard.Recover(ctx, w.options.Fate, w.options.Alone); err != nil && !errors.Is(err, budget.ErrSpent) {
+		if err := shard.Recover(ctx, w.options.Presence.Fate, w.options.Presence.Alone); err != nil && !errors.Is(err, budget.ErrSpent) {
 			return err
 		}
 	}
@@ -185,79 +187,47 @@ func (w *Worker) fatal(err error) error {
 	return err
 }
 
-func (w *Worker) loop(ctx context.Context) (Ending, error) {
-	// A round is never cut short, so that no lease is left without its fetch.
-	lasting := context.WithoutCancel(ctx)
-	for wait := minWait; ctx.Err() == nil; wait = min(2*wait, maxWait) {
-		round := w.claim.Round(lasting, w.claim.Crawls)[0]
-		if err := w.fatal(round.Err); err != nil {
-			return Finished, err
-		}
-		if w.inFlight == 0 && !round.Worked && !w.options.Watch {
-			if ending, over, err := w.over(lasting, &round); over || err != nil {
-				return ending, err
-			}
-		}
-		pause := wait
+// poll claims until the run is over.
+func (w *Worker) poll(ctx context.Context) (ending Ending, err error) {
+	// A round can only show the end if no lease was in flight when it began.
+	settled := true
+	w.claim.Poll(ctx, frontier.Forever, w.wake, func(_ *state.State, round claim.Round) bool {
+		err = w.fatal(round.Err)
 		if round.Worked {
-			pause, wait, w.recheck = 0, minWait, 0
-		} else if round.Next != 0 {
-			pause = min(pause, round.Next.Sub(stamp.Now()))
+			w.recheck = 0
+		} else if err == nil && settled && !w.options.Watch {
+			ending, err = w.ending(context.WithoutCancel(ctx), round)
 		}
-		woken, err := w.await(ctx, pause)
-		if err != nil {
-			return Finished, err
-		}
-		if woken {
-			wait = minWait
-		}
-	}
-	return Interrupted, nil
+		settled = w.inFlight.Load() == 0
+		return err == nil && ending == Interrupted
+	})
+	return ending, err
 }
 
-// await waits for news from a lease, or for the time to pass.
-func (w *Worker) await(ctx context.Context, pause time.Duration) (woken bool, err error) {
-	timer := time.NewTimer(pause)
-	defer timer.Stop()
-	select {
-	case failure := <-w.ended:
-		w.inFlight--
-		woken, err = true, w.fatal(failure)
-	case <-w.stored:
-		woken = true
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	for ; len(w.ended) > 0 && err == nil; w.inFlight-- {
-		err = w.fatal(<-w.ended)
-	}
-	return woken, err
-}
-
-// over decides from the lanes themselves whether the run has ended: the index
-// lags, and an empty queue proves nothing.
-func (w *Worker) over(ctx context.Context, round *claim.Round) (Ending, bool, error) {
+// ending says how the run ends after an idle round, or Interrupted if it is not over. It
+// reads the lanes themselves, because the index lags.
+func (w *Worker) ending(ctx context.Context, round claim.Round) (Ending, error) {
 	switch {
 	case round.Paused:
-		return Paused, true, nil
+		return Paused, nil
 	case round.Spent:
-		return Spent, true, nil
-	case round.Waiting || round.Leased > 0 || stamp.Now() < w.recheck:
-		return Finished, false, nil
+		return Spent, nil
+	case round.Busy() || stamp.Now() < w.recheck:
+		return Interrupted, nil
 	}
 	// Another worker may wake a lane that was just read and then free its own, so look twice.
-	passes := 2
-	if w.options.Alone {
-		passes = 1
+	looks := 2
+	if w.options.Presence.Alone {
+		looks = 1
 	}
-	for range passes {
+	for range looks {
 		next, err := w.nextWork(ctx)
 		if err != nil || next != 0 && next <= stamp.Now().Add(claim.Horizon) {
-			w.recheck = min(next, stamp.Now().Add(2*time.Second))
-			return Finished, false, err
+			w.recheck = min(next, stamp.Now().Add(recheckEvery))
+			return Interrupted, err
 		}
 	}
-	return Finished, true, nil
+	return Finished, nil
 }
 
 // nextWork is when this run could next have something to fetch, however slow the host's pace.
@@ -273,9 +243,10 @@ func (w *Worker) nextWork(ctx context.Context) (next stamp.Time, err error) {
 		}
 		for i := range lanes {
 			l := &lanes[i]
-			if l.NextRequest = 0; l.Lease != nil {
+			if l.Lease != nil {
 				return stamp.Now(), nil
 			}
+			l.NextRequest = 0
 			next = stamp.Earliest(next, l.Due(w.claim.RevisitsUntil))
 		}
 	}

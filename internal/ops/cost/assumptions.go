@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"trawl/internal/ops/deploy"
+	"trawl/internal/stage"
 )
 
 // Under fewPages, a crawl's fixed costs and small first batches distort the cost of a page.
@@ -20,7 +21,7 @@ func (m *model) assumptions() []string {
 		m.slowHost(),
 		fmt.Sprintf("A region's hosts are crawled at the same time. The first %d take a fetch invocation each (fetchConcurrency); "+
 			"more hosts share those, up to %d in each, so the cost of a page falls. A page takes its polite wait, or its counted time if that is longer.",
-			fetchSlots, deploy.Pack),
+			fetchSlots, stage.LambdaLanes),
 		fmt.Sprintf("claim, fetch and store have %d, %d and %d MB. store takes its counted time, and at least %.0f ms for each round trip to DynamoDB.",
 			deploy.ClaimMemoryMB, deploy.FetchMemoryMB, deploy.StoreMemoryMB, 1000*roundTripSeconds),
 		"The tables' size is that of the items created on the counted days, deleted ones included; history grows no further. An archive is kept for a month.",

@@ -6,6 +6,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
 )
 
@@ -143,7 +144,7 @@ func (m *model) addRegion(lanes []work) {
 			passes = max(passes, w.pages/w.known)
 		}
 	}
-	fetch := max(longest, all/deploy.Pack)
+	fetch := max(longest, all/stage.LambdaLanes)
 	inFlight := max(lanes[0].pages*lanes[0].pace, fetch/fetchSlots)
 	m.month.FetchSeconds += fetch
 	// claim also stays up for a revisit that falls due before the next tick.

@@ -48,6 +48,13 @@ const (
 	StoreTimeout = regions.MaxWork
 )
 
+// The functions' memory, which also sets their share of a core and their price.
+const (
+	ClaimMemoryMB = 512
+	FetchMemoryMB = 1024
+	StoreMemoryMB = 512
+)
+
 // Namespace and Dimension place the metrics in CloudWatch.
 const (
 	Namespace = "trawl"

@@ -14,7 +14,6 @@ import (
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/table/memory"
-	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state"
 	"trawl/internal/state/regions"
@@ -58,7 +57,7 @@ func crawled(t *testing.T) *state.State {
 		"/p/1":        `<html><h1>Mug</h1><b>9</b><a href="/old">1</a>`,
 		"/p/2":        `<html><h1>Cup</h1>`,
 	}
-	w, err := worker.New(p, worker.Options{Holder: "test", Fate: claim.NoFate, Alone: true, Client: func(string) (fetch.Client, error) { return site, nil }})
+	w, err := worker.New(p, worker.Options{Client: func(string) (fetch.Client, error) { return site, nil }})
 	if err == nil {
 		_, err = w.Run(t.Context())
 	}

@@ -15,13 +15,12 @@ import (
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
-	"trawl/internal/app/wire"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/port/secrets"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/memory"
-	"trawl/internal/stage/claim"
 	"trawl/internal/state"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
@@ -95,7 +94,7 @@ func newFixture(t *testing.T, home string, every time.Duration) *fixture {
 		t.Fatal(err)
 	}
 	f := &fixture{t: t, tables: &watched{Store: memory.New()}}
-	f.State = state.New(c, state.Ports{Tables: f.tables, Region: regions.Local, Replicas: 1, Secrets: wire.Secrets{}})
+	f.State = state.New(c, state.Ports{Tables: f.tables, Region: regions.Local, Replicas: 1, Secrets: secrets.Env{}})
 	open := func(context.Context) (State, error) { return State{State: f.State}, nil }
 	f.server = New(Config{Open: open, Name: c.Name, Where: "memory", Start: "trawl run shop.yaml", Every: every})
 	return f
@@ -103,7 +102,7 @@ func newFixture(t *testing.T, home string, every time.Duration) *fixture {
 
 func (f *fixture) run() {
 	f.t.Helper()
-	w, err := worker.New(f.State, worker.Options{Holder: "test", Fate: claim.NoFate, Alone: true})
+	w, err := worker.New(f.State, worker.Options{})
 	if err == nil {
 		_, err = w.Run(f.t.Context())
 	}

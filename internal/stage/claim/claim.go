@@ -10,46 +10,36 @@ import (
 	"slices"
 	"time"
 
-	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
+	"trawl/internal/stage"
 	"trawl/internal/stage/message"
+	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
-	"trawl/internal/state/regions"
 )
 
 // Horizon is how far ahead a round looks for work.
 const Horizon = time.Minute
 
-// Crawl is one crawl's part in the stage.
-type Crawl struct {
-	Spec    *crawl.Crawl
-	Shards  []*frontier.Shard
-	Control *regions.Control
-	Meter   *budget.Meter
-}
-
-// Stage claims for several crawls, which share fetch's room. Its rounds must not overlap.
+// Stage claims for several crawls, which share the room that fetch has. Its rounds must not overlap.
 type Stage struct {
-	Crawls []*Crawl
-	// Holder names the claimers that share Slots: the messages that fetch has room for.
+	Platform stage.Platform
+	Crawls   []*state.State
+	// Holder is the name in its leases. Claimers with the same name share Slots.
 	Holder string
-	Slots  int
-	// Pack is the most lanes in one message.
-	Pack int
-	// Paced keeps each shard's leases to what its partition of DynamoDB can take.
-	Paced bool
-	Fate  frontier.Fate
-	// RevisitsUntil leaves later revisits alone.
+	// Slots is how many messages fetch can work on at once.
+	Slots int
+	// RevisitsUntil is the latest due time of a revisit that it will lease.
 	RevisitsUntil stamp.Time
-	Send          func(ctx context.Context, batch *message.Pack) error
+	// Send hands leases to fetch.
+	Send func(ctx context.Context, pack *message.Pack) error
 
-	states map[*frontier.Shard]*shardState
-	// sent holds this claimer's recent messages, until the index can be trusted to show them.
+	memory map[*frontier.Shard]*shardMemory
+	// sent holds the IDs of recent messages, each until the index can be trusted to show it.
 	sent map[string]stamp.Time
 }
 
-// Round is what one pass found in one crawl.
+// Round is what one look found in one crawl.
 type Round struct {
 	// Worked is set when it leased or tidied something, so another round may find more.
 	Worked bool
@@ -59,73 +49,73 @@ type Round struct {
 	Waiting bool
 	// Next is when the next lane falls due within the Horizon; zero if none does.
 	Next stamp.Time
-	// Ending is when the next lease should end, or has just; zero if none says.
+	// Ending is when the first lease in flight is expected to end, which may be just past; zero if unknown.
 	Ending stamp.Time
 	// Overdue is how long the longest-waiting lane has been due.
-	Overdue       time.Duration
+	Overdue time.Duration
+	// Spent is set when only the budget keeps the crawl from going on.
 	Paused, Spent bool
 	Err           error
 }
 
-// Idle reports whether there is no reason to look again soon.
-func (r *Round) Idle() bool {
-	return r.Err != nil || r.Paused || r.Spent || !r.Worked && !r.Waiting && r.Leased == 0 && r.Next == 0
-}
+// Busy reports whether the crawl has work in flight, or work that could start now.
+func (r *Round) Busy() bool { return r.Worked || r.Waiting || r.Leased > 0 }
 
-// pass is one crawl's state during a round.
-type pass struct {
-	*Crawl
+// crawlRound is one crawl's part in a round that is under way.
+type crawlRound struct {
 	Round
-	// funds is the budget that no batch in flight is counting on.
+	crawl *state.State
+	// funds is the part of the budget that is not set aside for a batch in flight.
 	funds int64
-	// starved is set when work was left for want of funds.
+	// starved is set when work was left because the funds were too low.
 	starved bool
 }
 
-func (p *pass) fail(err error) {
+// fail notes an error, which may be nil. A spent budget is not a failure.
+func (r *crawlRound) fail(err error) {
 	if errors.Is(err, budget.ErrSpent) {
-		p.starved = true
+		r.starved = true
 	} else if err != nil {
-		p.Err = errors.Join(p.Err, fmt.Errorf("crawl %s: %w", p.Spec.Name, err))
+		r.Err = errors.Join(r.Err, fmt.Errorf("crawl %s: %w", r.crawl.Crawl.Name, err))
 	}
 }
 
 // candidate is a lane that the index shows as due.
 type candidate struct {
 	frontier.Listed
-	pass  *pass
+	round *crawlRound
 	shard *frontier.Shard
 }
 
-// Round makes one pass over the crawls, and returns what it found in each. One
-// crawl's failure does not hold up the others.
-func (s *Stage) Round(ctx context.Context, crawls []*Crawl) []Round {
-	if s.states == nil {
-		s.states, s.sent = map[*frontier.Shard]*shardState{}, map[string]stamp.Time{}
+// Round looks at the crawls once, leases what is due, and returns what it found in
+// each. One crawl's failure does not hold up the others.
+func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
+	if s.memory == nil {
+		s.memory, s.sent = map[*frontier.Shard]*shardMemory{}, map[string]stamp.Time{}
 	}
-	passes := make([]*pass, len(crawls))
+	parts := make([]crawlRound, len(crawls))
 	busy := map[string]bool{}
 	var due []candidate
-	for i, c := range crawls {
-		passes[i] = &pass{Crawl: c}
-		found, err := s.survey(ctx, passes[i], busy)
-		passes[i].fail(err)
+	for i := range parts {
+		parts[i].crawl = crawls[i]
+		found, err := s.survey(ctx, &parts[i], busy)
+		parts[i].fail(err)
 		due = append(due, found...)
 	}
 	// Lanes that fell due together would otherwise be leased one stripe of the index at a time.
 	slices.SortStableFunc(due, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Host, b.Host)) })
 	s.dispatch(ctx, due, s.room(busy))
 
-	rounds := make([]Round, len(passes))
-	for i, p := range passes {
+	rounds := make([]Round, len(parts))
+	for i, r := range parts {
 		// While batches are in flight, they may cost less than was set aside for them.
-		p.Spent = p.starved && p.Leased == 0 && !p.Worked
-		rounds[i] = p.Round
+		r.Spent = r.starved && r.Leased == 0 && !r.Worked
+		rounds[i] = r.Round
 	}
 	return rounds
 }
 
-// room is how many more messages fetch can take.
+// room is how many more messages fetch can take, given those that the index shows as busy.
 func (s *Stage) room(busy map[string]bool) int {
 	now := stamp.Now()
 	for id, until := range s.sent {

@@ -19,7 +19,7 @@ import (
 const (
 	// leaseCost is the write units of a lease itself: claim, start, release and its chunks.
 	leaseCost = 12
-	// probeSize is a batch for a host in trouble.
+	// probeSize is the batch size for a host in trouble: enough to tell whether it has recovered.
 	probeSize = 16
 	// parallel is how many lanes are popped at once.
 	parallel = 16
@@ -47,16 +47,16 @@ type offer struct {
 func (s *Stage) dispatch(ctx context.Context, due []candidate, room int) {
 	var offers []*offer
 	for i, c := range due {
-		if i < min(room*s.Pack, maxPopped) {
+		if i < min(room*s.Platform.LanesPerMessage, maxPopped) {
 			offers = append(offers, &offer{candidate: c})
 		} else {
-			c.pass.Waiting = true
+			c.round.Waiting = true
 		}
 	}
 	for step := range slices.Chunk(offers, s.stepSize()) {
 		if room <= 0 || s.awaitTurn(ctx, step) != nil {
 			for _, o := range step {
-				o.pass.Waiting = true
+				o.round.Waiting = true
 			}
 			continue
 		}
@@ -64,13 +64,13 @@ func (s *Stage) dispatch(ctx context.Context, due []candidate, room int) {
 	}
 }
 
-// offer takes lanes all the way to fetch, and returns how many messages it filled.
+// offer reads, pops, leases and sends the lanes, and returns how many messages it filled.
 func (s *Stage) offer(ctx context.Context, offers []*offer, room int) int {
 	offers = s.sized(s.read(ctx, offers))
 	each(offers, func(o *offer) { o.draft, o.err = o.shard.Pop(ctx, o.lane, o.limit, s.RevisitsUntil) })
 	offers = slices.DeleteFunc(offers, func(o *offer) bool {
-		o.pass.fail(o.err)
-		o.pass.Worked = o.pass.Worked || o.err == nil && o.draft == nil
+		o.round.fail(o.err)
+		o.round.Worked = o.round.Worked || o.err == nil && o.draft == nil
 		return o.draft == nil
 	})
 	messages := s.pack(offers, room)
@@ -112,7 +112,7 @@ func (s *Stage) read(ctx context.Context, offers []*offer) []*offer {
 			hosts[i] = o.Host
 		}
 		lanes, err := group[0].shard.ReadLanes(ctx, hosts)
-		group[0].pass.fail(err)
+		group[0].round.fail(err)
 		for i, lane := range lanes {
 			group[i].lane = lane
 		}
@@ -120,26 +120,29 @@ func (s *Stage) read(ctx context.Context, offers []*offer) []*offer {
 	return slices.DeleteFunc(offers, func(o *offer) bool { return o.lane == nil || !s.free(ctx, o) })
 }
 
+// free reports whether the lane can be leased now. It first takes back a lease that has expired or whose holder died.
 func (s *Stage) free(ctx context.Context, o *offer) bool {
 	l := &o.lane.Value
 	if l.Lease != nil {
-		dead, blame := s.Fate(l.Lease.Holder)
+		dead, blame := s.Platform.Fate(l.Lease.Holder)
 		if !dead && stamp.Now() < l.Lease.Expires {
-			o.pass.Leased++
+			o.round.Leased++
 			return false
 		}
 		err := o.shard.Reclaim(ctx, o.lane, blame || !dead)
-		if o.pass.fail(err); err != nil {
+		o.round.fail(err)
+		if err != nil {
 			return false
 		}
-		o.pass.Worked = true
+		o.round.Worked = true
 	}
 	due := l.Due(s.RevisitsUntil)
 	if l.Lease == nil && due != 0 && due <= stamp.Now() {
 		return true
 	}
-	if o.pass.Next = stamp.Earliest(o.pass.Next, due); due != l.Due(frontier.Forever) {
-		s.states[o.shard].resting[o.Listed] = stamp.Earliest(due, stamp.Now().Add(restTime))
+	o.round.Next = stamp.Earliest(o.round.Next, due)
+	if due != l.Due(frontier.Forever) {
+		s.memory[o.shard].resting[o.Listed] = stamp.Earliest(due, stamp.Now().Add(restTime))
 	}
 	return false
 }
@@ -148,10 +151,10 @@ func (s *Stage) free(ctx context.Context, o *offer) bool {
 // the budget can store even if it costs twice what is expected.
 func (s *Stage) sized(offers []*offer) []*offer {
 	return slices.DeleteFunc(offers, func(o *offer) bool {
-		l, p := &o.lane.Value, o.pass
-		replicas := int64(p.Meter.Config().Replicas)
-		if p.funds < (leaseCost+2*pageCost)*replicas {
-			p.starved = true
+		l, r := &o.lane.Value, o.round
+		replicas := int64(r.crawl.Meter.Config().Replicas)
+		if r.funds < (leaseCost+2*pageCost)*replicas {
+			r.starved = true
 			return true
 		}
 		o.limit, o.perPage = frontier.MaxBatch, int64(max(pageCost, l.Growth+2))*replicas
@@ -168,24 +171,24 @@ func (s *Stage) sized(offers []*offer) []*offer {
 			// Setting aside more than the lane holds would starve the lanes after it.
 			o.limit = min(o.limit, pending+probeSize)
 		}
-		o.limit = int(max(1, min(int64(o.limit), p.funds/2/o.perPage)))
-		p.funds -= o.cost(o.limit)
+		o.limit = int(max(1, min(int64(o.limit), r.funds/2/o.perPage)))
+		r.funds -= o.cost(o.limit)
 		return false
 	})
 }
 
 func (o *offer) cost(pages int) int64 {
-	return leaseCost*int64(o.pass.Meter.Config().Replicas) + int64(pages)*o.perPage
+	return leaseCost*int64(o.round.crawl.Meter.Config().Replicas) + int64(pages)*o.perPage
 }
 
-// pack fills up to room messages. A suspect gets one to itself, so that if it
-// kills its worker there is no doubt which page did.
+// pack fills up to room messages. A batch that is suspected of killing its worker gets
+// a message to itself, so that another death leaves no doubt about the cause.
 func (s *Stage) pack(offers []*offer, room int) (messages [][]*offer) {
 	open, sockets := -1, 0
 	for _, o := range offers {
-		need := o.pass.Spec.Politeness.Concurrency
+		need := o.round.crawl.Crawl.Politeness.Concurrency
 		switch {
-		case !o.draft.Alone && open >= 0 && len(messages[open]) < s.Pack && sockets+need <= maxSockets:
+		case !o.draft.Alone && open >= 0 && len(messages[open]) < s.Platform.LanesPerMessage && sockets+need <= maxSockets:
 			messages[open], sockets = append(messages[open], o), sockets+need
 			o.draft.Message = messages[open][0].draft.Message
 		case len(messages) < room:
@@ -194,7 +197,7 @@ func (s *Stage) pack(offers []*offer, room int) (messages [][]*offer) {
 			}
 			messages, o.draft.Message = append(messages, []*offer{o}), table.NewID()
 		default:
-			o.pass.Waiting = true
+			o.round.Waiting = true
 		}
 		o.draft.Cost = o.cost(len(o.draft.Tasks))
 	}
@@ -203,22 +206,23 @@ func (s *Stage) pack(offers []*offer, room int) (messages [][]*offer) {
 
 func (s *Stage) lease(ctx context.Context, offers []*offer) {
 	for _, group := range byShard(offers) {
-		shard, p := group[0].shard, group[0].pass
+		shard, r := group[0].shard, group[0].round
 		drafts := make([]*frontier.Draft, len(group))
 		for i, o := range group {
 			drafts[i] = o.draft
 		}
-		// If a write is in doubt its lease is sent anyway: fetch starts only one that the lane shows.
-		won, err := shard.Lease(ctx, drafts, s.Holder, s.states[shard].epoch)
-		if p.fail(err); errors.Is(err, budget.ErrSpent) {
+		// A lease whose write is in doubt is sent anyway, since fetch checks the lane before it starts.
+		won, err := shard.Lease(ctx, drafts, s.Holder, s.memory[shard].epoch)
+		r.fail(err)
+		if errors.Is(err, budget.ErrSpent) {
 			continue
 		}
 		for _, o := range group {
 			o.won = slices.Contains(won, o.draft)
 		}
-		s.states[shard].spendTurns(len(group))
-		p.Leased += len(group)
-		p.Worked = p.Worked || len(won) > 0
+		s.memory[shard].spendTurns(len(group), s.Platform.LeasesPerSecond)
+		r.Leased += len(group)
+		r.Worked = r.Worked || len(won) > 0
 	}
 }
 
@@ -226,18 +230,18 @@ func (s *Stage) send(ctx context.Context, offers []*offer) {
 	if len(offers) == 0 {
 		return
 	}
-	batch := &message.Pack{}
+	pack := &message.Pack{}
 	for _, o := range offers {
-		batch.Leases = append(batch.Leases, o.draft.Lease)
+		pack.Leases = append(pack.Leases, o.draft.Lease)
 	}
-	err := s.Send(ctx, batch)
+	err := s.Send(ctx, pack)
 	if err == nil {
-		if s.Pack > 1 {
+		if s.Platform.LanesPerMessage > 1 {
 			s.sent[offers[0].draft.Message] = stamp.Now().Add(indexLag)
 		}
 		return
 	}
 	for _, o := range offers {
-		o.pass.fail(errors.Join(fmt.Errorf("send a batch: %w", err), o.shard.Begin(o.draft.LeaseRef).Abandon(ctx, nil)))
+		o.round.fail(errors.Join(fmt.Errorf("send a batch: %w", err), o.shard.Begin(o.draft.LeaseRef).Abandon(ctx, nil)))
 	}
 }

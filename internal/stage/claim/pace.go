@@ -7,29 +7,23 @@ import (
 	"trawl/internal/port/stamp"
 )
 
-const (
-	// leasesPerSecond is for one shard, whose lanes share a partition that takes 1,000
-	// writes a second. A lease is three, and the ends of short and long ones can coincide.
-	leasesPerSecond = 240
-	// pacedStep is about how many lanes are leased between two waits.
-	pacedStep = 64
-)
+// pacedStep is about how many lanes are leased between two waits, on a platform that limits the pace.
+const pacedStep = 64
 
-// stepSize is a whole number of messages, so that pacing leaves none half empty.
+// stepSize is how many lanes are leased together. It is a whole number of messages,
+// so that pacing leaves none half empty.
 func (s *Stage) stepSize() int {
-	if !s.Paced {
+	if s.Platform.LeasesPerSecond == 0 {
 		return maxPopped
 	}
-	return max(1, pacedStep/s.Pack) * s.Pack
+	return max(1, pacedStep/s.Platform.LanesPerMessage) * s.Platform.LanesPerMessage
 }
 
+// awaitTurn waits until the shards of all the offers may take more leases.
 func (s *Stage) awaitTurn(ctx context.Context, offers []*offer) error {
-	if !s.Paced {
-		return nil
-	}
 	var turn stamp.Time
 	for _, o := range offers {
-		turn = max(turn, s.states[o.shard].turn)
+		turn = max(turn, s.memory[o.shard].turn)
 	}
 	if now := stamp.Now(); turn > now {
 		return stamp.Sleep(ctx, turn.Sub(now))
@@ -37,8 +31,11 @@ func (s *Stage) awaitTurn(ctx context.Context, offers []*offer) error {
 	return nil
 }
 
-// spendTurns counts from the last turn while that is recent, so that the time spent leasing is part of the wait.
-func (state *shardState) spendTurns(leases int) {
-	took := time.Duration(leases) * time.Second / leasesPerSecond
-	state.turn = max(state.turn, stamp.Now().Add(-took/2)).Add(took)
+// spendTurns puts off the shard's next turn by the time that these leases are worth.
+// It counts from the last turn if that is recent, so that the time spent leasing is part of the wait.
+func (m *shardMemory) spendTurns(leases, perSecond int) {
+	if perSecond > 0 {
+		worth := time.Duration(leases) * time.Second / time.Duration(perSecond)
+		m.turn = max(m.turn, stamp.Now().Add(-worth/2)).Add(worth)
+	}
 }

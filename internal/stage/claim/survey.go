@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// planAge is how long a finished plan goes unread.
+	// planAge is how long claim trusts that a shard's plan has no seeds or walk left, before it reads it again.
 	planAge = 5 * time.Second
 	// restTime is how long a lane is passed over after it turned out not to be due.
 	restTime = time.Second
@@ -22,8 +22,9 @@ const (
 	pageCost = 5
 )
 
-// shardState is what the claimer remembers of a shard between rounds.
-type shardState struct {
+// shardMemory is what the claimer remembers of a shard between rounds.
+type shardMemory struct {
+	// epoch is that of the shard's plan, and goes into each lease.
 	epoch string
 	// planRead is when the plan was last found finished.
 	planRead stamp.Time
@@ -31,35 +32,38 @@ type shardState struct {
 	turn stamp.Time
 	// quiet is set when the last round found nothing due or in flight.
 	quiet bool
-	// resting holds lanes whose place in the index is a revisit that is not ours to make.
+	// resting holds the lanes that are due only for a revisit after RevisitsUntil, each with the time to look at it again.
 	resting map[frontier.Listed]stamp.Time
 }
 
 // survey advances the plans of a crawl's shards, and lists their due lanes. It
 // adds this holder's messages in flight to busy.
-func (s *Stage) survey(ctx context.Context, p *pass, busy map[string]bool) (due []candidate, err error) {
-	view, err := p.Control.View(ctx)
+func (s *Stage) survey(ctx context.Context, r *crawlRound, busy map[string]bool) (due []candidate, err error) {
+	view, err := r.crawl.Control.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if p.Paused = view.Paused; p.Paused {
+	r.Paused = view.Paused
+	if r.Paused {
 		return nil, nil
 	}
-	if p.funds, err = p.Meter.Remaining(ctx); err != nil {
+	r.funds, err = r.crawl.Meter.Remaining(ctx)
+	if err != nil {
 		return nil, err
 	}
-	for _, shard := range p.Shards {
+	for _, shard := range r.crawl.Shards {
 		if view.Barred(shard.Spec) != "" {
 			continue
 		}
-		if s.states[shard] == nil {
-			s.states[shard] = &shardState{resting: map[frontier.Listed]stamp.Time{}}
+		if s.memory[shard] == nil {
+			s.memory[shard] = &shardMemory{resting: map[frontier.Listed]stamp.Time{}}
 		}
-		ready, err := s.advance(ctx, p, shard, view)
-		if p.fail(err); !ready {
+		ready, err := s.advance(ctx, r, shard, view)
+		r.fail(err)
+		if !ready {
 			continue
 		}
-		found, err := s.list(ctx, p, shard, busy)
+		found, err := s.list(ctx, r, shard, busy)
 		if err != nil {
 			return nil, err
 		}
@@ -69,74 +73,76 @@ func (s *Stage) survey(ctx context.Context, p *pass, busy map[string]bool) (due 
 }
 
 // advance takes the shard's plan one step on, and reports whether its lanes may be leased.
-func (s *Stage) advance(ctx context.Context, p *pass, shard *frontier.Shard, view *regions.View) (ready bool, err error) {
-	state := s.states[shard]
-	if stamp.Now() < state.planRead.Add(planAge) {
+func (s *Stage) advance(ctx context.Context, r *crawlRound, shard *frontier.Shard, view *regions.View) (ready bool, err error) {
+	memory := s.memory[shard]
+	if stamp.Now() < memory.planRead.Add(planAge) {
 		return true, nil
 	}
-	perSeed := pageCost * int64(p.Meter.Config().Replicas)
+	perSeed := pageCost * int64(r.crawl.Meter.Config().Replicas)
 	standing, err := shard.Advance(ctx, frontier.Step{
-		Region: view.Region, Holder: s.Holder, Fate: s.Fate, Repairs: view.Repairs(shard.Spec),
+		Region: view.Region, Holder: s.Holder, Fate: s.Platform.Fate, Repairs: view.Repairs(shard.Spec),
 		Seeds: func(left int) int {
-			if p.funds >= int64(left)*perSeed {
+			if r.funds >= int64(left)*perSeed {
 				return seedStep
 			}
 			// The budget won't stretch to them all, so admit only as many as it can also fetch.
-			affordable := int(min(p.funds/(3*perSeed), seedStep))
-			if p.starved = p.starved || affordable == 0; !state.quiet {
+			affordable := int(min(r.funds/(3*perSeed), seedStep))
+			r.starved = r.starved || affordable == 0
+			if !memory.quiet {
 				return 0
 			}
 			return affordable
 		},
 	})
-	if state.epoch = standing.Epoch; standing.Walked || standing.Walking {
+	memory.epoch = standing.Epoch
+	if standing.Walked || standing.Walking {
 		// A walk queues overdue revisits as due now, and they belong to this run.
 		s.RevisitsUntil = max(s.RevisitsUntil, stamp.Now())
 	}
 	unfinished := standing.Walking || standing.SeedsLeft > 0
-	p.Worked, p.Waiting = p.Worked || standing.Worked && err == nil, p.Waiting || unfinished
+	r.Worked, r.Waiting = r.Worked || standing.Worked && err == nil, r.Waiting || unfinished
 	if err == nil && !unfinished && !standing.Worked {
-		state.planRead = stamp.Now()
+		memory.planRead = stamp.Now()
 	}
 	if standing.Worked && err == nil {
-		p.funds, err = p.Meter.Remaining(ctx)
+		r.funds, err = r.crawl.Meter.Remaining(ctx)
 	}
 	return standing.Epoch != "" && !standing.Walking, err
 }
 
 // list reads the shard's part of the due index.
-func (s *Stage) list(ctx context.Context, p *pass, shard *frontier.Shard, busy map[string]bool) (due []candidate, err error) {
-	state, now := s.states[shard], stamp.Now()
-	for lane, until := range state.resting {
+func (s *Stage) list(ctx context.Context, r *crawlRound, shard *frontier.Shard, busy map[string]bool) (due []candidate, err error) {
+	memory, now := s.memory[shard], stamp.Now()
+	for lane, until := range memory.resting {
 		if now >= until {
-			delete(state.resting, lane)
+			delete(memory.resting, lane)
 		}
 	}
 	// Leased lanes come first in a stripe, and there may be other holders'.
-	lanes, err := shard.List(ctx, now.Add(Horizon), 2*s.Slots*s.Pack+len(state.resting))
-	leased := p.Leased
+	lanes, err := shard.List(ctx, now.Add(Horizon), 2*s.Slots*s.Platform.LanesPerMessage+len(memory.resting))
+	leased := r.Leased
 	for _, lane := range lanes {
 		dead := false
 		if lane.Holder != "" && lane.Holder != s.Holder {
-			dead, _ = s.Fate(lane.Holder)
+			dead, _ = s.Platform.Fate(lane.Holder)
 		}
 		switch {
 		case lane.Holder != "" && lane.At > now && !dead:
-			p.Leased++
-			p.funds -= lane.Cost
+			r.Leased++
+			r.funds -= lane.Cost
 			if lane.Ends.Add(endingTime) > now {
-				p.Ending = stamp.Earliest(p.Ending, lane.Ends)
+				r.Ending = stamp.Earliest(r.Ending, lane.Ends)
 			}
 			if lane.Holder == s.Holder {
 				busy[lane.Message] = true
 			}
 		case lane.At > now && !dead:
-			p.Next = stamp.Earliest(p.Next, lane.At)
-		case state.resting[lane] == 0:
-			p.Overdue = max(p.Overdue, now.Sub(lane.At))
-			due = append(due, candidate{Listed: lane, pass: p, shard: shard})
+			r.Next = stamp.Earliest(r.Next, lane.At)
+		case memory.resting[lane] == 0:
+			r.Overdue = max(r.Overdue, now.Sub(lane.At))
+			due = append(due, candidate{Listed: lane, round: r, shard: shard})
 		}
 	}
-	state.quiet = len(due) == 0 && p.Leased == leased
+	memory.quiet = len(due) == 0 && r.Leased == leased
 	return due, err
 }

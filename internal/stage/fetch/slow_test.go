@@ -14,7 +14,6 @@ import (
 	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table/memory"
-	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state"
 	"trawl/internal/state/regions"
@@ -48,7 +47,7 @@ func wantShop(t *testing.T, rate string, mayFail int, s site) {
 		t.Fatal(err)
 	}
 	p := state.New(c, state.Ports{Tables: memory.New(), Region: regions.Local, Replicas: 1})
-	w, err := worker.New(p, worker.Options{Holder: "test", Fate: claim.NoFate, Alone: true, Watch: true, Client: func(string) (fetch.Client, error) { return s, nil }})
+	w, err := worker.New(p, worker.Options{Watch: true, Client: func(string) (fetch.Client, error) { return s, nil }})
 	if err != nil {
 		t.Fatal(err)
 	}

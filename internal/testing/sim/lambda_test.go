@@ -2,21 +2,23 @@ package sim
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"sync"
+	"log/slog"
+	"os"
 	"time"
 
-	"trawl/internal/app/fetcher"
-	"trawl/internal/app/wire"
+	"github.com/aws/aws-lambda-go/events"
+
+	lambda "trawl/internal/app/function"
+	"trawl/internal/app/function/claimfunc"
+	"trawl/internal/app/function/fetchfunc"
+	"trawl/internal/app/function/storefunc"
 	"trawl/internal/app/worker"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
 	"trawl/internal/stage"
-	"trawl/internal/stage/claim"
-	"trawl/internal/stage/fetch"
-	"trawl/internal/stage/message"
-	"trawl/internal/state/budget"
-	"trawl/internal/state/frontier"
+	"trawl/internal/state"
 )
 
 const maxReceives = 3
@@ -70,16 +72,21 @@ func (f *function) invoke(body []byte) error {
 	return err
 }
 
-// send puts a message on the function's queue, which may repeat it, delay it past
+// sender is a function's queue as one process reaches it.
+type sender struct {
+	from *process
+	to   *function
+}
+
+// Send puts a message on the function's queue, which may repeat it, delay it past
 // any lease, or dead-letter it and have it redriven much later.
-func (f *function) send(from *process, content any) error {
-	w := f.region.world
-	body, err := table.Marshal(content)
+func (s sender) Send(_ context.Context, body []byte) error {
+	w, from, f := s.to.region.world, s.from, s.to
 	if w.suffers(func(f faults) float64 { return f.crash }) {
 		from.kill()
 	}
-	if err != nil || !sleep(from.ctx, w.between(5*time.Millisecond, 20*time.Millisecond)) || from.dead() {
-		return errors.Join(err, errDead)
+	if !sleep(from.ctx, w.between(5*time.Millisecond, 20*time.Millisecond)) || from.dead() {
+		return errDead
 	}
 	for again := true; again; again = w.suffers(func(f faults) float64 { return f.duplicate }) {
 		wait := w.between(10*time.Millisecond, 200*time.Millisecond)
@@ -108,26 +115,19 @@ func (f *function) deliver(body []byte, wait time.Duration) {
 	}
 }
 
-func ignoreSpent(err error) error {
-	if errors.Is(err, budget.ErrSpent) {
-		return nil
-	}
-	return err
-}
-
 // deployment is a region's three functions, wired as the stack wires them.
 type deployment struct {
 	claim, fetch, store *function
-	// spent is set while claim finds the budget spent.
-	spent bool
+	// metrics holds the latest value of each metric.
+	metrics map[string]any
 }
 
 func (r *region) runFunctions() *deployment {
-	w, d := r.world, &deployment{}
+	w, d := r.world, &deployment{metrics: map[string]any{}}
 	function := func(name string, timeout time.Duration, slots int, start func(*process) func([]byte) error) *function {
 		return &function{region: r, name: name, timeout: timeout, slots: make(chan struct{}, slots), start: start}
 	}
-	d.store = function("store", deploy.StoreTimeout, w.slots, storeHandler)
+	d.store = function("store", deploy.StoreTimeout, w.slots, d.storeHandler)
 	d.fetch = function("fetch", deploy.FetchTimeout, w.slots, d.fetchHandler)
 	d.claim = function("claim", deploy.ClaimTimeout, 4, d.claimHandler)
 	w.running.Go(func() {
@@ -140,73 +140,100 @@ func (r *region) runFunctions() *deployment {
 	return d
 }
 
+// Write takes a line of metrics, as CloudWatch would.
+func (d *deployment) Write(line []byte) (int, error) {
+	w := d.claim.region.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(line), json.Unmarshal(line, &d.metrics)
+}
+
+func (d *deployment) metric(name string) any {
+	w := d.claim.region.world
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return d.metrics[name]
+}
+
+func (d *deployment) env(p *process) *lambda.Env {
+	platform := stage.Lambda()
+	platform.LanesPerMessage = p.region.world.pack
+	return &lambda.Env{Platform: platform, Crawls: []*state.State{p.State}, Metrics: d}
+}
+
 func (d *deployment) claimHandler(p *process) func([]byte) error {
-	w := p.region.world
-	stage := &claim.Stage{
-		Crawls: []*claim.Crawl{wire.Claim(p.State)}, Holder: "lambda", Slots: w.slots, Pack: w.pack, Paced: true, Fate: claim.NoFate, RevisitsUntil: frontier.Forever,
-		Send: func(_ context.Context, batch *message.Pack) error { return d.fetch.send(p, batch) },
-	}
-	return func([]byte) error {
-		if err := p.Control.Tick(p.ctx, ""); err != nil {
-			return err
-		}
-		round := stage.Tick(p.ctx, deploy.Poll)[stage.Crawls[0]]
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		d.spent = round.Spent
-		return round.Err
-	}
+	h := claimfunc.New(d.env(p), claimfunc.Config{Fetch: sender{p, d.fetch}, Slots: p.region.world.slots, Poll: deploy.Poll})
+	return func([]byte) error { return h.Tick(p.ctx) }
 }
 
 func (d *deployment) fetchHandler(p *process) func([]byte) error {
-	stage, err := fetcher.New(p.State, fetch.Config{Platform: stage.Lambda(),
-		Client: p.client,
-		Send:   func(_ context.Context, result *message.Result) error { return d.store.send(p, result) },
-	})
+	env := d.env(p)
+	h, err := fetchfunc.New(env, fetchfunc.Config{Store: sender{p, d.store}, Client: p.client})
+	if err != nil {
+		return func([]byte) error { return err }
+	}
+	return fromQueue(p, env, h.Handle)
+}
+
+func (d *deployment) storeHandler(p *process) func([]byte) error {
+	h := &storefunc.Handler{Env: d.env(p)}
+	return fromQueue(p, h.Env, h.Handle)
+}
+
+// fromQueue delivers a message as an event. A handler's reply only says that a message
+// failed, so the reason is taken from its log.
+func fromQueue(p *process, env *lambda.Env, handle func(context.Context, events.SQSEvent) (events.SQSEventResponse, error)) func([]byte) error {
+	log := &errorLog{Handler: slog.DiscardHandler}
+	env.Log = slog.New(log)
 	return func(body []byte) error {
-		var batch message.Pack
-		if err := errors.Join(err, table.Unmarshal(body, &batch)); err != nil {
-			return err
+		log.last = errors.New("the message failed, and no error was logged")
+		reply, err := handle(p.ctx, events.SQSEvent{Records: []events.SQSMessage{{Body: string(body)}}})
+		if len(reply.BatchItemFailures) > 0 {
+			return log.last
 		}
-		failures := make([]error, len(batch.Leases))
-		var group sync.WaitGroup
-		for i := range batch.Leases {
-			group.Go(func() { failures[i] = ignoreSpent(stage.Run(p.ctx, &batch.Leases[i])) })
-		}
-		group.Wait()
-		return errors.Join(failures...)
+		return err
 	}
 }
 
-func storeHandler(p *process) func([]byte) error {
-	return func(body []byte) error {
-		var result message.Result
-		if err := table.Unmarshal(body, &result); err != nil {
-			return err
-		}
-		return ignoreSpent(wire.Store(p.State, stage.Lambda()).Apply(p.ctx, &result))
-	}
+// errorLog keeps the last error that was logged.
+type errorLog struct {
+	slog.Handler
+	last error
 }
 
-// runWorker is `trawl run --aws` in a restart loop. Unlike a function it stores a batch in parts.
+func (*errorLog) Enabled(context.Context, slog.Level) bool { return true }
+
+func (l *errorLog) Handle(_ context.Context, record slog.Record) error {
+	for attr := range record.Attrs {
+		if err, ok := attr.Value.Any().(error); ok {
+			l.last = err
+		}
+	}
+	return nil
+}
+
+// runWorker is `trawl run --aws` in a restart loop, on a machine of its own. Unlike a
+// function it stores a batch in parts.
 func (r *region) runWorker() {
-	w := r.world
-	// Dead holders are known only on their own machine.
-	dead := map[string]bool{}
-	fate := func(holder string) (bool, bool) { return dead[holder], true }
+	w, machine := r.world, r.world.t.TempDir()
 	w.running.Go(func() {
 		for wait := w.between(0, time.Second); w.sleep(wait); {
-			p, holder := r.newProcess("run"), table.NewID()
-			run, err := worker.New(p.State, worker.Options{Holder: holder, Fate: fate, Client: p.client})
+			p, presence := r.newProcess("run"), worker.Announce(machine)
+			run, err := worker.New(p.State, worker.Options{Presence: presence, Client: p.client})
 			if err == nil {
 				_, err = run.Run(p.ctx)
 			}
-			if wait = w.between(time.Minute, 3*time.Minute); p.dead() {
+			wait = w.between(time.Minute, 3*time.Minute)
+			if p.dead() {
 				wait = w.between(time.Second, 10*time.Second)
 			} else if err != nil {
 				w.t.Errorf("%s failed for no injected reason: %v", p.name, err)
 			}
-			dead[holder] = true
+			// This stands in for the Go runtime, which writes the file as a process crashes.
+			if p.crashed.Load() && os.WriteFile(presence.CrashLog, []byte("panic"), 0o600) != nil {
+				w.t.Errorf("%s could not write its crash log", p.name)
+			}
+			presence.Close(!p.dead())
 		}
 	})
 }

@@ -10,13 +10,15 @@ import (
 	"time"
 
 	"trawl/internal/app/fetcher"
-	"trawl/internal/app/wire"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
+	"trawl/internal/stage/store"
+	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 )
@@ -55,14 +57,14 @@ func TestRule2NoRequestIsSentAfterTheDeadline(t *testing.T) {
 	scripted(t, simple(), 40, func(w *world, r *region) {
 		p := r.newProcess("all")
 		var lease frontier.Lease
-		claimer := &claim.Stage{Slots: 1, Pack: 1, Holder: "test", Fate: claim.NoFate, Send: func(_ context.Context, b *message.Pack) error {
+		claimer := &claim.Stage{Platform: stage.Lambda(), Slots: 1, Holder: "test", Send: func(_ context.Context, b *message.Pack) error {
 			lease = b.Leases[0]
 			return nil
 		}}
-		stage, err := fetcher.New(p.State, fetch.Config{Platform: stage.Lambda(), Client: p.client, Send: wire.Store(p.State, stage.Lambda()).Apply})
+		stage, err := fetcher.New(p.State, fetch.Config{Platform: stage.Lambda(), Client: p.client, Send: store.New(p.State, stage.Lambda()).Apply})
 		for _, queued := range []time.Duration{0, 80 * time.Second} {
 			w.sleep(5 * time.Second)
-			claimer.Round(w.ctx, []*claim.Crawl{wire.Claim(p.State)})
+			claimer.Round(w.ctx, []*state.State{p.State})
 			if w.sleep(queued); err == nil {
 				err = stage.Run(w.ctx, &lease)
 			}
@@ -136,8 +138,8 @@ func TestAnIdlePausedOrSpentTickOnlyWritesItsHeartbeat(t *testing.T) {
 			if err := d.claim.invoke(nil); err != nil || time.Since(began) > time.Second {
 				w.t.Errorf("%s: a tick took %s of simulated time (%v)", state, time.Since(began), err)
 			}
-			if w.sleep(time.Hour); w.requests() != requests || d.spent != (state == "spent") {
-				w.t.Errorf("%s: %d more requests, spent=%t", state, w.requests()-requests, d.spent)
+			if w.sleep(time.Hour); w.requests() != requests || (d.metric(deploy.MetricBudgetSpent) == 1.0) != (state == "spent") {
+				w.t.Errorf("%s: %d more requests, BudgetSpent=%v", state, w.requests()-requests, d.metric(deploy.MetricBudgetSpent))
 			}
 		})
 	}

@@ -115,6 +115,7 @@ func (p *process) Do(_ context.Context, request download.Request) (*download.Res
 		took = request.Timeout
 	}
 	if poison {
+		p.crashed.Store(true)
 		p.kill()
 	}
 	if !sleep(p.ctx, took) || p.dead() {

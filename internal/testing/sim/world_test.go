@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -129,6 +130,8 @@ type process struct {
 	name   string
 	ctx    context.Context
 	kill   func()
+	// crashed is set when a page killed it.
+	crashed atomic.Bool
 }
 
 func (r *region) newProcess(name string) *process {

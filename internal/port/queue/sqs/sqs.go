@@ -4,6 +4,7 @@ package sqs
 import (
 	"context"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -38,6 +39,9 @@ type Queue struct {
 func New(cfg aws.Config, url string, spill Spill) *Queue {
 	return &Queue{sqs.NewFromConfig(awsconf.Tune(cfg, attemptTimeout)), url, spill}
 }
+
+// Name is the last part of the queue's URL, and of its ARN.
+func (q *Queue) Name() string { return path.Base(q.url) }
 
 // Send implements queue.Sender. The receiver passes the message to Open.
 func (q *Queue) Send(ctx context.Context, body []byte) error {

@@ -1,4 +1,4 @@
-package main
+package storefunc
 
 import (
 	"context"
@@ -22,17 +22,17 @@ const postponement = time.Hour
 
 // admit handles a message of the intake queue. What it can use it admits; if
 // there is anything else, the message goes to the dead-letter queue with the reason.
-func (h *handler) admit(ctx context.Context, record *events.SQSMessage) error {
+func (h *Handler) admit(ctx context.Context, record *events.SQSMessage) error {
 	message, err := intake.Parse([]byte(record.Body))
 	if err != nil {
-		return h.intakeDead.Reject(ctx, record.Body, err.Error())
+		return h.IntakeDead.Reject(ctx, record.Body, err.Error())
 	}
-	p := h.Pipeline(message.Crawl)
-	if p == nil {
-		return h.intakeDead.Reject(ctx, record.Body, fmt.Sprintf("no crawl named %.80q is deployed", message.Crawl))
+	s := h.Env.Crawl(message.Crawl)
+	if s == nil {
+		return h.IntakeDead.Reject(ctx, record.Body, fmt.Sprintf("no crawl named %.80q is deployed", message.Crawl))
 	}
-	if p.Meter.Config().Share == 0 {
-		return h.intakeDead.Reject(ctx, record.Body, fmt.Sprintf("crawl %s has no shard in %s; use the intake queue of one of its regions", p.Crawl.Name, p.Region))
+	if s.Meter.Config().Share == 0 {
+		return h.IntakeDead.Reject(ctx, record.Body, fmt.Sprintf("crawl %s has no shard in %s; use the intake queue of one of its regions", s.Crawl.Name, s.Region))
 	}
 	var seeds []crawl.Seed
 	var faults []string
@@ -43,12 +43,13 @@ func (h *handler) admit(ctx context.Context, record *events.SQSMessage) error {
 			seeds = append(seeds, crawl.Seed{URL: u.String()})
 		}
 	}
-	requests, refused := intake.Sort(p.Shards, seeds)
-	cut, err := admitAll(ctx, p, requests)
+	requests, refused := intake.Sort(s.Shards, seeds)
+	cut, err := admitAll(ctx, s, requests)
 	if errors.Is(err, budget.ErrSpent) {
-		return errors.Join(err, h.intake.Postpone(ctx, record.ReceiptHandle, postponement))
+		return errors.Join(err, h.Intake.Postpone(ctx, record.ReceiptHandle, postponement))
 	}
-	if faults = append(faults, refused...); cut > 0 {
+	faults = append(faults, refused...)
+	if cut > 0 {
 		faults = append(faults, fmt.Sprintf("%d URLs are over scope.max_pages", cut))
 	}
 	if err != nil || len(faults) == 0 {
@@ -57,13 +58,15 @@ func (h *handler) admit(ctx context.Context, record *events.SQSMessage) error {
 	if len(faults) > 3 {
 		faults = append(faults[:3], fmt.Sprintf("and %d more", len(faults)-3))
 	}
-	return h.intakeDead.Reject(ctx, record.Body, strings.Join(faults, "; ")+"; any other URLs were admitted")
+	return h.IntakeDead.Reject(ctx, record.Body, strings.Join(faults, "; ")+"; any other URLs were admitted")
 }
 
-func admitAll(ctx context.Context, p *state.State, requests [][]frontier.Request) (cut int, err error) {
-	view, err := p.Control.View(ctx)
-	for i := 0; i < len(p.Shards) && err == nil; i++ {
-		if shard := p.Shards[i]; view.Barred(shard.Spec) != "" {
+// admitAll admits each shard's requests, or leaves them in its inbox if another region owns it.
+// It returns how many were over max_pages.
+func admitAll(ctx context.Context, s *state.State, requests [][]frontier.Request) (cut int, err error) {
+	view, err := s.Control.View(ctx)
+	for i := 0; i < len(s.Shards) && err == nil; i++ {
+		if shard := s.Shards[i]; view.Barred(shard.Spec) != "" {
 			err = shard.Post(ctx, requests[i])
 		} else {
 			var n int

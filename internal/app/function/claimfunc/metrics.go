@@ -1,11 +1,9 @@
-package main
+package claimfunc
 
 import (
 	"context"
-	"os"
 	"time"
 
-	"trawl/internal/app/emf"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
@@ -18,15 +16,15 @@ import (
 // under five minutes, so that no five-minute period goes without.
 const fillEvery = 4 * time.Minute
 
-func (h *handler) reportRegions(ctx context.Context) error {
+func (h *Handler) reportRegions(ctx context.Context) error {
 	silent := map[string]bool{}
-	for _, p := range h.Pipelines {
-		view, err := p.Control.View(ctx)
+	for _, s := range h.env.Crawls {
+		view, err := s.Control.View(ctx)
 		if err != nil {
 			return err
 		}
-		for _, region := range regions.Of(p.Crawl, p.Home) {
-			if heard := max(view.Heartbeats[region].At, view.Heartbeats[p.Region].Since); region != p.Region {
+		for _, region := range regions.Of(s.Crawl, s.Home) {
+			if heard := max(view.Heartbeats[region].At, view.Heartbeats[s.Region].Since); region != s.Region {
 				silent[region] = silent[region] || stamp.Now() > heard.Add(regions.Silence)
 			}
 		}
@@ -35,16 +33,16 @@ func (h *handler) reportRegions(ctx context.Context) error {
 	for _, isSilent := range silent {
 		metrics[deploy.MetricSilentRegions] += one(isSilent)
 	}
-	return emf.Write(os.Stdout, "", metrics)
+	return h.env.Report("", metrics)
 }
 
-func reportCrawl(ctx context.Context, p *state.State, round claim.Round, withFill bool) error {
-	share := p.Meter.Config().Share
+func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.Round, withFill bool) error {
+	share := s.Meter.Config().Share
 	if share == 0 {
 		// None of its shards can run here.
 		return nil
 	}
-	remaining, err := p.Meter.Remaining(ctx)
+	remaining, err := s.Meter.Remaining(ctx)
 	if err != nil {
 		return err
 	}
@@ -53,14 +51,14 @@ func reportCrawl(ctx context.Context, p *state.State, round claim.Round, withFil
 		deploy.MetricBudgetSpent: one(round.Spent),
 		deploy.MetricOverdue:     round.Overdue.Seconds() * one(!round.Spent),
 	}
-	if withFill && report.Expects(p.Crawl) {
-		status, err := report.Read(ctx, p, report.Options{})
+	if withFill && report.Expects(s.Crawl) {
+		status, err := report.Read(ctx, s, report.Options{})
 		if err != nil {
 			return err
 		}
 		metrics[deploy.MetricExpectMissed] = float64(len(status.Missed()))
 	}
-	return emf.Write(os.Stdout, p.Crawl.Name, metrics)
+	return h.env.Report(s.Crawl.Name, metrics)
 }
 
 func one(yes bool) float64 {

@@ -1,0 +1,24 @@
+package functions
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// Whatever a function links, it loads at each cold start.
+func TestOnlyFetchLinksTheExtractorAndTheWebClients(t *testing.T) {
+	for _, function := range []string{"claim", "fetch", "store"} {
+		out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./"+function).CombinedOutput()
+		if err != nil {
+			t.Fatalf("go list: %v\n%s", err, out)
+		}
+		linked := strings.Fields(string(out))
+		for _, heavy := range []string{"extract", "extract/tree", "web/download", "web/browser"} {
+			if got := slices.Contains(linked, "trawl/internal/"+heavy); got != (function == "fetch") {
+				t.Errorf("%s links %s: %t", function, heavy, got)
+			}
+		}
+	}
+}

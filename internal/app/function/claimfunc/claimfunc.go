@@ -1,0 +1,70 @@
+// Package claimfunc is the handler of the claim function, which a schedule starts each minute.
+package claimfunc
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"trawl/internal/app/function"
+	"trawl/internal/port/queue"
+	"trawl/internal/port/stamp"
+	"trawl/internal/stage/claim"
+	"trawl/internal/stage/message"
+	"trawl/internal/state"
+	"trawl/internal/state/frontier"
+)
+
+// Config is the function's part of the deployment.
+type Config struct {
+	// Fetch is the fetch function's queue, and Slots how many invocations of it may run at once.
+	Fetch queue.Sender
+	Slots int
+	// Poll is how long a tick keeps looking while there is work.
+	Poll time.Duration
+	// Bucket goes into the heartbeat, from which the command line learns it.
+	Bucket string
+}
+
+// Handler handles one tick at a time. Ticks in different processes may overlap.
+type Handler struct {
+	env    *function.Env
+	config Config
+	stage  *claim.Stage
+	// fillRead is when the fill rates were last reported.
+	fillRead time.Time
+}
+
+// New returns a handler for all the deployed crawls.
+func New(env *function.Env, config Config) *Handler {
+	return &Handler{env: env, config: config, stage: &claim.Stage{
+		Platform: env.Platform, Crawls: env.Crawls, Holder: "lambda", Slots: config.Slots,
+		RevisitsUntil: frontier.Forever, Send: function.Sender[message.Pack](config.Fetch),
+	}}
+}
+
+// Tick writes the heartbeats, claims for as long as there is work, and reports the metrics.
+// It returns at once when every crawl is idle, paused or out of budget.
+func (h *Handler) Tick(ctx context.Context) error {
+	var failures []error
+	for _, s := range h.env.Crawls {
+		failures = append(failures, s.Control.Tick(ctx, h.config.Bucket))
+	}
+	if errors.Join(failures...) == nil {
+		failures = append(failures, h.reportRegions(ctx))
+	}
+	until, last := stamp.Now().Add(h.config.Poll), map[*state.State]claim.Round{}
+	h.stage.Poll(ctx, until, nil, func(s *state.State, round claim.Round) bool {
+		last[s] = round
+		stopped := round.Err != nil || round.Paused || round.Spent
+		return !stopped && (round.Busy() || round.Next != 0 && round.Next < until)
+	})
+	withFill := time.Since(h.fillRead) > fillEvery
+	if withFill {
+		h.fillRead = time.Now()
+	}
+	for _, s := range h.env.Crawls {
+		failures = append(failures, last[s].Err, h.reportCrawl(ctx, s, last[s], withFill))
+	}
+	return errors.Join(failures...)
+}
