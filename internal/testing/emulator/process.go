@@ -2,10 +2,13 @@ package emulator
 
 import (
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"time"
 )
 
@@ -50,12 +53,26 @@ func serve(t T, command func(port string) *exec.Cmd, stop os.Signal) string {
 // FreeAddress returns a loopback address on which nothing listens.
 func FreeAddress(t T) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", loopback+":0")
+	address, err := FindAddress()
 	if err != nil {
-		t.Fatalf("find a free port: %v", err)
+		t.Fatalf("%v", err)
 	}
-	defer listener.Close()
-	return listener.Addr().String()
+	return address
+}
+
+// FindAddress is FreeAddress for a caller that has no T. Its port is below those that the system
+// hands out, so that a server which listens on port 0 cannot take it and be mistaken for ours.
+func FindAddress() (address string, err error) {
+	const firstPort, firstSystemPort, tries = 10_000, 32_768, 100
+	for range tries {
+		address = net.JoinHostPort(loopback, strconv.Itoa(firstPort+rand.IntN(firstSystemPort-firstPort)))
+		var listener net.Listener
+		listener, err = net.Listen("tcp", address)
+		if err == nil {
+			return address, listener.Close()
+		}
+	}
+	return "", fmt.Errorf("find a free port: %w", err)
 }
 
 // start returns a channel that closes when the process ends.

@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"time"
+
+	"trawl/internal/testing/emulator"
 )
 
 // instance is one execution environment: it takes one invocation at a time.
@@ -24,12 +26,13 @@ type instance struct {
 }
 
 func startInstance(ctx context.Context, rie string, f Function, env []string, logs io.Writer) (*instance, error) {
-	addresses, err := freeAddresses(2)
-	if err != nil {
+	address, err := emulator.FindAddress()
+	runtimeAPI, apiErr := emulator.FindAddress()
+	if err := errors.Join(err, apiErr); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(rie, "--log-level", "error", "--runtime-interface-emulator-address", addresses[0],
-		"--runtime-api-address", addresses[1], filepath.Join(f.Dir, "bootstrap"))
+	cmd := exec.Command(rie, "--log-level", "error", "--runtime-interface-emulator-address", address,
+		"--runtime-api-address", runtimeAPI, filepath.Join(f.Dir, "bootstrap"))
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = f.Dir, logs, logs, time.Second
 	cmd.Env = append([]string{
 		"LAMBDA_TASK_ROOT=" + f.Dir,
@@ -44,7 +47,7 @@ func startInstance(ctx context.Context, rie string, f Function, env []string, lo
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("start the runtime emulator: %w", err)
 	}
-	in := &instance{cmd: cmd, exited: make(chan struct{}), address: addresses[0]}
+	in := &instance{cmd: cmd, exited: make(chan struct{}), address: address}
 	go func() {
 		_ = cmd.Wait() // What it printed says more than its status.
 		close(in.exited)
@@ -54,19 +57,6 @@ func startInstance(ctx context.Context, rie string, f Function, env []string, lo
 		return nil, err
 	}
 	return in, nil
-}
-
-func freeAddresses(n int) ([]string, error) {
-	var addresses []string
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, fmt.Errorf("find a free port: %w", err)
-		}
-		defer listener.Close()
-		addresses = append(addresses, listener.Addr().String())
-	}
-	return addresses, nil
 }
 
 var errExited = errors.New("the runtime emulator exited before it listened")
