@@ -18,11 +18,11 @@ type bench struct {
 	cleanups []func()
 }
 
-// failure carries Fatalf's error up to within.
+// failure is the panic by which Fatalf ends a scenario. withBench recovers it.
 type failure struct{ error }
 
-// within runs an action, and then stops and removes all that it made.
-func within(ctx context.Context, action func(*bench)) (err error) {
+// withBench runs an action, and then stops its servers and removes its files.
+func withBench(ctx context.Context, action func(*bench)) (err error) {
 	b := &bench{ctx: ctx}
 	defer func() {
 		for _, cleanup := range slices.Backward(b.cleanups) {
@@ -62,16 +62,17 @@ func (b *bench) must(err error) {
 // say reports progress on standard error, which keeps it out of the tables.
 func (b *bench) say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
 
-// await looks once a second, and fails when the limit has passed.
+// await calls done once a second, and fails when the limit has passed.
 func (b *bench) await(what string, limit time.Duration, done func() bool) {
 	for deadline := time.Now().Add(limit); !done(); time.Sleep(time.Second) {
-		if b.must(b.ctx.Err()); time.Now().After(deadline) {
+		b.must(b.ctx.Err())
+		if time.Now().After(deadline) {
 			b.Fatalf("gave up after %v waiting for %s", limit, what)
 		}
 	}
 }
 
-// path names something in the repository.
+// path joins the parts to the repository's root.
 func (b *bench) path(parts ...string) string {
 	return filepath.Join(emulator.Root(b), filepath.Join(parts...))
 }

@@ -13,9 +13,9 @@ import (
 const jitter = 1
 
 func hosts(flags *flag.FlagSet) func(*bench) {
-	count := size(flags, "hosts", 100, "hosts")
-	pages := size(flags, "pages", 100, "pages on each host")
-	rate := size(flags, "rate", 2, "requests a second to each host")
+	count := positiveFlag(flags, "hosts", 100, "hosts")
+	pages := positiveFlag(flags, "pages", 100, "pages on each host")
+	rate := positiveFlag(flags, "rate", 2, "requests a second to each host")
 	latency := flags.Duration("latency", 100*time.Millisecond, "each host's wait before it answers")
 	return func(b *bench) {
 		s := b.shop(site.Config{Hosts: *count, Pages: *pages, Latency: *latency})
@@ -32,7 +32,7 @@ func hosts(flags *flag.FlagSet) func(*bench) {
 	}
 }
 
-// judgeRate ends a table of targets. Too slow is a missed target; too fast is a broken promise.
+// judgeRate prints the last rows of a table of targets. Too slow a crawl only misses a target; too fast a one fails the run.
 func (b *bench) judgeRate(logs []site.Log, rate float64) {
 	share, excess := site.Share(logs, rate), 0.0
 	for _, log := range logs {

@@ -26,15 +26,15 @@ const (
 const onLoopback = "scope: {allow_networks: [127.0.0.0/8]}"
 
 func lambda(flags *flag.FlagSet) func(*bench) {
-	pages := size(flags, "pages", 180, "pages, and so about the seconds, of the polite crawl")
-	batch := size(flags, "batch", 45, "pages in each lease of the full message: 45 at the default rate, and at most 1000")
+	pages := positiveFlag(flags, "pages", 180, "pages, and so about the seconds, of the polite crawl")
+	batch := positiveFlag(flags, "batch", 45, "pages in each lease of the full message: 45 at the default rate, and at most 1000")
 	return func(b *bench) {
 		binaries := map[string]string{}
 		for _, name := range functionNames() {
 			binaries[name] = b.buildFunction(name)
 		}
 		trawl := b.trawlBinary()
-		b.must(within(b.ctx, func(b *bench) { b.politeHost(trawl, binaries, *pages) }))
+		b.must(withBench(b.ctx, func(b *bench) { b.politeHost(trawl, binaries, *pages) }))
 		b.functions(trawl, binaries, *batch)
 	}
 }
@@ -71,7 +71,7 @@ func (b *bench) deploy(c *crawl, binaries map[string]string) *deployment {
 		Latency: map[string]time.Duration{"dynamodb": tableLatency, "sqs": queueLatency, "s3": blobLatency},
 	})
 	b.Cleanup(gateway.Close)
-	d := &deployment{crawl: c.on(gateway.Endpoint(lambdas.Caller{})), gateway: gateway, launchers: b.TempDir()}
+	d := &deployment{crawl: c.onEmulator(gateway.Endpoint(lambdas.Caller{})), gateway: gateway, launchers: b.TempDir()}
 	for _, name := range functionNames() {
 		launcher := filepath.Join(d.launchers, name)
 		script := fmt.Sprintf("#!/bin/sh\necho $$ >>%s\nexec %s\n", quoted(launcher+".pids"), quoted(binaries[name]))
@@ -96,7 +96,7 @@ func (d *deployment) crawlAll(s *shop) {
 	d.region.Schedule(time.Minute)
 	d.b.await("the functions to store every page", 5*time.Minute+3*time.Duration(s.Pages)*time.Second, func() bool {
 		d.b.must(d.region.Err())
-		// Asking the site first keeps `status` from taking the cores meanwhile.
+		// The site is asked first, because running `status` takes CPU from the crawl that is being measured.
 		if whole, _ := s.served(); whole < pages {
 			return false
 		}

@@ -55,11 +55,12 @@ func run(ctx context.Context, args []string) (status int) {
 	for _, c := range chosen {
 		flags := flag.NewFlagSet(c.name, flag.ExitOnError)
 		action := c.declare(flags)
-		if _ = flags.Parse(args); flags.NArg() > 0 {
+		_ = flags.Parse(args) // A bad flag ends the program.
+		if flags.NArg() > 0 {
 			fmt.Fprintf(os.Stderr, "unexpected argument %q: name one scenario, then its flags\n", flags.Arg(0))
 			return 2
 		}
-		err := within(ctx, action)
+		err := withBench(ctx, action)
 		if ctx.Err() != nil {
 			return 130
 		}
@@ -78,10 +79,11 @@ func usage(all []command) {
 	}
 }
 
-// size declares a flag for a number that is at least 1.
-func size(flags *flag.FlagSet, name string, value int, about string) *int {
+// positiveFlag declares a flag for a number that is at least 1.
+func positiveFlag(flags *flag.FlagSet, name string, value int, about string) *int {
 	flags.Func(name, fmt.Sprintf("%s (default %d)", about, value), func(text string) (err error) {
-		if value, err = strconv.Atoi(text); err != nil || value < 1 {
+		value, err = strconv.Atoi(text)
+		if err != nil || value < 1 {
 			return errors.New("want a whole number of at least 1")
 		}
 		return nil

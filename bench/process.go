@@ -8,22 +8,22 @@ import (
 	"time"
 )
 
-// used is what one process took.
-type used struct {
+// resources is the time and memory that one process took.
+type resources struct {
 	wall, cpu time.Duration
-	// peakMB is zero where the system does not tell.
+	// peakMB is zero where the system does not report it.
 	peakMB float64
 }
 
 // measure runs a command to its end, which must be a success.
-func (b *bench) measure(cmd *exec.Cmd) used {
+func (b *bench) measure(cmd *exec.Cmd) resources {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	began := time.Now()
 	b.must(cmd.Start())
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
-	var u used
+	var u resources
 	for look := time.Tick(10 * time.Millisecond); ; {
 		select {
 		case <-look:
@@ -44,6 +44,6 @@ func peakMB(pid int) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, rest, _ := bytes.Cut(status, []byte("VmHWM:"))
 	var kilobytes float64
-	_, _ = fmt.Sscan(string(rest), &kilobytes) // It stays zero.
+	_, _ = fmt.Sscan(string(rest), &kilobytes) // Where there is no such line, it stays zero.
 	return kilobytes * 1024 / 1e6
 }

@@ -10,11 +10,11 @@ import (
 
 const memoryTargetMB = 200
 
-// scaled is what the three commands took on a crawl of one size.
-type scaled struct{ run, export, status used }
+// scaled is the resources that the three commands took on a crawl of one size.
+type scaled struct{ run, export, status resources }
 
 func scale(flags *flag.FlagSet) func(*bench) {
-	pages := size(flags, "pages", 3000, "pages of the smaller crawl; 100000 makes the larger a million")
+	pages := positiveFlag(flags, "pages", 3000, "pages of the smaller crawl; 100000 makes the larger a million")
 	return func(b *bench) {
 		binary := b.trawlBinary()
 		small, large := b.crawlOf(binary, *pages), b.crawlOf(binary, 10**pages)
@@ -35,18 +35,19 @@ func scale(flags *flag.FlagSet) func(*bench) {
 func (b *bench) crawlOf(binary string, pages int) (took scaled) {
 	b.say("crawling %d pages", pages)
 	s := b.shop(site.Config{Hosts: 1, Pages: pages})
-	c := b.crawl(binary, site.CrawlFile("scale", s.seeds(), unlimited, roomFor(pages)))
+	c := b.crawl(binary, site.CrawlFile("scale", s.seeds(), unlimited, maxPagesFor(pages)))
 	took.run = c.run()
 	took.export = c.check(s, pages)
 	var counted status
-	if counted, took.status = c.status(); counted.Pages.Done != pages {
+	counted, took.status = c.status()
+	if counted.Pages.Done != pages {
 		b.Fatalf("status shows %d pages done of %d", counted.Pages.Done, pages)
 	}
 	return took
 }
 
-// roomFor lifts max_pages only where the default would cut the crawl short.
-func roomFor(pages int) string {
+// maxPagesFor returns a setting that raises max_pages, only where the default would cut the crawl short.
+func maxPagesFor(pages int) string {
 	if pages <= 1_000_000 {
 		return ""
 	}

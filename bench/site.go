@@ -18,8 +18,8 @@ import (
 const unlimited = "politeness: {rate: unlimited, concurrency: 16}"
 
 func serveSite(flags *flag.FlagSet) func(*bench) {
-	hosts := size(flags, "hosts", 1, "hosts, each on a loopback port")
-	pages := size(flags, "pages", 30_000, "pages on each host")
+	hosts := positiveFlag(flags, "hosts", 1, "hosts, each on a loopback port")
+	pages := positiveFlag(flags, "pages", 30_000, "pages on each host")
 	unlinked := flags.Int("unlinked", 0, "further pages that no page links to")
 	latency := flags.Duration("latency", 0, "the wait before each answer")
 	port := flags.Int("control", 0, "the loopback port that serves /hosts and /log")
@@ -37,7 +37,7 @@ func serveSite(flags *flag.FlagSet) func(*bench) {
 	}
 }
 
-// shop is the site in a process of its own, whose time is no crawler's.
+// shop is the site in a process of its own, so that its CPU time is not counted as a crawler's.
 type shop struct {
 	site.Config
 	b       *bench
@@ -90,7 +90,7 @@ func (s *shop) check(crawler, path string, pages int) {
 	file, err := os.Open(path)
 	s.b.must(err)
 	defer file.Close()
-	// Colly now and then visits a page twice, as its "seen?" and "mark" race. Its downloads show that.
+	// Colly now and then visits a page twice, because it checks and marks a URL in two steps. Its count of downloads shows it.
 	if err := site.Check(file, s.Hosts, pages); err != nil && (crawler != "Colly" || !errors.Is(err, site.ErrRepeated)) {
 		s.b.Fatalf("%s: %w", crawler, err)
 	}

@@ -18,7 +18,7 @@ type entrant struct {
 	name string
 	shop *shop
 	// crawl starts from nothing, and checks the records.
-	crawl func(*shop) used
+	crawl func(*shop) resources
 
 	speeds, peaks []float64
 	cpus          []time.Duration
@@ -26,14 +26,14 @@ type entrant struct {
 }
 
 func speed(flags *flag.FlagSet) func(*bench) {
-	pages := size(flags, "pages", 5000, "pages for trawl and Colly")
-	scrapyPages := size(flags, "scrapy-pages", 1000, "pages for Scrapy")
-	rounds := size(flags, "rounds", 3, "runs of each crawler")
+	pages := positiveFlag(flags, "pages", 5000, "pages for trawl and Colly")
+	scrapyPages := positiveFlag(flags, "scrapy-pages", 1000, "pages for Scrapy")
+	rounds := positiveFlag(flags, "rounds", 3, "runs of each crawler")
 	return func(b *bench) {
 		s := b.shop(site.Config{Hosts: 1, Pages: *pages})
 		var exports []time.Duration
 		binary := b.trawlBinary()
-		trawl := &entrant{name: "trawl", shop: s, crawl: func(s *shop) used {
+		trawl := &entrant{name: "trawl", shop: s, crawl: func(s *shop) resources {
 			c := b.crawl(binary, site.CrawlFile("speed", s.seeds(), unlimited))
 			took := c.run()
 			exports = append(exports, c.check(s, s.Pages).wall)
@@ -83,9 +83,9 @@ func (e *entrant) print() {
 		fmt.Sprintf("%.2f ms", 1000*median(e.cpus).Seconds()/float64(e.shop.Pages)), megabytes(median(e.peaks)))
 }
 
-func (b *bench) colly() func(*shop) used {
+func (b *bench) colly() func(*shop) resources {
 	binary := b.build(b.path("bench", "colly"), nil)
-	return func(s *shop) used {
+	return func(s *shop) resources {
 		out, err := os.Create(filepath.Join(b.TempDir(), "records.jsonl"))
 		b.must(err)
 		defer out.Close()
@@ -97,7 +97,7 @@ func (b *bench) colly() func(*shop) used {
 	}
 }
 
-func (b *bench) scrapy(s *shop) used {
+func (b *bench) scrapy(s *shop) resources {
 	out := filepath.Join(b.TempDir(), "records.jsonl")
 	cmd := exec.CommandContext(b.ctx, "scrapy", "runspider", b.path("bench", "scrapy", "spider.py"), "-a", "seed="+s.seeds()[0], "-O", out)
 	cmd.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1", "no_proxy=127.0.0.1")

@@ -30,8 +30,8 @@ func (b *bench) crawl(binary, text string) *crawl {
 	return c
 }
 
-// on keeps the state in tables that it creates at an emulator's endpoint.
-func (c *crawl) on(endpoint string) *crawl {
+// onEmulator keeps the state in tables that it creates at an emulator's endpoint.
+func (c *crawl) onEmulator(endpoint string) *crawl {
 	c.aws = emulator.Env(endpoint, lambdas.Home)
 	c.b.measure(c.command("tables", "create", c.file))
 	return c
@@ -45,7 +45,7 @@ func (c *crawl) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (c *crawl) do(stdout io.Writer, verb string, args ...string) used {
+func (c *crawl) do(stdout io.Writer, verb string, args ...string) resources {
 	if c.aws != nil {
 		args = append(args, "--aws")
 	}
@@ -54,10 +54,10 @@ func (c *crawl) do(stdout io.Writer, verb string, args ...string) used {
 	return c.b.measure(cmd)
 }
 
-func (c *crawl) run() used { return c.do(nil, "run") }
+func (c *crawl) run() resources { return c.do(nil, "run") }
 
-// check exports the records, holds them against the site, and returns what the export took.
-func (c *crawl) check(s *shop, pages int) used {
+// check exports the records, compares them with the site, and returns what the export took.
+func (c *crawl) check(s *shop, pages int) resources {
 	path := filepath.Join(filepath.Dir(c.file), "records.jsonl")
 	export := c.do(nil, "export", "-o", path)
 	s.check("trawl", path, pages)
@@ -71,7 +71,7 @@ type status struct {
 	}
 }
 
-func (c *crawl) status() (s status, took used) {
+func (c *crawl) status() (s status, took resources) {
 	var out bytes.Buffer
 	took = c.do(&out, "status", "--json")
 	c.b.must(json.Unmarshal(out.Bytes(), &s))

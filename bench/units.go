@@ -17,7 +17,7 @@ const (
 	ampleBudget = "budget: {writes_per_day: 1000000000}"
 )
 
-// bill is what one run cost on the wire, and what trawl's own meter made of it.
+// bill is what one run cost on the wire, and what trawl's own meter counted.
 type bill struct {
 	name            string
 	pages           int
@@ -37,8 +37,8 @@ type biller struct {
 }
 
 func units(flags *flag.FlagSet) func(*bench) {
-	pages := size(flags, "pages", 1500, "pages of the crawls of one host")
-	hosts := size(flags, "hosts", 3000, "hosts of the crawl of one page each")
+	pages := positiveFlag(flags, "pages", 1500, "pages of the crawls of one host")
+	hosts := positiveFlag(flags, "hosts", 3000, "hosts of the crawl of one page each")
 	return func(b *bench) {
 		r := biller{b, b.trawlBinary(), emulator.NewWire(b, emulator.Dynalite(b))}
 		warm, cold := r.newPages(*pages)
@@ -71,11 +71,11 @@ func atMost(measure string, figure, target float64) {
 }
 
 func (r biller) start(name string, s *shop, settings ...string) *crawl {
-	return r.crawl(r.binary, site.CrawlFile(name, s.seeds(), append(settings, unlimited, ampleBudget)...)).on(r.wire.URL)
+	return r.crawl(r.binary, site.CrawlFile(name, s.seeds(), append(settings, unlimited, ampleBudget)...)).onEmulator(r.wire.URL)
 }
 
 // bill prices the commands that work runs.
-func (r biller) bill(name string, c *crawl, pages int, work func() used) bill {
+func (r biller) bill(name string, c *crawl, pages int, work func() resources) bill {
 	r.say("%s: %d pages", name, pages)
 	before, _ := c.status()
 	r.wire.Reset()
@@ -94,7 +94,7 @@ func (r biller) newPages(pages int) (warm, cold bill) {
 	s := r.shop(site.Config{Hosts: 1, Pages: pages, Unlinked: coldPages})
 	c := r.start("new", s)
 	warm = r.bill("New pages", c, pages, c.run)
-	cold = r.bill("New pages, cold worker", c, coldPages, func() used {
+	cold = r.bill("New pages, cold worker", c, coldPages, func() resources {
 		c.do(nil, "add", site.Seeds(s.urls, pages, pages+coldPages)...)
 		return c.run()
 	})
@@ -107,7 +107,7 @@ func (r biller) revisits(pages int) (first, again bill) {
 	c := r.start("revisits", s, fmt.Sprint("revisit: ", revisitAfter))
 	first = r.bill("New pages, with `revisit`", c, pages, c.run)
 	s.takeLogs()
-	// The second more allows for due times that were rounded up.
+	// The extra second allows for due times that were rounded up.
 	time.Sleep(revisitAfter + time.Second)
 	again = r.bill("Unchanged revisits", c, pages, c.run)
 	if whole, unchanged := s.served(); whole != 0 || unchanged != pages {

@@ -68,7 +68,7 @@ func storeGrants(r *regionStack) []grant {
 	}
 }
 
-// onTable grants on this region's replica alone.
+// onTable allows the actions on this region's replica of a table, and on no other.
 func (r *regionStack) onTable(name table.Name, actions ...string) grant {
 	return grant{r.arn("dynamodb", "table/"+name.Physical()), actions}
 }
@@ -81,7 +81,7 @@ func send(q awssqs.Queue) grant {
 	return grant{q.QueueArn(), []string{"sqs:SendMessage"}}
 }
 
-// consume is what Lambda's event source does in the function's name.
+// consume allows the calls with which Lambda reads a queue, which it makes in the function's role.
 func consume(q awssqs.Queue, more ...string) grant {
 	return grant{q.QueueArn(), append([]string{"sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"}, more...)}
 }
@@ -95,7 +95,7 @@ const managedSecret = "secretsmanager:"
 // secretID is a secret's name or ARN. It admits no wildcard, as it goes into a policy.
 var secretID = regexp.MustCompile(`^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]+$`)
 
-// readSecrets covers the secrets of the crawls that this region may run.
+// readSecrets allows reading the secrets of the crawls that this region may run.
 func (r *regionStack) readSecrets() []grant {
 	var ids []string
 	for _, c := range r.plan.crawlsIn(r.region) {
@@ -120,7 +120,7 @@ func (r *regionStack) arn(service, resource string) *string {
 	return r.FormatArn(&awscdk.ArnComponents{Service: &service, Resource: &resource})
 }
 
-// newRole holds its policy inline, so that the function never exists without it.
+// newRole puts the policy inside the role, so that the function is never deployed before its permissions.
 func (r *regionStack) newRole(function string, grants []grant) awsiam.Role {
 	policy := awsiam.NewPolicyDocument(nil)
 	for _, g := range grants {

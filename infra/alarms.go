@@ -22,23 +22,23 @@ type alarm struct {
 	metric        awscloudwatch.IMetric
 	threshold     float64
 	periods       int
-	// wanted turns it round: the alarm is for a metric that is under the threshold, or missing.
-	wanted bool
+	// below reverses the test: the alarm goes off when the metric is under the threshold, or missing.
+	below bool
 }
 
 const (
 	period = 5 * time.Minute
-	// budgetNear is in percent.
+	// budgetNear is the percentage of the budget at which the first alarm goes off.
 	budgetNear   = 80
 	stalledAfter = 30 * time.Minute
 )
 
-// alarms are kept few, as each is billed by the month.
+// alarms lists the region's alarms. They are few, because each is billed by the month.
 func (r *regionStack) alarms() []alarm {
 	alarms := []alarm{{
 		name:    "silent",
 		meaning: "No tick in this region has reached the tables for ten minutes.",
-		metric:  metric(deploy.MetricHeartbeat, "", "Sum", r.region), threshold: 1, periods: 2, wanted: true,
+		metric:  metric(deploy.MetricHeartbeat, "", "Sum", r.region), threshold: 1, periods: 2, below: true,
 	}}
 	// A region that is wholly down takes its own alarms with it, so those that share a crawl watch each other.
 	if slices.ContainsFunc(r.plan.crawlsIn(r.region), func(c *crawl.Crawl) bool { return len(r.plan.regionsOf(c)) > 1 }) {
@@ -51,7 +51,7 @@ func (r *regionStack) alarms() []alarm {
 	for _, q := range []queue{r.fetchQueue, r.storeQueue, r.intakeQueue} {
 		alarms = append(alarms, alarm{
 			name:    q.name + "-dead-letters",
-			meaning: "Messages wait in " + *physical(q.name + "-dead") + ".",
+			meaning: "Messages wait in " + *physicalName(q.name + "-dead") + ".",
 			metric:  q.dead.MetricApproximateNumberOfMessagesVisible(nil), threshold: 1, periods: 1,
 		})
 	}
@@ -105,7 +105,7 @@ func crawlAlarms(c *crawl.Crawl, region string) []alarm {
 	return alarms
 }
 
-// metric is one that the functions report. crawlName is empty for those without a dimension.
+// metric names a metric that the functions report. crawlName is empty for one that covers all crawls.
 func metric(name, crawlName, statistic, region string) awscloudwatch.Metric {
 	props := &awscloudwatch.MetricProps{
 		Namespace:  jsii.String(deploy.Namespace),
@@ -124,7 +124,7 @@ func (r *regionStack) addAlarms() {
 	notify := awscloudwatchactions.NewSnsAction(r.newTopic())
 	for _, a := range r.alarms() {
 		props := &awscloudwatch.AlarmProps{
-			AlarmName:          physical(a.name),
+			AlarmName:          physicalName(a.name),
 			AlarmDescription:   jsii.String(a.meaning + " See docs/operations.md."),
 			Metric:             a.metric,
 			Threshold:          &a.threshold,
@@ -132,7 +132,7 @@ func (r *regionStack) addAlarms() {
 			ComparisonOperator: awscloudwatch.ComparisonOperator_GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
 			TreatMissingData:   awscloudwatch.TreatMissingData_NOT_BREACHING,
 		}
-		if a.wanted {
+		if a.below {
 			props.ComparisonOperator = awscloudwatch.ComparisonOperator_LESS_THAN_THRESHOLD
 			props.TreatMissingData = awscloudwatch.TreatMissingData_BREACHING
 		}
@@ -140,10 +140,10 @@ func (r *regionStack) addAlarms() {
 	}
 }
 
-// newTopic makes one for each region: an alarm can notify no other.
+// newTopic makes the region's own topic, because an alarm cannot notify a topic in another region.
 func (r *regionStack) newTopic() awssns.Topic {
 	topic := awssns.NewTopic(r.Stack, jsii.String("alarms"), &awssns.TopicProps{
-		TopicName:  physical("alarms"),
+		TopicName:  physicalName("alarms"),
 		EnforceSSL: jsii.Bool(true),
 	})
 	// The policy that enforces TLS replaces the default one, which let alarms publish.

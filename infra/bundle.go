@@ -14,7 +14,7 @@ import (
 // compiler writes a function's binary to a file.
 type compiler func(ctx context.Context, function, arch, file string) error
 
-// compile needs no Docker. Its flags make the binary depend on the source
+// compile builds a function without Docker. Its flags make the binary depend on the source
 // alone, so that a function is uploaded again only when it has changed.
 func compile(ctx context.Context, function, arch, file string) error {
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc",
@@ -26,7 +26,7 @@ func compile(ctx context.Context, function, arch, file string) error {
 	return nil
 }
 
-// bundle fills dir with a folder for each function: its zip, before zipping.
+// bundle fills dir with a folder for each function, which the CDK then zips.
 func bundle(ctx context.Context, p plan, build compiler, dir string) error {
 	for _, f := range functions() {
 		root := filepath.Join(dir, f.name)

@@ -46,7 +46,7 @@ func dollars(amount float64) string {
 	return fmt.Sprintf("$%.2f", amount)
 }
 
-// roughly keeps two digits, rounding down: the units a page are an estimate.
+// roughly rounds down to two significant digits, because the units that a page costs are an estimate.
 func roughly(pages float64) int64 {
 	n, scale := int64(pages), int64(1)
 	for n >= 100 {

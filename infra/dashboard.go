@@ -12,7 +12,7 @@ import (
 // newDashboard shows every region on one page.
 func newDashboard(stack awscdk.Stack, p plan) {
 	// Dashboards are named across the whole account, which may hold another deployment.
-	board := awscloudwatch.NewDashboard(stack, jsii.String("dashboard"), &awscloudwatch.DashboardProps{DashboardName: physical(p.home)})
+	board := awscloudwatch.NewDashboard(stack, jsii.String("dashboard"), &awscloudwatch.DashboardProps{DashboardName: physicalName(p.home)})
 	board.AddWidgets(
 		graph("Pages stored", perCrawl(p, deploy.MetricPages, "Sum")),
 		graph("Failures", perCrawl(p, deploy.MetricFailures, "Sum")),
@@ -70,7 +70,7 @@ func perResource(p plan, namespace, name, statistic, dimension string, resources
 				Namespace:     &namespace,
 				MetricName:    &name,
 				Statistic:     &statistic,
-				DimensionsMap: &map[string]*string{dimension: physical(resource)},
+				DimensionsMap: &map[string]*string{dimension: physicalName(resource)},
 				Region:        &region,
 				Label:         jsii.String(resource + " " + region),
 			}))

@@ -57,7 +57,7 @@ func newGlobalTable(stack awscdk.Stack, name table.Name, replicas []*awsdynamodb
 	}
 }
 
-// newRegionalTable holds only what can be had again, so it goes with its stack.
+// newRegionalTable is deleted with its stack, because it holds only sessions, which a new login replaces.
 func newRegionalTable(stack awscdk.Stack, name table.Name, ceiling int) awsdynamodb.Table {
 	return awsdynamodb.NewTable(stack, jsii.String(string(name)), &awsdynamodb.TableProps{
 		TableName:            jsii.String(name.Physical()),

@@ -21,7 +21,7 @@ type function struct {
 	name     string
 	memoryMB int
 	timeout  time.Duration
-	// What it has in a region's stack.
+	// These give its environment, its permissions and its trigger in a region's stack.
 	environment func(*regionStack) map[string]*string
 	grants      func(*regionStack) []grant
 	trigger     func(*regionStack, awslambda.Function)
@@ -58,7 +58,7 @@ func triggerClaim(r *regionStack, claim awslambda.Function) {
 	minute, never := duration(time.Minute), jsii.Number(0)
 	claim.ConfigureAsyncInvoke(&awslambda.EventInvokeConfigOptions{MaxEventAge: minute, RetryAttempts: never})
 	awsevents.NewRule(r.Stack, jsii.String("tick"), &awsevents.RuleProps{
-		RuleName: physical("tick"),
+		RuleName: physicalName("tick"),
 		Schedule: awsevents.Schedule_Rate(awscdk.Duration_Minutes(jsii.Number(1))),
 		Targets: &[]awsevents.IRuleTarget{
 			awseventstargets.NewLambdaFunction(claim, &awseventstargets.LambdaFunctionProps{MaxEventAge: minute, RetryAttempts: never}),
@@ -76,7 +76,7 @@ func triggerStore(r *regionStack, store awslambda.Function) {
 	feed(store, r.intakeQueue, 10, intakeConcurrency)
 }
 
-// feed bounds the concurrency at the event source, because a new account can reserve none.
+// feed connects a queue to a function. It limits concurrency there, because a new account cannot reserve any.
 func feed(fn awslambda.Function, from queue, batchSize, concurrency int) {
 	fn.AddEventSourceMapping(&from.name, &awslambda.EventSourceMappingOptions{
 		EventSourceArn:          from.live.QueueArn(),
@@ -93,7 +93,7 @@ func (r *regionStack) addFunctions(dir string) {
 	}
 	for _, f := range functions() {
 		logs := awslogs.NewLogGroup(r.Stack, jsii.String(f.name+"-logs"), &awslogs.LogGroupProps{
-			LogGroupName:  jsii.String("/aws/lambda/" + *physical(f.name)),
+			LogGroupName:  jsii.String("/aws/lambda/" + *physicalName(f.name)),
 			Retention:     awslogs.RetentionDays_ONE_MONTH,
 			RemovalPolicy: awscdk.RemovalPolicy_DESTROY,
 		})
@@ -104,7 +104,7 @@ func (r *regionStack) addFunctions(dir string) {
 		}
 		maps.Copy(environment, f.environment(r))
 		f.trigger(r, awslambda.NewFunction(r.Stack, &f.name, &awslambda.FunctionProps{
-			FunctionName: physical(f.name),
+			FunctionName: physicalName(f.name),
 			Code:         awslambda.Code_FromAsset(jsii.String(filepath.Join(dir, f.name)), nil),
 			Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 			Handler:      jsii.String("bootstrap"),

@@ -63,7 +63,7 @@ func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
 	}
 	want := deployment{home: east, replicas: []string{frankfurt, east}, running: []string{frankfurt}}
 	for _, regions := range [][]string{{east}, {tokyo, west, frankfurt}} {
-		got, err := survey(t.Context(), account, regions)
+		got, err := readDeployment(t.Context(), account, regions)
 		wantError(t, err)
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(want)); diff != "" {
 			t.Errorf("through %v: %s", regions, diff)
@@ -72,7 +72,7 @@ func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
 }
 
 func TestUnreachableRegionIsNotTakenForAnEmptyOne(t *testing.T) {
-	_, err := survey(t.Context(), stacks{}, []string{east, tokyo})
+	_, err := readDeployment(t.Context(), stacks{}, []string{east, tokyo})
 	wantError(t, err, "no route")
 }
 

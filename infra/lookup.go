@@ -28,8 +28,8 @@ const lookUpTimeout = 20 * time.Second
 
 // lookUp finds the deployment that touches one of the regions, or the caller's own.
 func lookUp(ctx context.Context, regions []string) (deployment, error) {
-	// The CDK sets this only when it has credentials that work. Trusting it keeps
-	// a synth without them from waiting on the network.
+	// The CDK sets this only when it has credentials that work. Without them, giving
+	// up here keeps the synth from waiting on the network.
 	account := os.Getenv("CDK_DEFAULT_ACCOUNT")
 	if account == "" {
 		return deployment{}, errors.New("the CDK found no AWS credentials")
@@ -50,7 +50,7 @@ func lookUp(ctx context.Context, regions []string) (deployment, error) {
 	if own := os.Getenv("CDK_DEFAULT_REGION"); own != "" && !slices.Contains(regions, own) {
 		regions = append(slices.Clone(regions), own)
 	}
-	return survey(ctx, cloudFormation{cfg}, regions)
+	return readDeployment(ctx, cloudFormation{cfg}, regions)
 }
 
 // stackReader returns a stack's outputs, or none if there is no such stack.
@@ -58,7 +58,7 @@ type stackReader interface {
 	outputs(ctx context.Context, region, stack string) (map[string]string, error)
 }
 
-func survey(ctx context.Context, stacks stackReader, regions []string) (deployment, error) {
+func readDeployment(ctx context.Context, stacks stackReader, regions []string) (deployment, error) {
 	home, err := findHome(ctx, stacks, regions)
 	if err != nil || home == "" {
 		return deployment{}, err
@@ -80,7 +80,7 @@ func survey(ctx context.Context, stacks stackReader, regions []string) (deployme
 	return now, nil
 }
 
-// findHome asks every stack that it could meet, as each of them names the home.
+// findHome returns the home region from the first of trawl's stacks that exists, or "" if none does.
 func findHome(ctx context.Context, stacks stackReader, regions []string) (string, error) {
 	var failed error
 	for _, region := range regions {

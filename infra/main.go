@@ -30,7 +30,7 @@ func run() error {
 	return synth(ctx, app, compile, os.Stderr)
 }
 
-// synth refuses what it can before the slow work of compiling begins.
+// synth builds the stacks. It checks the settings, crawls and regions first, because compiling is slow.
 func synth(ctx context.Context, app awscdk.App, build compiler, notes io.Writer) error {
 	given, _ := app.Node().GetAllContext(nil).(map[string]any)
 	s, err := readSettings(given, notes)

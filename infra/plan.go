@@ -26,7 +26,7 @@ func (p plan) regions() []string {
 	return distinct(all)
 }
 
-// replicas lists the regions that hold the global tables. Home does, even if it crawls nothing.
+// replicas lists the regions that hold the global tables. The home region is one even if it crawls nothing.
 func (p plan) replicas() []string {
 	return distinct(append(p.regions(), p.home))
 }

@@ -15,7 +15,7 @@ import (
 // messageRetention is the longest that SQS keeps a message.
 const messageRetention = 14 * day
 
-// regionStack is all that one region needs to crawl, but for the global tables.
+// regionStack is all that one region needs to crawl, except the global tables.
 type regionStack struct {
 	awscdk.Stack
 	plan   plan
@@ -65,7 +65,7 @@ func (r *regionStack) newBucket() awss3.Bucket {
 		EnforceSSL:        jsii.Bool(true),
 		RemovalPolicy:     awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
 		LifecycleRules: &[]*awss3.LifecycleRule{
-			// A spilled body must outlive the dead letter that points to it.
+			// A message too large for SQS is kept here, and must outlive the dead letter that points to it.
 			expire(deploy.SpillPrefix, messageRetention+day),
 			expire(deploy.ArchivePrefix, time.Duration(r.plan.archiveDays)*day),
 		},
@@ -75,7 +75,7 @@ func (r *regionStack) newBucket() awss3.Bucket {
 func (r *regionStack) newQueue(name string, timeout time.Duration, receives int) queue {
 	props := func(name string) *awssqs.QueueProps {
 		return &awssqs.QueueProps{
-			QueueName:       physical(name),
+			QueueName:       physicalName(name),
 			RetentionPeriod: duration(messageRetention),
 			Encryption:      awssqs.QueueEncryption_SQS_MANAGED,
 			EnforceSSL:      jsii.Bool(true),
@@ -83,8 +83,8 @@ func (r *regionStack) newQueue(name string, timeout time.Duration, receives int)
 	}
 	dead := awssqs.NewQueue(r.Stack, jsii.String(name+"-dead"), props(name+"-dead"))
 	live := props(name)
-	// AWS advises six timeouts, to ride out throttling. The event sources' maximum
-	// concurrency avoids that, and a lane should not wait so long for a retry.
+	// AWS advises six times the function's timeout, in case Lambda throttles it. The event sources'
+	// maximum concurrency prevents throttling, and a lane should not wait so long for a retry.
 	live.VisibilityTimeout = duration(timeout + 30*time.Second)
 	live.DeadLetterQueue = &awssqs.DeadLetterQueue{Queue: dead, MaxReceiveCount: jsii.Number(receives)}
 	return queue{name: name, live: awssqs.NewQueue(r.Stack, jsii.String(name+"-queue"), live), dead: dead}

@@ -84,7 +84,7 @@ func (r *contextReader) refuse(key, want string) {
 		key, r.text(key, ""), want, key))
 }
 
-// text spells a value as the command line would: cdk.json may hold numbers.
+// text returns a value as it would be typed after -c, since cdk.json may hold it as a number.
 func (r *contextReader) text(key, fallback string) string {
 	if !slices.Contains(r.read, key) {
 		r.read = append(r.read, key)

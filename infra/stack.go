@@ -23,9 +23,9 @@ func output(stack awscdk.Stack, name string, value *string) {
 	awscdk.NewCfnOutput(stack, &name, &awscdk.CfnOutputProps{Value: value})
 }
 
-// physical names a queue, a function or an alarm. Names are fixed, so that the
+// physicalName names a queue, a function or an alarm. Names are fixed, so that the
 // docs and other systems can spell them.
-func physical(name string) *string { return jsii.String("trawl-" + name) }
+func physicalName(name string) *string { return jsii.String("trawl-" + name) }
 
 func duration(d time.Duration) awscdk.Duration {
 	return awscdk.Duration_Seconds(jsii.Number(d.Seconds()))

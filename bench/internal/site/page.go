@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A page's 50 links. Only its children are new to a crawl that goes breadth first.
+// Each page has 50 links. In a crawl that goes breadth first, only those to its children are new.
 const (
 	// menuLinks are the same on every page.
 	menuLinks = 20

@@ -17,7 +17,7 @@ import (
 type Config struct {
 	// Hosts each have a loopback port, and Pages pages that can be reached from page 0.
 	Hosts, Pages int
-	// Unlinked pages follow those. No page links to them.
+	// Unlinked is the number of further pages on each host, to which no page links.
 	Unlinked int
 	Latency  time.Duration
 }

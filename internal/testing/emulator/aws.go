@@ -10,7 +10,7 @@ import (
 
 const dummyKey = "testing"
 
-// Dynalite starts an empty DynamoDB that is atomic under races, and returns its endpoint.
+// Dynalite starts an empty DynamoDB emulator whose conditional writes are atomic, and returns its endpoint.
 func Dynalite(t T) string {
 	t.Helper()
 	tool := Tool(t, "dynalite")

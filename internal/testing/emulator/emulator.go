@@ -25,7 +25,7 @@ func Root(t T) string {
 	t.Helper()
 	_, source, _, _ := runtime.Caller(0)
 	working, _ := os.Getwd()
-	// The source's path survives a test's Chdir, and the working folder survives -trimpath.
+	// Both are tried: a test may change the working folder, and -trimpath hides the source's path.
 	for _, dir := range []string{filepath.Dir(source), working} {
 		for ; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			if mod, _ := os.ReadFile(filepath.Join(dir, "go.mod")); bytes.HasPrefix(mod, []byte("module trawl\n")) {

@@ -48,7 +48,7 @@ func Unprivileged(cmd *exec.Cmd) *exec.Cmd {
 	return cmd
 }
 
-// unprivilegedDir is not under TempDir, which no other user may enter.
+// unprivilegedDir makes a folder for the user nobody. TempDir will not do, as no other user may enter it.
 func unprivilegedDir(t T) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "trawl-postgres-")

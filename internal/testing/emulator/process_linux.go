@@ -5,7 +5,7 @@ import (
 	"syscall"
 )
 
-// dieWithParent covers a test binary that times out or is killed, and so runs no clean-up.
+// dieWithParent ends the server even if the test binary times out or is killed, and so runs no clean-up.
 func dieWithParent(cmd *exec.Cmd) { attributes(cmd).Pdeathsig = syscall.SIGKILL }
 
 func runAs(cmd *exec.Cmd, id int) {

@@ -63,7 +63,7 @@ func newUpstream(t T, endpoint string) upstream {
 	return upstream{endpoint, transport}
 }
 
-// send sees the request through even if its client has gone, as AWS would.
+// send completes the request even if its client has gone, as AWS would.
 func (u upstream) send(r *http.Request, body []byte) (reply, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	defer cancel()

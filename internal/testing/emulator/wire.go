@@ -14,7 +14,7 @@ import (
 const targetPrefix = "DynamoDB_20120810."
 
 // Wire is a proxy in front of dynalite that counts what AWS would bill in one
-// replica. It shares no code with trawl's own meter, so it can judge it.
+// replica. It shares no code with trawl's own meter, so tests can check the meter against it.
 type Wire struct {
 	// URL is the endpoint to give to the clients.
 	URL string
@@ -120,7 +120,7 @@ func (w *Wire) write(r *http.Request, body []byte) (reply, error) {
 	return answer, err
 }
 
-// current reads the item that a refused write ran into.
+// current reads the item that made a conditional write fail, since its size sets the bill.
 func (w *Wire) current(r *http.Request, write wireRequest) (wireItem, error) {
 	key := write.Key
 	if key == nil {
@@ -137,7 +137,7 @@ func (w *Wire) current(r *http.Request, write wireRequest) (wireItem, error) {
 }
 
 func (w *Wire) read(r *http.Request, operation string, body []byte) (reply, error) {
-	// A scan is billed for what it passed over, which only the server knows.
+	// A scan is billed for every item that it read, returned or not, which only the server knows.
 	capacity := `"NONE"`
 	if operation == "Scan" {
 		capacity = `"TOTAL"`
@@ -185,10 +185,12 @@ func (w *Wire) exchange(r *http.Request, body []byte, member, value string) (c c
 		return c, err
 	}
 	members[member] = json.RawMessage(value)
-	if body, err = json.Marshal(members); err != nil {
+	body, err = json.Marshal(members)
+	if err != nil {
 		return c, err
 	}
-	if c.answer, err = w.upstream.send(r, body); err != nil || c.answer.status != http.StatusOK {
+	c.answer, err = w.upstream.send(r, body)
+	if err != nil || c.answer.status != http.StatusOK {
 		return c, err
 	}
 	err = json.Unmarshal(c.answer.body, &c.result)

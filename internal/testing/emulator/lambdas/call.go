@@ -28,7 +28,7 @@ type Call struct {
 // Caller is who made a call. The zero value is the test itself.
 type Caller struct {
 	Function, Region string
-	// EventSource is Lambda polling a queue in the function's name.
+	// EventSource is set when the call is Lambda's own polling of a queue for the function.
 	EventSource bool
 }
 

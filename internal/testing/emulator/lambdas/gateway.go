@@ -27,7 +27,7 @@ type Backends struct {
 type Gateway struct {
 	backends Backends
 	client   *http.Client
-	motoTurn sync.Mutex
+	motoLock sync.Mutex
 
 	mu      sync.Mutex
 	servers map[Caller]*httptest.Server
@@ -76,7 +76,7 @@ func (g *Gateway) Close() {
 }
 
 // nextSend is closed when a message is next sent. It stands in for long polling,
-// which would hold moto's one turn.
+// which would block every other call, as moto gets one request at a time.
 func (g *Gateway) nextSend() <-chan struct{} {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -95,7 +95,8 @@ func (g *Gateway) serve(caller Caller, w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		status, reply = http.StatusBadGateway, []byte(err.Error())
 	}
-	if call.Status = status; status != http.StatusOK {
+	call.Status = status
+	if status != http.StatusOK {
 		call.Refusal = refusal(reply)
 	}
 	g.record(call)
@@ -107,10 +108,10 @@ func (g *Gateway) forward(call Call, r *http.Request, header http.Header) (int, 
 	target := g.backends.DynamoDB
 	if call.Service != "dynamodb" || target == "" {
 		target = g.backends.Moto
-		g.motoTurn.Lock()
-		defer g.motoTurn.Unlock()
+		g.motoLock.Lock()
+		defer g.motoLock.Unlock()
 	}
-	// The caller's context is left out: moto is busy until it answers, whoever still listens.
+	// The caller's context is left out, so that the lock is held until moto answers even if the caller has gone.
 	request, err := http.NewRequest(r.Method, target+r.URL.RequestURI(), bytes.NewReader(call.Body))
 	if err != nil {
 		return 0, nil, err

@@ -49,7 +49,7 @@ func startInstance(ctx context.Context, rie string, f Function, env []string, lo
 	}
 	in := &instance{cmd: cmd, exited: make(chan struct{}), address: address}
 	go func() {
-		_ = cmd.Wait() // What it printed says more than its status.
+		_ = cmd.Wait() // Its status is dropped, because the logs say why it ended.
 		close(in.exited)
 	}()
 	if err := in.await(ctx); err != nil {

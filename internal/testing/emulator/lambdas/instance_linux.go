@@ -5,7 +5,7 @@ import (
 	"syscall"
 )
 
-// endWithParent covers a test that is killed, and so closes nothing.
+// endWithParent stops the emulator even if the test is killed, and so runs no clean-up.
 func endWithParent(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 }

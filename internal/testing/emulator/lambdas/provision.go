@@ -133,13 +133,15 @@ func (m *queueMaker) create(ctx context.Context, name string, attributes map[str
 		return queue{}
 	}
 	created, err := m.client.CreateQueue(ctx, &sqs.CreateQueueInput{QueueName: &name, Attributes: attributes})
-	if m.err = err; err != nil {
+	if err != nil {
+		m.err = err
 		return queue{}
 	}
 	read, err := m.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
 		QueueUrl: created.QueueUrl, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameQueueArn},
 	})
-	if m.err = err; err != nil {
+	if err != nil {
+		m.err = err
 		return queue{}
 	}
 	return queue{url: *created.QueueUrl, arn: read.Attributes["QueueArn"]}

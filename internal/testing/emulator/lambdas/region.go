@@ -37,11 +37,11 @@ type Function struct {
 	MemoryMB int
 }
 
-// Invocation is one that has ended.
+// Invocation is one call of a function that has ended.
 type Invocation struct {
 	Function string
 	Took     time.Duration
-	// Err is an error, a crash or a timeout. A partial batch reply is none.
+	// Err is an error, a crash or a timeout. It is nil when the reply only lists failed messages.
 	Err error
 }
 
@@ -170,7 +170,7 @@ func (r *Region) Err() error {
 	return errors.Join(r.faults...)
 }
 
-// Invocations lists those that have ended.
+// Invocations lists the calls that have ended so far.
 func (r *Region) Invocations() []Invocation {
 	r.mu.Lock()
 	defer r.mu.Unlock()
