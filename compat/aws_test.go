@@ -113,6 +113,8 @@ func TestTablesShowWhatTheReleaseShowedAndTheirArchiveIsReextracted(t *testing.T
 		u := newUpgrade(t, release)
 		u.restore(0)
 		u.checkOutputs(u.outputs)
+		u.trawl("failover", shop, "--back")
+		u.checkTypes(`{"shards": [{}, {"waits": ""}]}`, "status", shop, "--json")
 		u.restore(0)
 		u.checkReextract(u.releasedHistory(u.outputs))
 	})

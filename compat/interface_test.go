@@ -29,6 +29,18 @@ func TestFileWithEveryReleasedKeyIsAccepted(t *testing.T) {
 	p.trawl("check", "every-key.yaml")
 }
 
+// The fixtures are of healthy crawls, so their outputs lack these keys.
+func TestJSONKeepsTheKeysThatShowTrouble(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, today)
+	p.env = append(p.env, `ACCOUNT={"username": "ann", "password": "a-wrong-password"}`)
+	p.trawl("run", shop)
+	p.checkTypes(`{"accounts": [{"resting": ""}], "hosts": [{"trouble": "", "paused_until": ""}]}`, "status", shop, "--json")
+	p.checkTypes(`{"waits": ""}`, "why", shop, "http://shop.example/list", "--geo", "de", "--json")
+	p.edit(shop, "geo: us", "geo: ca")
+	p.checkTypes(`{"orphans": [{"geo": "", "pool": "", "pages": {"done": 0}}]}`, "status", shop, "--json")
+}
+
 // checkRemain requires each line of a file to be among today's.
 func checkRemain(t *testing.T, file string, todays []string) {
 	t.Helper()

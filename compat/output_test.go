@@ -26,7 +26,6 @@ type status struct {
 		InFlight                                int `json:"in_flight"`
 	}
 	Retries map[string]int
-	Shards  []struct{ Geo, Owner string }
 }
 
 func (p *project) outputs(fixture string, s shift) []output {
@@ -42,6 +41,12 @@ func (p *project) checkOutputs(outputs []output) {
 			p.t.Errorf("trawl %s: %s", strings.Join(released.Args, " "), loss)
 		}
 	}
+}
+
+// checkTypes requires a command's JSON to have the keys of an example, with the same types.
+func (p *project) checkTypes(example string, args ...string) {
+	p.t.Helper()
+	p.checkOutputs([]output{{Args: args, Lines: decode[any](p.t, example), TypesOnly: true}})
 }
 
 // promised takes out of a command's lines what no program may rely on.
