@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/seedfile"
 	"trawl/internal/stage/intake"
@@ -62,7 +63,7 @@ func (a *cli) readSeeds(args []string) (seeds []crawl.Seed, refused []string, er
 }
 
 func (a *cli) add(ctx context.Context, c *crawl.Crawl, geo string, seeds []crawl.Seed, refused []string) error {
-	s, err := a.open(ctx, c, operating)
+	s, err := a.open(ctx, c, backend.Operating)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (a *cli) add(ctx context.Context, c *crawl.Crawl, geo string, seeds []crawl
 	requests, outside := intake.Sort(shards, seeds)
 	refused = append(refused, outside...)
 	for i, shard := range shards {
-		_, owned, err := s.atOwner(ctx, shard)
+		_, owned, err := s.AtOwner(ctx, shard)
 		if err != nil {
 			return err
 		}

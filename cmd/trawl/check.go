@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
 )
@@ -20,7 +21,7 @@ the budget against the pages that are known: those in the state, or else the see
 		Example: "  trawl check shoes.yaml",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
 		a.warn(c)
-		s, err := a.open(ctx, c, reading)
+		s, err := a.open(ctx, c, backend.Reading)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"trawl/internal/app"
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/extract"
@@ -17,9 +18,9 @@ import (
 	"trawl/internal/state/frontier"
 )
 
-// does gives a command its action, and checks the arguments against those that its
+// define gives a command its action, and checks the arguments against those that its
 // Use line names: "NAME" is required, "[NAME]" is not, and "..." allows more.
-func (a *cli) does(command *cobra.Command, action func(ctx context.Context, args []string) error) *cobra.Command {
+func (a *cli) define(command *cobra.Command, action func(ctx context.Context, args []string) error) *cobra.Command {
 	names := strings.Fields(command.Use)[1:]
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if len(args) < len(names) && !strings.HasPrefix(names[len(args)], "[") {
@@ -37,7 +38,7 @@ func (a *cli) does(command *cobra.Command, action func(ctx context.Context, args
 	return command
 }
 
-// onFile is does for a command whose first argument is a crawl file.
+// onFile defines a command whose first argument is a crawl file, and gives it the flags that choose a backend.
 func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c *crawl.Crawl, args []string) error) *cobra.Command {
 	command.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
@@ -46,16 +47,17 @@ func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c 
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	flags := command.Flags()
-	flags.StringVar(&a.stateDir, "state", ".trawl", "the `folder` of the local state")
-	flags.BoolVar(&a.aws, "aws", false, "use the deployed DynamoDB tables, found through the usual AWS settings")
+	flags.StringVar(&a.stateFlag, "state", backend.DefaultFolder, "the `folder` of the local state")
+	aws := flags.Bool("aws", false, "use the deployed DynamoDB tables, found through the usual AWS settings")
 	_ = command.MarkFlagDirname("state") // The flag exists.
-	return a.does(command, func(ctx context.Context, args []string) error {
-		if a.stateDir == "" {
+	return a.define(command, func(ctx context.Context, args []string) error {
+		if a.stateFlag == "" {
 			return usageError("--state needs a folder")
 		}
 		if strings.Contains(args[0], "://") {
 			return usageError("FILE is a crawl file, not a URL; `trawl init URL` writes one")
 		}
+		a.backend = backend.Choose(a.stateFlag, *aws)
 		c, err := loader().Load(args[0])
 		if err != nil {
 			return err

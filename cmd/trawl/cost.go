@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/cost"
 )
@@ -24,7 +25,7 @@ for a million pages and for a month, in the file's regions and at its revisit.
 A local run is enough, even one that was stopped early.`,
 		Example: "  trawl cost shoes.yaml\n  trawl cost shoes.yaml --aws --json | jq .per_month",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
-		s, err := a.openExisting(ctx, c, reading)
+		s, err := a.openExisting(ctx, c, backend.Reading)
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
 	"trawl/internal/ops/cost"
 	"trawl/internal/ops/demo"
@@ -26,7 +27,7 @@ const demoRows = 4
 func (a *cli) demoCommand() *cobra.Command {
 	var serve bool
 	var address string
-	command := a.does(&cobra.Command{
+	command := a.define(&cobra.Command{
 		Use:     "demo",
 		Short:   "Crawl a built-in shop from two geos; no account, no network",
 		Example: "  trawl demo\n  trawl demo --serve     # then, in another terminal: trawl init http://127.0.0.1:8765",
@@ -62,7 +63,7 @@ func (a *cli) demo(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	p := inMemory(ctx, c)
+	p := backend.InMemory(ctx, c)
 	w, err := worker.New(p, worker.Options{})
 	if err != nil {
 		return err
@@ -83,7 +84,8 @@ func (a *cli) printDemo(ctx context.Context, p *state.State, took time.Duration)
 	out.row("id", "geo", "name", "price", "currency")
 	total := 0
 	err = p.Records.Each(ctx, records.Filter{}, func(r shared.Record) error {
-		if total++; total <= demoRows*len(p.Shards) {
+		total++
+		if total <= demoRows*len(p.Shards) {
 			fields := fieldsOf(r)
 			text := func(name string) string { return strings.Trim(string(fields[name]), `"`) }
 			out.row(r.ID, r.Geo, text("name"), text("price"), text("currency"))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/export"
 	"trawl/internal/port/table"
@@ -62,7 +63,8 @@ func (o *exportOptions) check() (err error) {
 	if !named && slices.Contains(exportFormats(), extension) {
 		o.format = extension
 	}
-	switch o.format = cmp.Or(strings.ToLower(o.format), "jsonl"); {
+	o.format = cmp.Or(strings.ToLower(o.format), "jsonl")
+	switch {
 	case !slices.Contains(exportFormats(), o.format):
 		return usageError("unknown format %q; use %s", o.format, strings.Join(exportFormats(), ", "))
 	case !named && slices.Contains([]string{"xlsx", "xls", "ods", "tsv", "xml", "gz", "zst", "zip"}, extension):
@@ -92,14 +94,14 @@ func (a *cli) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) erro
 	if o.format == "parquet" && o.output == "" && isTerminal(a.stdout) {
 		return usageError("Parquet is not for a terminal; add -o PATH")
 	}
-	s, err := a.open(ctx, c, reading)
+	s, err := a.open(ctx, c, backend.Reading)
 	if err != nil {
 		return err
 	}
-	if s.missing && (o.output != "" || o.to != "") {
+	if s.Missing && (o.output != "" || o.to != "") {
 		// An empty file must not take the place of yesterday's.
 		return errors.New(a.noState(c))
-	} else if s.missing {
+	} else if s.Missing {
 		a.say("%s", a.noState(c))
 	}
 	// What a removed shard left can still be exported.
@@ -138,7 +140,7 @@ func isSameFile(a, b string) bool {
 	return err == nil && other == nil && os.SameFile(first, second)
 }
 
-func writeRecords(ctx context.Context, s *opened, o *exportOptions, w io.Writer) error {
+func writeRecords(ctx context.Context, s *backend.Opened, o *exportOptions, w io.Writer) error {
 	var sink export.Sink
 	switch columns := export.Columns(s.Crawl, strings.Fields(o.Type)); o.format {
 	case "csv":

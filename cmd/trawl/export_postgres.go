@@ -3,20 +3,19 @@ package main
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 	"os"
-	"slices"
 	"strings"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/ops/export"
 	"trawl/internal/port/stamp"
-	"trawl/shared"
 )
 
-func (a *cli) exportToPostgres(ctx context.Context, s *opened, o *exportOptions) error {
+func (a *cli) exportToPostgres(ctx context.Context, s *backend.Opened, o *exportOptions) error {
 	dsn := o.to
 	if name, ok := strings.CutPrefix(dsn, "env:"); ok {
-		if dsn = os.Getenv(name); dsn == "" {
+		dsn = os.Getenv(name)
+		if dsn == "" {
 			return usageError("--to env:%s: that variable is not set", name)
 		}
 	} else if !strings.HasPrefix(dsn, "postgres://") && !strings.HasPrefix(dsn, "postgresql://") {
@@ -26,9 +25,9 @@ func (a *cli) exportToPostgres(ctx context.Context, s *opened, o *exportOptions)
 	if err != nil {
 		return err
 	}
-	sync := syncer{opened: s, options: o, sink: sink, seed: maphash.MakeSeed()}
+	sync := export.Sync{From: s.State, Filter: o.Filter, To: sink, Repeated: o.follow}
 	for first := true; ; first = false {
-		n, err := sync.pass(ctx)
+		n, err := sync.Update(ctx)
 		switch {
 		case err != nil && (first || ctx.Err() != nil):
 			return errors.Join(err, sink.Close())
@@ -41,47 +40,8 @@ func (a *cli) exportToPostgres(ctx context.Context, s *opened, o *exportOptions)
 			return sink.Close()
 		}
 		if err := stamp.Sleep(ctx, o.interval); err != nil {
-			_ = sink.Close() // Each pass was flushed.
+			_ = sink.Close() // Each update was flushed.
 			return err
 		}
 	}
-}
-
-// syncer writes the records that differ from its last pass. Going by content and
-// not by time, it also catches a result that was stored late, and a record gone stale.
-type syncer struct {
-	*opened
-	options *exportOptions
-	sink    *export.PostgresSink
-	seed    maphash.Seed
-	// written holds a hash of each record of the last pass, sorted.
-	written []uint64
-}
-
-func (s *syncer) pass(ctx context.Context) (n int, err error) {
-	var seen []uint64
-	types := s.Crawl.Types()
-	err = s.Records.Each(ctx, s.options.Filter, func(r shared.Record) error {
-		if !slices.Contains(types, r.Type) {
-			// A type that the crawl file has dropped has no table.
-			return nil
-		}
-		hash := maphash.Comparable(s.seed, [...]string{r.Type, r.ID, r.Geo, r.Pool, r.State, r.LastSeen, r.LastChanged})
-		if s.options.follow {
-			seen = append(seen, hash)
-		}
-		if _, same := slices.BinarySearch(s.written, hash); same {
-			return nil
-		}
-		n++
-		return s.sink.Write(r)
-	})
-	if err == nil {
-		err = s.sink.Flush()
-	}
-	if err == nil {
-		slices.Sort(seen)
-		s.written = seen
-	}
-	return n, err
 }

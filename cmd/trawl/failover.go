@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/frontier"
@@ -33,7 +34,7 @@ the shard, and goes on. Set AWS_REGION to a region that is up.`,
 		if (o.to == "") != o.back {
 			return usageError("give either --to REGION or --back")
 		}
-		if !a.aws {
+		if !a.backend.Traits().Regional {
 			return usageError("a local crawl has no regions; add --aws")
 		}
 		return a.failover(ctx, c, &o)
@@ -45,7 +46,7 @@ the shard, and goes on. Set AWS_REGION to a region that is up.`,
 }
 
 func (a *cli) failover(ctx context.Context, c *crawl.Crawl, o *failoverOptions) error {
-	s, err := a.open(ctx, c, operating)
+	s, err := a.open(ctx, c, backend.Operating)
 	if err != nil {
 		return err
 	}

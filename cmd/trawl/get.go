@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/web/weburl"
 	"trawl/shared"
@@ -22,7 +23,7 @@ func (a *cli) getCommand() *cobra.Command {
 		Short:   "Show one ID in every shard, with what changed",
 		Example: "  trawl get shoes.yaml SKU-1\n  trawl get shoes.yaml SKU-1 --json",
 	}, func(ctx context.Context, c *crawl.Crawl, args []string) error {
-		s, err := a.openExisting(ctx, c, reading)
+		s, err := a.openExisting(ctx, c, backend.Reading)
 		if err != nil {
 			return err
 		}

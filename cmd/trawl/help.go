@@ -23,7 +23,7 @@ func (a *cli) addHelp(root *cobra.Command) {
 		case "completion":
 			command.Use = "completion [SHELL]"
 			command.Example = "  source <(trawl completion bash)\n  trawl completion fish > ~/.config/fish/completions/trawl.fish"
-			a.does(command, func(context.Context, []string) error {
+			a.define(command, func(context.Context, []string) error {
 				var shells []string
 				for _, shell := range command.Commands() {
 					shells = append(shells, shell.Name())

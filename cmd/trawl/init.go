@@ -18,7 +18,7 @@ import (
 func (a *cli) initCommand() *cobra.Command {
 	var output string
 	var force bool
-	command := a.does(&cobra.Command{
+	command := a.define(&cobra.Command{
 		Use:     "init URL",
 		Short:   "Look at a site and write a crawl file for it",
 		Long:    "Read a site's robots.txt, its sitemaps and a few pages, politely, and write a short crawl\nfile that works as it is. The file's name goes to standard output.",

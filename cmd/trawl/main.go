@@ -8,12 +8,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"trawl/internal/app"
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/state/budget"
 )
@@ -27,7 +29,7 @@ const (
 	exitInterrupted = 130
 )
 
-// exitError is an error with a status of its own. With no text, all has been said.
+// exitError is an error with an exit status of its own. Its text is empty if the command has printed the reason already.
 type exitError struct {
 	status int
 	text   string
@@ -43,9 +45,9 @@ func usageError(format string, args ...any) error {
 type cli struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	// stateDir and aws say where the state is.
-	stateDir string
-	aws      bool
+	// backend is where the state is, as the flags say. stateFlag is the value of --state.
+	backend   backend.Backend
+	stateFlag string
 	// started is set once the command line has been understood.
 	started bool
 	closers []func()
@@ -63,8 +65,8 @@ func (a *cli) main(ctx context.Context, args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
-	for i := len(a.closers) - 1; i >= 0; i-- {
-		a.closers[i]()
+	for _, closer := range slices.Backward(a.closers) {
+		closer()
 	}
 	var exit *exitError
 	var file *crawlfile.Error

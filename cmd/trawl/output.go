@@ -63,7 +63,8 @@ func (s *sheet) section(title string) {
 	if s.text.Len() > 0 {
 		s.text.WriteByte('\n')
 	}
-	if title = printable(title); s.bold {
+	title = printable(title)
+	if s.bold {
 		title = "\x1b[1m" + title + "\x1b[0m"
 	}
 	s.text.WriteString(title + "\n")

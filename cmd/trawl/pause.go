@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 )
 
@@ -14,7 +15,7 @@ func (a *cli) pauseCommand() *cobra.Command {
 		Short:   "Stop every worker's requests until resume",
 		Example: "  trawl pause shoes.yaml --aws",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
-		s, err := a.open(ctx, c, operating)
+		s, err := a.open(ctx, c, backend.Operating)
 		if err != nil {
 			return err
 		}
@@ -32,7 +33,7 @@ func (a *cli) resumeCommand() *cobra.Command {
 		Short:   "Let a paused crawl go on, and try its resting accounts again",
 		Example: "  trawl resume shoes.yaml --aws",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
-		s, err := a.open(ctx, c, operating)
+		s, err := a.open(ctx, c, backend.Operating)
 		if err != nil {
 			return err
 		}
@@ -43,7 +44,7 @@ func (a *cli) resumeCommand() *cobra.Command {
 			if len(c.Pools[shard.Spec.Pool].Accounts) == 0 {
 				continue
 			}
-			p, _, err := s.atOwner(ctx, shard)
+			p, _, err := s.AtOwner(ctx, shard)
 			if err == nil {
 				err = p.Sessions.EndRests(ctx)
 			}

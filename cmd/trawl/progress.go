@@ -4,47 +4,37 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
 	"trawl/internal/ops/report"
+	"trawl/internal/port/stamp"
 )
 
-// showProgress keeps one line up to date on a terminal, and says nothing anywhere
-// else. A watch also gets its hourly housekeeping here.
-func (a *cli) showProgress(ctx context.Context, s *opened, w *worker.Worker, watch bool) (stop func()) {
+// drawEvery is the time between two updates of the progress line.
+const drawEvery = 250 * time.Millisecond
+
+// showProgress keeps one line up to date on a terminal, and says nothing anywhere else.
+func (a *cli) showProgress(ctx context.Context, s *backend.Opened, w *worker.Worker) (stop func()) {
+	if !isTerminal(a.stderr) || os.Getenv("TERM") == "dumb" {
+		return func() {}
+	}
 	ctx, cancel := context.WithCancel(ctx)
-	done := make(chan struct{})
-	var draws, hours <-chan time.Time
-	if isTerminal(a.stderr) && os.Getenv("TERM") != "dumb" {
-		draws = time.Tick(250 * time.Millisecond)
-	}
-	if watch {
-		hours = time.Tick(time.Hour)
-	}
-	go func() {
-		defer close(done)
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
 		line := progressLine{state: s, worker: w, since: time.Now()}
-		for {
-			select {
-			case <-draws:
-				a.draw(line.text(ctx))
-			case <-hours:
-				// What fails here fails for the run too, which reports it.
-				_ = expire(ctx, s.Tables)
-			case <-ctx.Done():
-				if draws != nil {
-					a.draw("")
-				}
-				return
-			}
+		for stamp.Sleep(ctx, drawEvery) == nil {
+			a.draw(line.text(ctx))
 		}
-	}()
+		a.draw("")
+	})
 	return func() {
 		cancel()
-		<-done
+		drawing.Wait()
 	}
 }
 
@@ -57,12 +47,12 @@ func (a *cli) draw(text string) {
 }
 
 type progressLine struct {
-	state  *opened
+	state  *backend.Opened
 	worker *worker.Worker
 	status *report.Status
-	// nextRead spaces the reads of every lane by what they take.
+	// nextRead is when to read the status again. The longer a read takes, the rarer it is.
 	nextRead time.Time
-	// rate is over the last few seconds: since then there were before observations.
+	// rate is the observations a second. It is measured from the time since, when their count was before.
 	rate   float64
 	since  time.Time
 	before int64

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/state/frontier"
 	"trawl/internal/web/weburl"
@@ -23,7 +24,7 @@ func (a *cli) recrawlCommand() *cobra.Command {
 		if err != nil {
 			return usageError("--match: %v", err)
 		}
-		s, err := a.openExisting(ctx, c, operating)
+		s, err := a.openExisting(ctx, c, backend.Operating)
 		if err != nil {
 			return err
 		}
@@ -32,7 +33,7 @@ func (a *cli) recrawlCommand() *cobra.Command {
 			return err
 		}
 		for _, shard := range shards {
-			_, owned, err := s.atOwner(ctx, shard)
+			_, owned, err := s.AtOwner(ctx, shard)
 			if err != nil {
 				return err
 			}

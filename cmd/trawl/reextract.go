@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/app/fetcher"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
@@ -22,7 +23,7 @@ func (a *cli) reextractCommand() *cobra.Command {
 store what it yields. No record's last_seen moves, and no link is followed.`,
 		Example: "  trawl reextract shoes.yaml",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
-		s, err := a.openExisting(ctx, c, operating)
+		s, err := a.openExisting(ctx, c, backend.Operating)
 		if err != nil {
 			return err
 		}
@@ -60,7 +61,7 @@ func (a *cli) sayReread(c *crawl.Crawl, total fetch.Reread) {
 }
 
 // stillMissed says whether the changed rules have cured what expect complained of.
-func (a *cli) stillMissed(ctx context.Context, s *opened) error {
+func (a *cli) stillMissed(ctx context.Context, s *backend.Opened) error {
 	status, err := report.Read(ctx, s.State, report.Options{})
 	if err != nil || len(status.Missed()) == 0 {
 		return err
@@ -72,13 +73,13 @@ func (a *cli) stillMissed(ctx context.Context, s *opened) error {
 	return &exitError{status: exitExpect}
 }
 
-func reextract(ctx context.Context, s *opened, geo string) (total fetch.Reread, err error) {
+func reextract(ctx context.Context, s *backend.Opened, geo string) (total fetch.Reread, err error) {
 	shards, err := inGeo(s.Shards, geo)
 	if err != nil {
 		return total, err
 	}
 	for _, shard := range shards {
-		p, owned, err := s.atOwner(ctx, shard)
+		p, owned, err := s.AtOwner(ctx, shard)
 		if err != nil {
 			return total, err
 		}

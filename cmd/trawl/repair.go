@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage"
@@ -29,7 +30,7 @@ restored to: pages stored from then on are fetched again, since their records ma
 		if err != nil {
 			return err
 		}
-		s, err := a.openExisting(ctx, c, operating)
+		s, err := a.openExisting(ctx, c, backend.Operating)
 		if err != nil {
 			return err
 		}
@@ -58,7 +59,7 @@ func (a *cli) repair(ctx context.Context, p *state.State, shard *frontier.Shard)
 		return nil
 	}
 	step := frontier.Step{Region: p.Region, Holder: "repair", Fate: stage.UnknownFate, Repairs: view.Repairs(shard.Spec), Seeds: func(int) int { return 0 }}
-	if a.noWorker(p.Crawl) {
+	if a.backend.NoWorker(p.Crawl) {
 		step.Fate = func(string) (dead, blame bool) { return true, false }
 	}
 	for {

@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
@@ -32,54 +31,42 @@ With --aws this machine is one more worker on the deployed tables.`,
 
 func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	a.warn(c)
-	s, err := a.open(ctx, c, running)
+	s, err := a.open(ctx, c, backend.Running)
 	if err != nil {
 		return err
 	}
-	presence, err := a.announce(ctx, c)
+	presence, err := a.backend.Announce(ctx, c)
 	if err != nil {
 		return err
 	}
 	clean := false
-	// A panic on this goroutine runs deferred calls before the runtime logs it, so only a clean end stops the logging.
 	defer func() { presence.Close(clean) }()
 	presence.LogCrashes()
-	if err := expire(ctx, s.Tables); err != nil {
-		return err
-	}
 	options := worker.Options{Presence: presence, Watch: watch}
-	if watch && a.aws {
-		options.Survive = a.occasionally()
+	if watch && a.backend.Traits().Remote {
+		options.Survive = a.warnOccasionally()
 	}
 	w, err := worker.New(s.State, options)
 	if err != nil {
 		return err
 	}
 	began := time.Now()
-	stopProgress := a.showProgress(ctx, s, w, watch)
+	stopProgress := a.showProgress(ctx, s, w)
 	ending, err := w.Run(ctx)
 	stopProgress()
 	if err != nil {
 		return err
 	}
 	clean = true
-	status, err := report.Read(context.WithoutCancel(ctx), s.State, report.Options{Hosts: 5, Detail: true, NoWorker: !a.aws})
+	status, err := report.Read(context.WithoutCancel(ctx), s.State, report.Options{Hosts: 5, Detail: true, NoWorker: presence.Alone})
 	if err != nil {
 		return err
 	}
 	return a.conclude(context.WithoutCancel(ctx), summary{Status: status, state: s, worker: w, ending: ending, took: time.Since(began)})
 }
 
-func workersDir() string {
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		dir = os.TempDir()
-	}
-	return filepath.Join(dir, "trawl", "workers")
-}
-
-// occasionally reports errors that a watch survives, at most one a minute.
-func (a *cli) occasionally() func(error) {
+// warnOccasionally returns a function that prints the errors that a watch survives, at most one a minute.
+func (a *cli) warnOccasionally() func(error) {
 	var next atomic.Int64
 	return func(err error) {
 		if was, now := next.Load(), time.Now(); now.Unix() >= was && next.CompareAndSwap(was, now.Add(time.Minute).Unix()) {

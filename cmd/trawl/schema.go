@@ -9,7 +9,7 @@ import (
 )
 
 func (a *cli) schemaCommand() *cobra.Command {
-	return a.does(&cobra.Command{
+	return a.define(&cobra.Command{
 		Use:     "schema",
 		Short:   "Print the crawl file's JSON Schema, for editors",
 		Example: "  trawl schema > crawl.schema.json",

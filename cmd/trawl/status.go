@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
@@ -24,14 +25,14 @@ func (a *cli) statusCommand() *cobra.Command {
 		Short:   "Show progress, failures, fill rates, owners and spend",
 		Example: "  trawl status shoes.yaml\n  trawl status shoes.yaml --aws --json | jq .pages",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
-		s, err := a.open(ctx, c, reading)
+		s, err := a.open(ctx, c, backend.Reading)
 		if err != nil {
 			return err
 		}
-		if s.missing {
+		if s.Missing {
 			a.say("%s", a.noState(c))
 		}
-		status, err := report.Read(ctx, s.State, report.Options{Hosts: statusHosts, Detail: true, NoWorker: a.noWorker(c)})
+		status, err := report.Read(ctx, s.State, report.Options{Hosts: statusHosts, Detail: true, NoWorker: a.backend.NoWorker(c)})
 		if err != nil {
 			return err
 		}

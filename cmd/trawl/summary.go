@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/table"
@@ -18,7 +19,7 @@ import (
 // summary is how a run ended.
 type summary struct {
 	*report.Status
-	state  *opened
+	state  *backend.Opened
 	worker *worker.Worker
 	ending worker.Ending
 	took   time.Duration
@@ -62,7 +63,7 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 }
 
 // sayFirstFailure spells out one page's reason, which is nearly always that of them all.
-func (a *cli) sayFirstFailure(ctx context.Context, s *opened) {
+func (a *cli) sayFirstFailure(ctx context.Context, s *backend.Opened) {
 	found := errors.New("found")
 	for _, shard := range s.Shards {
 		err := shard.EachPage(ctx, func(rows []*table.Row[frontier.Page]) error {

@@ -14,7 +14,7 @@ import (
 func (a *cli) tablesCommand() *cobra.Command {
 	const example = "  AWS_ENDPOINT_URL=http://127.0.0.1:4567 trawl tables create shoes.yaml"
 	tables := &cobra.Command{Use: "tables", Short: "Create the DynamoDB tables without CDK", Example: example}
-	a.does(tables, func(context.Context, []string) error { return usageError("use `trawl tables create FILE`") })
+	a.define(tables, func(context.Context, []string) error { return usageError("use `trawl tables create FILE`") })
 	tables.AddCommand(a.onFile(&cobra.Command{
 		Use:   "create FILE",
 		Short: "Create the tables in one region, for an emulator or `run --aws`",

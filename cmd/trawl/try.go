@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/app/fetcher"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/seedfile"
@@ -49,7 +50,7 @@ func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 	a.warn(c)
 	index := slices.IndexFunc(c.Shards, func(s crawl.Shard) bool { return s.Geo == cmp.Or(o.geo, s.Geo) })
 	if index < 0 {
-		_, err := inGeo(inMemory(ctx, c).Shards, o.geo)
+		_, err := inGeo(backend.InMemory(ctx, c).Shards, o.geo)
 		return err
 	}
 	saved, err := a.readSaved(c, target)
@@ -62,7 +63,7 @@ func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 	}
 	tried := *c
 	tried.Archive, tried.WritesPerDay = false, 0
-	p := inMemory(ctx, &tried)
+	p := backend.InMemory(ctx, &tried)
 	shard := p.Shards[index]
 	if saved != nil {
 		shard.Scope.Assume(u)

@@ -45,7 +45,8 @@ func describeTrial(c *crawl.Crawl, shard *frontier.Shard, trial *fetch.Trial) tr
 		// Rules for one type merge, and the later wins.
 		maps.Copy(fields[i], r.Fields)
 		maps.Copy(t.Origins[i], r.Origins)
-		if t.Records[i].Fields = records.Object(c.Fields(r.Type), fields[i]); r.Gone {
+		t.Records[i].Fields = records.Object(c.Fields(r.Type), fields[i])
+		if r.Gone {
 			t.Records[i].State = shared.Gone
 		}
 	}

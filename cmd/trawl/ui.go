@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -14,15 +13,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/ui"
 )
 
 const (
 	uiPort = 8729
-	// Reads are billed on AWS, so the page refreshes less often there.
-	uiEveryLocal = 2 * time.Second
-	uiEveryAWS   = 15 * time.Second
+	// The page refreshes less often where reads are billed.
+	uiEvery       = 2 * time.Second
+	uiEveryBilled = 15 * time.Second
 )
 
 func (a *cli) uiCommand() *cobra.Command {
@@ -76,19 +76,19 @@ func listenForUI(ctx context.Context, address string, port uint16, chosen bool) 
 }
 
 func (a *cli) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener) error {
-	source := &uiSource{app: a, path: c.Path}
+	source := &uiSource{backend: a.backend, path: c.Path}
 	defer source.end()
 	// State that can't be read at all is better said here than on the page.
-	first, err := source.open(ctx)
-	if err != nil {
+	if _, err := source.open(ctx); err != nil {
 		return err
 	}
-	config := ui.Config{Open: source.open, Name: c.Name, Where: a.statePath(c, ".db"), Start: a.runLine(c), Every: uiEveryLocal}
-	if a.aws {
-		config.Where, config.Every = "DynamoDB in "+first.Region, uiEveryAWS
+	config := ui.Config{Open: source.open, Name: c.Name, Where: source.state.Where, Start: a.commandLine("run", c), Every: uiEvery}
+	billed := a.backend.Traits().BilledReads
+	if billed {
+		config.Every = uiEveryBilled
 	}
 	page := ui.New(config)
-	if !a.aws {
+	if !billed {
 		go page.Sample(ctx)
 	}
 	if _, err := fmt.Fprintf(a.stdout, "http://%s/\n", listener.Addr()); err != nil {
@@ -103,36 +103,18 @@ func (a *cli) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener
 	return &exitError{status: exitInterrupted}
 }
 
-// runLine is the command that crawls into the state that this one reads.
-func (a *cli) runLine(c *crawl.Crawl) string {
-	word := func(text string) string {
-		if strings.ContainsAny(text, " \t'\"`$&|;<>()*?#") {
-			return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-		}
-		return text
-	}
-	line := "trawl run " + word(c.Path)
-	switch {
-	case a.aws:
-		return line + " --aws"
-	case a.stateDir != ".trawl":
-		return line + " --state " + word(a.stateDir)
-	}
-	return line
-}
-
 // uiSource follows a crawl for as long as the page is up: its file may be edited,
 // and its local state may appear, or be removed and made again.
 type uiSource struct {
-	app  *cli
-	path string
+	backend backend.Backend
+	path    string
 
 	mu    sync.Mutex
 	ended bool
 	crawl *crawl.Crawl
-	state *opened
-	// file and database are as they were when last read; nil if they were not there.
-	file, database os.FileInfo
+	state *backend.Opened
+	// file is the crawl file as it was when last read; nil if it was not there.
+	file os.FileInfo
 }
 
 func (u *uiSource) open(ctx context.Context) (ui.State, error) {
@@ -142,39 +124,36 @@ func (u *uiSource) open(ctx context.Context) (ui.State, error) {
 		return ui.State{}, os.ErrClosed
 	}
 	file, _ := os.Stat(u.path)
-	if u.crawl == nil || file != nil && (u.file == nil || !file.ModTime().Equal(u.file.ModTime())) {
+	edited := u.crawl == nil || file != nil && (u.file == nil || !file.ModTime().Equal(u.file.ModTime()))
+	if edited {
 		c, err := loader().Load(u.path)
 		if err != nil {
 			return ui.State{}, err
 		}
-		u.close()
 		u.crawl, u.file = c, file
 	}
-	database, _ := os.Stat(u.app.statePath(u.crawl, ".db"))
-	if u.state == nil || !u.app.aws && (u.state.missing || !os.SameFile(database, u.database)) {
-		u.close()
-		s, err := u.app.open(ctx, u.crawl, reading)
+	if edited || u.state == nil || u.state.Replaced() {
+		u.closeState()
+		s, err := u.backend.Open(ctx, u.crawl, backend.Reading)
 		if err != nil {
 			return ui.State{}, err
 		}
-		u.state, u.database = s, database
+		u.state = s
 	}
-	return ui.State{State: u.state.State, NoWorker: u.app.noWorker(u.crawl)}, nil
+	return ui.State{State: u.state.State, NoWorker: u.backend.NoWorker(u.crawl)}, nil
 }
 
-// end keeps a read that is under way from opening anything while the command closes.
+// end closes the state, and keeps a read that is under way from opening it again.
 func (u *uiSource) end() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.ended = true
+	u.closeState()
 }
 
-func (u *uiSource) close() {
-	if u.state == nil {
-		return
+func (u *uiSource) closeState() {
+	if u.state != nil {
+		u.state.Close()
+		u.state = nil
 	}
-	if tables, ok := u.state.Tables.(io.Closer); ok {
-		_ = tables.Close() // Nothing was written.
-	}
-	u.state = nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/seedfile"
 	"trawl/internal/ops/report"
@@ -26,11 +27,11 @@ func (a *cli) whyCommand() *cobra.Command {
 		if err != nil {
 			return usageError("%v", err)
 		}
-		s, err := a.open(ctx, c, reading)
+		s, err := a.open(ctx, c, backend.Reading)
 		if err != nil {
 			return err
 		}
-		if s.missing {
+		if s.Missing {
 			a.say("%s", a.noState(c))
 		}
 		shards, err := inGeo(s.Shards, geo)

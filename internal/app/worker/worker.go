@@ -122,17 +122,20 @@ func (w *Worker) Run(ctx context.Context) (Ending, error) {
 		return Interrupted, err
 	}
 	running, stop := context.WithCancel(ctx)
-	leases, running := errgroup.WithContext(running)
+	tasks, running := errgroup.WithContext(running)
 	w.claim.Send = func(_ context.Context, pack *message.Pack) error {
 		for i := range pack.Leases {
 			w.inFlight.Add(1)
-			leases.Go(func() error { return w.fatal(w.fetch(running, &pack.Leases[i])) })
+			tasks.Go(func() error { return w.fatal(w.fetch(running, &pack.Leases[i])) })
 		}
 		return nil
 	}
+	if w.options.Watch {
+		tasks.Go(func() error { return w.keepSweeping(running) })
+	}
 	ending, err := w.poll(running)
 	stop()
-	return ending, cmp.Or(err, leases.Wait())
+	return ending, cmp.Or(err, tasks.Wait())
 }
 
 // fetch works on one lease. Suspect batches run one at a time, so that if the process
@@ -172,7 +175,7 @@ func (w *Worker) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return w.sweep(ctx)
 }
 
 // fatal returns the error if it must end the run.

@@ -30,7 +30,8 @@ func fillRates(p *state.State, counts frontier.Counts, pages Pages) []Fill {
 		name := p.Records.RuleName(i)
 		for _, field := range rule.Fields {
 			f := Fill{Rule: name, Type: rule.Type, Field: field.Name, Items: items[name], Expect: rule.Expect[field.Name]}
-			if f.Filled = max(0, f.Items-missing[name+" "+field.Name]); f.Items > 0 {
+			f.Filled = max(0, f.Items-missing[name+" "+field.Name])
+			if f.Items > 0 {
 				f.Rate = float64(f.Filled) / float64(f.Items)
 			}
 			f.Missed = f.Rate < f.Expect-1e-9 && (f.Items > 0 || finished)

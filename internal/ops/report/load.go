@@ -59,7 +59,8 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 		}
 		if seeds := shard.Spec.Seeds; known == 0 && len(seeds) > 0 {
 			each := 1
-			if load.Basis = "the seeds alone"; grows(c) {
+			load.Basis = "the seeds alone"
+			if grows(c) {
 				load.Basis, each = "max_pages pages", max(1, c.Scope.MaxPages/len(seeds))
 			}
 			for _, seed := range seeds {
@@ -68,7 +69,8 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 		}
 	}
 	for host, perDay := range hosts {
-		if load.PerDay += perDay; perDay > load.HostPerDay {
+		load.PerDay += perDay
+		if perDay > load.HostPerDay {
 			load.Host, load.HostPerDay = host, perDay
 		}
 	}

@@ -139,7 +139,8 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 		return cmp.Or(min(len(b.Trouble), 1)-min(len(a.Trouble), 1), b.Pages.Pending-a.Pages.Pending, b.Pages.Done-a.Pages.Done)
 	})
 	s.HostCount, s.Hosts = len(r.hosts), append([]Host{}, r.hosts[:min(len(r.hosts), options.Hosts)]...)
-	if s.Budget, err = readBudget(ctx, p, r.now); err != nil || !options.Detail {
+	s.Budget, err = readBudget(ctx, p, r.now)
+	if err != nil || !options.Detail {
 		return s, err
 	}
 	return s, s.addDetail(ctx, p, r.now)
@@ -166,7 +167,8 @@ func (r *reader) ownedShard(ctx context.Context, shard *frontier.Shard, view *re
 	fromOwner := *view
 	fromOwner.Region = line.Owner
 	standing, err := shard.Standing(ctx, fromOwner.Repairs(shard.Spec))
-	if line.Waits = fromOwner.Barred(shard.Spec); line.Waits == "" && standing.Walking {
+	line.Waits = fromOwner.Barred(shard.Spec)
+	if line.Waits == "" && standing.Walking {
 		line.Waits = "its URLs are to be checked, after an edit or for a repair"
 	}
 	if standing.Admitting {
@@ -191,7 +193,8 @@ func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error
 		if l.PausedUntil > r.now {
 			host.PausedUntil = l.PausedUntil
 		}
-		if host.Pages.OverdueMore = r.overdueRead > maxOverdueRead; r.Detail && !host.Pages.OverdueMore {
+		host.Pages.OverdueMore = r.overdueRead > maxOverdueRead
+		if r.Detail && !host.Pages.OverdueMore {
 			host.Pages.Overdue, host.Pages.OverdueMore, err = shard.Overdue(ctx, l, r.now)
 			// A repair leaves spare entries.
 			host.Pages.Overdue = min(host.Pages.Overdue, l.Counts.Pages())

@@ -68,7 +68,8 @@ func Why(ctx context.Context, shard *frontier.Shard, u weburl.URL) ([]Explanatio
 	explanations := make([]Explanation, len(pages))
 	for i := range pages {
 		explanations[i] = explain(shard, &pages[i], &lanes[0].Value)
-		if explanations[i].Chain, err = chain(ctx, shard, pages[i].Parent); err != nil {
+		explanations[i].Chain, err = chain(ctx, shard, pages[i].Parent)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -39,7 +39,8 @@ func Sort(shards []*frontier.Shard, seeds []crawl.Seed) (requests [][]frontier.R
 		}
 		reason, fits := "", false
 		for i, shard := range shards {
-			if reason = shard.Scope.Refusal(u, scope.Link); reason == "" {
+			reason = shard.Scope.Refusal(u, scope.Link)
+			if reason == "" {
 				requests[i], fits = append(requests[i], frontier.SeedRequest(seed)), true
 			}
 		}

@@ -1,24 +1,48 @@
-package main
+package backend
 
 import (
 	"context"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
 	"trawl/internal/port/awsconf"
 	"trawl/internal/port/blob"
+	"trawl/internal/port/blob/disk"
 	"trawl/internal/port/blob/s3"
 	"trawl/internal/port/table/dynamo"
 	"trawl/internal/state"
-	"trawl/internal/state/frontier"
 	"trawl/internal/state/regions"
 )
 
-func (a *cli) openAWS(ctx context.Context, c *crawl.Crawl, ports state.Ports) (*opened, error) {
+// dynamoDB is the deployed tables, which any number of workers share.
+type dynamoDB struct {
+	// folder takes the archives where no deployment has a bucket.
+	folder string
+}
+
+func (dynamoDB) Traits() Traits {
+	return Traits{Flags: []string{"--aws"}, Remote: true, Regional: true, BilledReads: true}
+}
+
+func (dynamoDB) Exists(*crawl.Crawl) bool { return true }
+
+func (dynamoDB) NoWorker(*crawl.Crawl) bool { return false }
+
+func (dynamoDB) Announce(context.Context, *crawl.Crawl) (*worker.Presence, error) {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		dir = os.TempDir()
+	}
+	return worker.Announce(filepath.Join(dir, "trawl", "workers")), nil
+}
+
+func (d dynamoDB) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opened, error) {
 	config, err := awsconf.Load(ctx)
 	if err != nil {
 		return nil, err
@@ -32,32 +56,23 @@ func (a *cli) openAWS(ctx context.Context, c *crawl.Crawl, ports state.Ports) (*
 	if err != nil {
 		return nil, err
 	}
+	o, ports := &Opened{Where: "DynamoDB in " + config.Region}, basePorts(ctx, access)
 	ports.Home, ports.Replicas = view.Home, len(replicas)
 	byRegion := map[string]*state.State{}
-	inRegion := func(region string) *state.State {
+	o.inRegion = func(region string) *state.State {
 		if byRegion[region] == nil {
 			regional, there := ports, config.Copy()
 			there.Region = region
 			regional.Region, regional.Tables = region, dynamo.New(there)
 			regional.Archive = &archives{
-				config: there, bucket: view.Heartbeats[region].Bucket, known: view.Heartbeats, local: ports.Archive, clients: map[string]blob.Store{},
+				config: there, bucket: view.Heartbeats[region].Bucket, known: view.Heartbeats, local: disk.New(d.folder), clients: map[string]blob.Store{},
 			}
-			byRegion[region] = a.pipeline(ctx, c, regional)
+			byRegion[region] = o.assemble(ctx, c, regional)
 		}
 		return byRegion[region]
 	}
-	return &opened{State: inRegion(config.Region), inRegion: inRegion}, nil
-}
-
-// atOwner returns a shard as the region that owns it sees it. Writing it through
-// any other replica could undo that region's leases.
-func (s *opened) atOwner(ctx context.Context, shard *frontier.Shard) (*state.State, *frontier.Shard, error) {
-	view, err := s.Control.View(ctx)
-	if err != nil || s.inRegion == nil {
-		return s.State, shard, err
-	}
-	p := s.inRegion(view.Owner(shard.Spec))
-	return p, p.Shards[slices.Index(s.Shards, shard)], nil
+	o.State = o.inRegion(config.Region)
+	return o, nil
 }
 
 // archives keeps a worker's archive in its region's bucket, or in the state folder

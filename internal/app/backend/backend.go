@@ -1,0 +1,143 @@
+// Package backend opens a crawl's state for a command, wherever that state is kept.
+//
+// To add a backend, write an adapter for table.Store under port/table, implement Backend
+// in a file of its own here, and give it a case in Choose. Commands need no change.
+package backend
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"trawl/internal/app"
+	"trawl/internal/app/worker"
+	"trawl/internal/crawl"
+	"trawl/internal/port/awsconf"
+	"trawl/internal/port/secrets"
+	"trawl/internal/port/secrets/secretsmanager"
+	"trawl/internal/port/table/memory"
+	"trawl/internal/state"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
+)
+
+// Backend is a place where crawls keep their state.
+type Backend interface {
+	Traits() Traits
+	// Exists reports false only if the crawl is certain to have no state here.
+	Exists(c *crawl.Crawl) bool
+	// Open returns the crawl's state. The caller must close it.
+	Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opened, error)
+	// Announce makes this process known as one that writes the crawl. It fails if the
+	// backend takes one writer at a time and has one. The caller must close the presence.
+	Announce(ctx context.Context, c *crawl.Crawl) (*worker.Presence, error)
+	// NoWorker reports whether it is certain that nothing works on the crawl.
+	NoWorker(c *crawl.Crawl) bool
+}
+
+// Traits are what a command may need to know about a backend.
+type Traits struct {
+	// Flags choose this backend on the command line.
+	Flags []string
+	// Remote is set when the state is across a network, whose errors may pass.
+	Remote bool
+	// Regional is set when shards have regions, and can move between them.
+	Regional bool
+	// BilledReads is set when reading costs money.
+	BilledReads bool
+}
+
+// DefaultFolder holds the local state unless --state names another.
+const DefaultFolder = ".trawl"
+
+// Choose returns the backend that the flags --state and --aws name.
+func Choose(stateFlag string, aws bool) Backend {
+	if aws {
+		return dynamoDB{folder: stateFlag}
+	}
+	return local{folder: stateFlag}
+}
+
+// Access is what a command does to the state.
+type Access int
+
+const (
+	// Reading creates nothing. A crawl that has no state reads as empty.
+	Reading Access = iota
+	// Running writes within the budget.
+	Running
+	// Operating may write operatorAllowance units past the budget.
+	Operating
+)
+
+// operatorAllowance lets an operator steer a crawl whose budget is spent.
+const operatorAllowance = 1000
+
+// Opened is a crawl's state, with what its backend knows besides.
+type Opened struct {
+	*state.State
+	// Where names the place for people.
+	Where string
+	// Missing is set when the crawl has no state yet, and reads as empty.
+	Missing bool
+	// ArchiveFolder holds the crawl's archives. It is empty if they expire by themselves.
+	ArchiveFolder string
+
+	// inRegion opens the same crawl in another region. It is nil without regions.
+	inRegion func(region string) *state.State
+	// replaced is nil if the state can't be swapped under a reader.
+	replaced func() bool
+	closers  []func()
+}
+
+// InMemory returns an empty state that lasts as long as the process.
+func InMemory(ctx context.Context, c *crawl.Crawl) *state.State {
+	ports := basePorts(ctx, Running)
+	ports.Tables = memory.New()
+	return state.New(c, ports)
+}
+
+// basePorts is what the backends have in common.
+func basePorts(ctx context.Context, access Access) state.Ports {
+	ports := state.Ports{Region: regions.Local, Replicas: 1, Secrets: app.Secrets(sync.OnceValues(func() (secrets.Source, error) {
+		config, err := awsconf.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return secretsmanager.New(config), nil
+	}))}
+	if access == Operating {
+		ports.Allowance = operatorAllowance
+	}
+	return ports
+}
+
+// assemble returns a state that gives back its unused budget when o is closed.
+func (o *Opened) assemble(ctx context.Context, c *crawl.Crawl, ports state.Ports) *state.State {
+	s := state.New(c, ports)
+	if ports.Allowance > 0 {
+		o.closers = append(o.closers, func() { _ = s.Meter.Close(context.WithoutCancel(ctx)) })
+	}
+	return s
+}
+
+// AtOwner returns the state and the shard as the region that owns the shard sees them.
+// Writing it through any other replica could undo that region's leases.
+func (o *Opened) AtOwner(ctx context.Context, shard *frontier.Shard) (*state.State, *frontier.Shard, error) {
+	view, err := o.Control.View(ctx)
+	if err != nil || o.inRegion == nil {
+		return o.State, shard, err
+	}
+	s := o.inRegion(view.Owner(shard.Spec))
+	return s, s.Shards[slices.Index(o.Shards, shard)], nil
+}
+
+// Replaced reports whether the state has appeared, gone or been made anew since it was opened.
+func (o *Opened) Replaced() bool { return o.replaced != nil && o.replaced() }
+
+// Close releases the state.
+func (o *Opened) Close() {
+	for _, closer := range slices.Backward(o.closers) {
+		closer()
+	}
+}

@@ -1,6 +1,0 @@
-//go:build cgo && !race
-
-package static
-
-// #cgo LDFLAGS: -static
-import "C"
