@@ -104,7 +104,7 @@ func (a *cli) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) erro
 	} else if s.Missing {
 		a.say("%s", a.noState(c))
 	}
-	// What a removed shard left can still be exported.
+	// A shard that has left the crawl file can still be exported.
 	orphans, err := frontier.Orphans(ctx, s.Unmetered, c)
 	if err != nil {
 		return err
@@ -169,7 +169,7 @@ func writePages(ctx context.Context, shards []*frontier.Shard, o *exportOptions,
 	for _, shard := range shards {
 		err := shard.EachPage(ctx, func(rows []*table.Row[frontier.Page]) error {
 			for _, row := range rows {
-				// The robots.txt that names sitemaps is no page; a sitemap's outcome is worth seeing.
+				// Sitemaps are listed, since their outcomes matter. The robots.txt that is queued to find them is not.
 				if p := &row.Value; p.Kind != frontier.KindRobots && p.Observed >= o.Since {
 					if err := sink.Write(exportedPage(shard, p)); err != nil {
 						return err

@@ -48,8 +48,9 @@ type cli struct {
 	// backend is where the state is, as the flags say. stateFlag is the value of --state.
 	backend   backend.Backend
 	stateFlag string
-	// started is set once the command line has been understood.
+	// started is set once the command line has been understood. An error before that is a usage error.
 	started bool
+	// closers run when the command ends, last first.
 	closers []func()
 }
 

@@ -65,7 +65,7 @@ func (a *cli) repair(ctx context.Context, p *state.State, shard *frontier.Shard)
 	for {
 		standing, err := shard.Advance(ctx, step)
 		if err == nil && standing.Walking && !standing.Worked {
-			// A worker has the step in hand.
+			// A worker is taking this step of the repair, so wait for it.
 			err = stamp.Sleep(ctx, 500*time.Millisecond)
 		}
 		if err != nil {

@@ -75,7 +75,7 @@ func (a *cli) sayFirstFailure(ctx context.Context, s *backend.Opened) {
 			}
 			return nil
 		})
-		// The summary stands without it, should the read fail.
+		// Stop at the first page found. A failed read only costs the summary this line.
 		if err != nil {
 			return
 		}

@@ -83,7 +83,7 @@ func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 	return a.printTrial(c, shard, trial, o.asJSON)
 }
 
-// readSaved returns nil if the target is no file, but an address.
+// readSaved reads a saved page as if a site had sent it. It returns nil if the target is a URL.
 func (a *cli) readSaved(c *crawl.Crawl, target string) (*download.Response, error) {
 	source := a.stdin
 	if target != "-" {
@@ -135,7 +135,7 @@ func tryAddress(shard *crawl.Shard, target string, saved bool, given string) (we
 	return u, nil
 }
 
-// tryRequest is the seed with that URL, which may be a POST or have columns; else a plain GET.
+// tryRequest returns the request of the seed with that URL, which may be a POST or carry values. Any other URL gets a plain GET.
 func tryRequest(shard *crawl.Shard, u weburl.URL) frontier.Request {
 	seed := crawl.Seed{URL: u.String()}
 	if i := slices.IndexFunc(shard.Seeds, func(s crawl.Seed) bool { return s.URL == seed.URL }); i >= 0 {

@@ -78,7 +78,7 @@ func listenForUI(ctx context.Context, address string, port uint16, chosen bool) 
 func (a *cli) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener) error {
 	source := &uiSource{backend: a.backend, path: c.Path}
 	defer source.end()
-	// State that can't be read at all is better said here than on the page.
+	// If the state can't be opened at all, the command fails instead of serving a page of errors.
 	if _, err := source.open(ctx); err != nil {
 		return err
 	}

@@ -82,11 +82,11 @@ func printExplanation(out *sheet, e *report.Explanation) {
 	line("depth", count(e.Depth))
 	if e.Seed {
 		line("found as", "a seed")
-	} else if len(e.Chain) == 0 {
+	} else if len(e.FoundOn) == 0 {
 		line("found as", "a URL given to the crawl")
 	}
 	label := "found on"
-	for _, url := range e.Chain {
+	for _, url := range e.FoundOn {
 		line(label, url)
 		label = "  from"
 	}

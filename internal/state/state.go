@@ -17,9 +17,9 @@ import (
 	"trawl/internal/state/sessions"
 )
 
-// Ports is where a crawl runs.
+// Ports connects a crawl to the place where it runs.
 type Ports struct {
-	// Tables attempts each write once.
+	// Tables must attempt each write only once, so that the meter sees every attempt.
 	Tables  table.Store
 	Secrets secrets.Source
 	Archive blob.Store
@@ -44,7 +44,8 @@ type State struct {
 	Sessions  *sessions.Store
 }
 
-// New assembles the protocol. Everything but Control writes through the meter.
+// New assembles the protocol. All writes go through the meter except those of Control,
+// because a crawl that is out of budget must still be able to pause.
 func New(c *crawl.Crawl, ports Ports) *State {
 	s := &State{Ports: ports, Crawl: c, Unmetered: table.Retrying{Store: ports.Tables}}
 	s.Meter = budget.New(ports.Tables, budget.Config{
@@ -66,7 +67,7 @@ func (s *State) Budget() int64 {
 	return cmp.Or(s.Crawl.WritesPerDay, crawl.DefaultAWSBudget)
 }
 
-// share is this region's part. A counter can't be shared across regions, where
+// share is this region's part of the budget. A counter can't be shared across regions, where
 // increments get lost, so each region that may own a shard gets an equal part.
 func (s *State) share() int64 {
 	if s.Region == regions.Local {

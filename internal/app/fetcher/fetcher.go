@@ -1,4 +1,4 @@
-// Package fetcher assembles the fetch stage. It is apart from package wire so that
+// Package fetcher assembles the fetch stage. It is a package of its own so that
 // the claim and store functions carry no HTTP client and no browser.
 package fetcher
 

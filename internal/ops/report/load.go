@@ -17,11 +17,11 @@ const revisitCost = 2.4
 
 // Load is the work that revisit asks for each day.
 type Load struct {
-	// Basis says which pages it is for.
+	// Basis names the pages that were counted, for use in a sentence.
 	Basis string
 	// PerDay counts the revisits, and WritesPerDay their write units over all replicas.
 	PerDay, WritesPerDay float64
-	// Host gets the most of them: HostPerDay.
+	// Host is the host that gets the most revisits, and HostPerDay how many.
 	Host       string
 	HostPerDay float64
 }

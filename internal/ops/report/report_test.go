@@ -115,7 +115,7 @@ func TestWhyGivesTheChainOrTheRule(t *testing.T) {
 			}
 			return explanations[0]
 		}
-		if got := why("shop.example/p/2").Chain; !slices.Equal(got, []string{"https://shop.example/old", "https://shop.example/p/1", "https://shop.example/"}) {
+		if got := why("shop.example/p/2").FoundOn; !slices.Equal(got, []string{"https://shop.example/old", "https://shop.example/p/1", "https://shop.example/"}) {
 			t.Errorf("the chain is %v", got)
 		}
 		if got := why("down.example"); got.State != "pending" || !strings.Contains(got.Waits, "connection refused") {

@@ -1,5 +1,5 @@
 // Package report reads a crawl's stored state for people and their scripts. The
-// JSON names here are public: they gain siblings and never change.
+// JSON names here are public: new ones may be added, but none may change or go.
 package report
 
 import (
@@ -21,13 +21,13 @@ type Status struct {
 	Pages  Pages  `json:"pages"`
 	// Redirects counts the pages among the done that only lead to another.
 	Redirects int `json:"redirects"`
-	// Sitemaps counts them by state. They are not among the pages.
+	// Sitemaps counts the sitemaps by state. They are not among the pages.
 	Sitemaps map[string]int `json:"sitemaps"`
 	// Failures, Skips and Retries count URLs by reason.
 	Failures map[string]int `json:"failures"`
 	Skips    map[string]int `json:"skips"`
 	Retries  map[string]int `json:"retries"`
-	// Cuts counts, by limit or trap guard, the pages whose links it cut, and the seeds.
+	// Cuts counts, for each limit or trap guard, the pages whose links it kept out. Seeds over max_pages count too.
 	Cuts map[string]int `json:"cuts"`
 	// Problems counts dropped items and refused values, by type and reason.
 	Problems map[string]int `json:"problems"`
@@ -107,7 +107,7 @@ type Budget struct {
 
 // Options says how much to read.
 type Options struct {
-	// Hosts is the most to list.
+	// Hosts is the most hosts to list.
 	Hosts int
 	// Detail adds what takes reads of its own: overdue pages, orphans and accounts.
 	Detail bool
@@ -146,6 +146,7 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 	return s, s.addDetail(ctx, p, r.now)
 }
 
+// reader adds up the lanes.
 type reader struct {
 	Options
 	now    stamp.Time
@@ -155,7 +156,11 @@ type reader struct {
 	overdueRead int
 }
 
+// maxOverdueRead bounds the queue entries that one Read counts. Past it, Overdue is a lower bound.
 const maxOverdueRead = 100_000
+
+// laneReadCost is what reading a lane's queue at all counts for against maxOverdueRead.
+const laneReadCost = 200
 
 func (r *reader) ownedShard(ctx context.Context, shard *frontier.Shard, view *regions.View) (Shard, error) {
 	line, err := r.shard(ctx, shard)
@@ -196,9 +201,9 @@ func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error
 		host.Pages.OverdueMore = r.overdueRead > maxOverdueRead
 		if r.Detail && !host.Pages.OverdueMore {
 			host.Pages.Overdue, host.Pages.OverdueMore, err = shard.Overdue(ctx, l, r.now)
-			// A repair leaves spare entries.
+			// After a repair a page may be queued twice, so the entries can outnumber the pages.
 			host.Pages.Overdue = min(host.Pages.Overdue, l.Counts.Pages())
-			r.overdueRead += host.Pages.Overdue + 200*min(host.Pages.Overdue, 1)
+			r.overdueRead += host.Pages.Overdue + laneReadCost*min(host.Pages.Overdue, 1)
 		}
 		r.counts.Add(l.Counts, 1)
 		r.hosts = append(r.hosts, host)

@@ -18,7 +18,9 @@ import (
 const Unknown = "unknown"
 
 const (
-	maxChain    = 100
+	// maxFoundOn bounds the trail of pages that leads back to a seed.
+	maxFoundOn = 100
+	// maxVariants bounds the requests listed for one URL, which may differ by method or body.
 	maxVariants = 20
 )
 
@@ -40,8 +42,8 @@ type Explanation struct {
 	Due      stamp.Time `json:"due,omitempty"`
 	// Waits says what holds up its host.
 	Waits string `json:"waits,omitempty"`
-	// Chain holds the page that it was found on, that page's, and so on back to the start.
-	Chain   []string          `json:"found_on,omitempty"`
+	// FoundOn holds the page that it was found on, that page's, and so on back to the start.
+	FoundOn []string          `json:"found_on,omitempty"`
 	Seed    bool              `json:"seed,omitempty"`
 	Carry   map[string]string `json:"carried,omitempty"`
 	Records []string          `json:"records,omitempty"`
@@ -68,7 +70,7 @@ func Why(ctx context.Context, shard *frontier.Shard, u weburl.URL) ([]Explanatio
 	explanations := make([]Explanation, len(pages))
 	for i := range pages {
 		explanations[i] = explain(shard, &pages[i], &lanes[0].Value)
-		explanations[i].Chain, err = chain(ctx, shard, pages[i].Parent)
+		explanations[i].FoundOn, err = foundOn(ctx, shard, pages[i].Parent)
 		if err != nil {
 			return nil, err
 		}
@@ -94,8 +96,8 @@ func explain(shard *frontier.Shard, p *frontier.Page, lane *frontier.Lane) Expla
 	return e
 }
 
-func chain(ctx context.Context, shard *frontier.Shard, parent string) (urls []string, err error) {
-	for seen := map[string]bool{"": true}; !seen[parent] && len(urls) < maxChain; {
+func foundOn(ctx context.Context, shard *frontier.Shard, parent string) (urls []string, err error) {
+	for seen := map[string]bool{"": true}; !seen[parent] && len(urls) < maxFoundOn; {
 		seen[parent], urls = true, append(urls, parent)
 		pages, err := shard.Variants(ctx, parent, 1)
 		if err != nil || len(pages) == 0 {

@@ -28,7 +28,7 @@ func Parse(body []byte) (shared.Intake, error) {
 	return message, nil
 }
 
-// Sort gives each shard the seeds that its scope allows, and says why any seed fits none.
+// Sort returns, for each shard, the seeds that its scope allows. For each seed that no shard takes, it gives the reason.
 func Sort(shards []*frontier.Shard, seeds []crawl.Seed) (requests [][]frontier.Request, refused []string) {
 	requests = make([][]frontier.Request, len(shards))
 	for _, seed := range seeds {
