@@ -7,10 +7,14 @@ MODULES := . $(patsubst %/go.mod,%,$(wildcard bench/go.mod))
 sources = $(shell find . \( -name .git -o -name .tools -o -name cdk.out -o -name node_modules \) -prune -o -type f -name '$(1)' -print)
 PYTHON_FILES = $(call sources,*.py)
 
-.PHONY: demo test lint tools bench test-localstack dist
+.PHONY: demo quick test lint tools bench test-localstack dist
 
 demo:
 	@go run ./cmd/trawl demo
+
+quick:
+	go test ./internal/state/... ./internal/stage/... ./internal/crawl/... ./internal/extract/...
+	go test ./internal/testing/sim -run 'TestRule|TestOneRegion|TestLostRegions' -seeds 20
 
 test: tools
 	@for module in $(MODULES); do (set -x; cd $$module && go vet ./... && go test -timeout 40m ./...) || exit 1; done
