@@ -20,7 +20,7 @@ import (
 
 // Fetcher is a fetch stage with its connections, which last from batch to batch.
 type Fetcher struct {
-	*fetch.Stage
+	stage    *fetch.Stage
 	pipeline *state.State
 	guard    download.Guard
 
@@ -49,8 +49,23 @@ func New(p *state.State, config fetch.Config) (*Fetcher, error) {
 		config.Client = f.client
 	}
 	var err error
-	f.Stage, err = fetch.New(config)
+	f.stage, err = fetch.New(config)
 	return f, err
+}
+
+// Run works through one lease.
+func (f *Fetcher) Run(ctx context.Context, lease *frontier.Lease) error {
+	return f.stage.Run(ctx, lease)
+}
+
+// Try observes one request, or a saved page, and stores nothing.
+func (f *Fetcher) Try(ctx context.Context, shard *frontier.Shard, request frontier.Request, saved *download.Response) (*fetch.Trial, error) {
+	return f.stage.Try(ctx, shard, request, saved)
+}
+
+// Reextract applies the current rules to a shard's archived pages.
+func (f *Fetcher) Reextract(ctx context.Context, shard *frontier.Shard, total *fetch.Reread) error {
+	return f.stage.Reextract(ctx, shard, total)
 }
 
 func (f *Fetcher) client(proxy string) (fetch.Client, error) {
@@ -73,14 +88,14 @@ func (f *Fetcher) Check(ctx context.Context, shards []*frontier.Shard) error {
 			return err
 		}
 	}
-	if len(f.Crawl.Render) == 0 || len(shards) == 0 {
+	if len(f.pipeline.Crawl.Render) == 0 || len(shards) == 0 {
 		return nil
 	}
 	_, err := f.openBrowser(ctx)
 	return err
 }
 
-// Render implements fetch.Renderer. The browser is started by the first page that needs it.
+// Render implements getter.Renderer. The browser is started by the first page that needs it.
 func (f *Fetcher) Render(ctx context.Context, page browser.Job) ([]byte, error) {
 	b, err := f.openBrowser(ctx)
 	if err != nil {
@@ -96,8 +111,8 @@ func (f *Fetcher) openBrowser(ctx context.Context) (b *browser.Browser, err erro
 		return f.browser, nil
 	}
 	endpoint := ""
-	if f.Crawl.Browser != "" {
-		endpoint, err = f.pipeline.Secrets.Get(ctx, f.Crawl.Browser)
+	if f.pipeline.Crawl.Browser != "" {
+		endpoint, err = f.pipeline.Secrets.Get(ctx, f.pipeline.Crawl.Browser)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", browser.ErrUnavailable, err)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"trawl/internal/web/cookies"
 	"trawl/internal/web/download"
+	"trawl/internal/web/redirect"
 	"trawl/internal/web/robots"
 	"trawl/internal/web/weburl"
 )
@@ -110,25 +111,16 @@ func (v *visitor) robots(ctx context.Context, site weburl.URL) (robots.Rules, er
 var errRedirects = errors.New("redirects in a loop or to no valid URL; check the address in a browser")
 
 func (v *visitor) follow(ctx context.Context, start weburl.URL, admit func(weburl.URL) error) (page, error) {
-	u := start
-	for range maxRedirects + 1 {
-		if err := admit(u); err != nil {
-			return page{}, err
+	last, response, err := redirect.Follow(redirect.Hop{URL: start}, maxRedirects, func(hop redirect.Hop) (*download.Response, error) {
+		if err := admit(hop.URL); err != nil {
+			return nil, err
 		}
-		response, err := v.send(ctx, u)
-		if err != nil {
-			return page{}, err
-		}
-		location := response.Header.Get("Location")
-		if response.Status/100 != 3 || location == "" {
-			return page{response, u}, nil
-		}
-		u, err = u.Resolve(location, nil)
-		if err != nil {
-			break
-		}
+		return v.send(ctx, hop.URL)
+	}, nil)
+	if errors.Is(err, redirect.ErrLimit) || errors.Is(err, redirect.ErrLocation) {
+		err = fmt.Errorf("%s %w", start, errRedirects)
 	}
-	return page{}, fmt.Errorf("%s %w", start, errRedirects)
+	return page{response, last.URL}, err
 }
 
 func (v *visitor) send(ctx context.Context, u weburl.URL) (*download.Response, error) {

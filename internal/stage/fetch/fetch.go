@@ -1,38 +1,32 @@
 // Package fetch is the second stage: it downloads a lease's URLs at the host's
 // pace, reads them, and sends on what it observed.
+//
+// It puts three parts together for each batch. Package gate says when the host may get
+// a request, package getter gets one page, and package reader makes an observation of it.
 package fetch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"runtime"
-	"sync"
+	"time"
 
 	"trawl/internal/crawl"
-	"trawl/internal/extract"
 	"trawl/internal/port/blob"
-	"trawl/internal/port/table"
 	"trawl/internal/stage"
+	"trawl/internal/stage/fetch/gate"
+	"trawl/internal/stage/fetch/getter"
+	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
 	"trawl/internal/state/sessions"
-	"trawl/internal/web/browser"
-	"trawl/internal/web/download"
+	"trawl/internal/web/weburl"
 )
 
 // Client sends one request.
-type Client interface {
-	Do(ctx context.Context, request download.Request) (*download.Response, error)
-}
-
-// Renderer runs a page's scripts.
-type Renderer interface {
-	Render(ctx context.Context, page browser.Job) ([]byte, error)
-}
+type Client = getter.Client
 
 // Config is what a Stage works with.
 type Config struct {
@@ -44,7 +38,7 @@ type Config struct {
 	Sessions *sessions.Store
 	// Client returns the client for a proxy, or for none.
 	Client  func(proxy string) (Client, error)
-	Browser Renderer
+	Browser getter.Renderer
 	Archive blob.Store
 	// ArchivePrefix begins the name of each archive file, and Software names its writer.
 	ArchivePrefix, Software string
@@ -56,63 +50,26 @@ type Config struct {
 
 // Stage fetches one crawl's leases. It is safe for concurrent use.
 type Stage struct {
-	Config
-	extractor *extract.Extractor
-	rules     []crawl.Rule
-	// digests holds, for each shard, a digest of all that shapes what a page yields.
-	digests map[*frontier.Shard]string
-	// parsers bounds the pages in memory as trees, however many are being downloaded.
-	parsers, largeParser chan struct{}
-
-	mu            sync.Mutex
-	robots        map[siteKey]frontier.Robots
-	recollections map[siteKey]recollection
-	holds         map[string]frontier.Hold
-	hostSeats     map[string]*seats
+	config  Config
+	readers map[*frontier.Shard]*reader.Reader
+	hosts   *gate.Memory
 }
-
-// siteKey is an origin or a host, as one shard sees it.
-type siteKey struct {
-	shard *frontier.Shard
-	name  string
-}
-
-// maxRemembered bounds the sites whose robots.txt and witness a worker keeps.
-const maxRemembered = 2000
 
 // New compiles the crawl's rules.
 func New(config Config) (*Stage, error) {
-	c := config.Crawl
-	extractor, err := extract.New(c)
-	if err != nil {
-		return nil, err
-	}
-	s := &Stage{
-		Config: config, extractor: extractor, rules: config.Records.Rules(), digests: map[*frontier.Shard]string{},
-		parsers: make(chan struct{}, runtime.GOMAXPROCS(0)), largeParser: make(chan struct{}, 1),
-		robots: map[siteKey]frontier.Robots{}, recollections: map[siteKey]recollection{},
-		holds: map[string]frontier.Hold{}, hostSeats: map[string]*seats{},
-	}
-	for _, shard := range s.Shards {
-		spec := shard.Spec
-		text, err := json.Marshal([]any{c.Rules, c.Follow, c.Scope, c.Render, spec.Locale, spec.Headers, spec.Cookies})
-		if err != nil {
-			return nil, err
-		}
-		s.digests[shard] = table.Digest(string(text))
-	}
-	return s, nil
+	readers, err := reader.New(config.Crawl, config.Shards, config.Records)
+	return &Stage{config: config, readers: readers, hosts: gate.NewMemory()}, err
 }
 
 // Run works through one lease. When ctx ends it starts no more requests, and still
 // sends what it has.
 func (s *Stage) Run(ctx context.Context, lease *frontier.Lease) error {
-	shard := frontier.Find(s.Shards, lease.LeaseRef)
+	shard := frontier.Find(s.config.Shards, lease.LeaseRef)
 	if shard == nil {
 		return nil
 	}
 	lasting := context.WithoutCancel(ctx)
-	view, err := s.Control.View(lasting)
+	view, err := s.config.Control.View(lasting)
 	if err != nil || view.Barred(shard.Spec) != "" {
 		return err
 	}
@@ -124,16 +81,37 @@ func (s *Stage) Run(ctx context.Context, lease *frontier.Lease) error {
 		return err
 	}
 	shard.Enter(lease.Epoch)
-	v := s.newVisit(ctx, shard, lease)
-	defer v.cancel()
-	defer v.shareSeats()()
-	v.recall()
-	out := v.newOutbox(lasting)
-	if err := v.open(); err != nil {
-		v.halt(err)
-	} else {
-		v.work(out)
+	return s.runBatch(ctx, shard, lease)
+}
+
+// newGetter puts together what gets a host's pages, until ctx ends or the deadline
+// passes. The caller must call openSession before the first page, and close the gate after the last.
+func (s *Stage) newGetter(ctx context.Context, shard *frontier.Shard, host string, health frontier.Health, deadline time.Time) *getter.Getter {
+	c := &s.config
+	visitor := &getter.Visitor{Scope: shard.Scope, Limits: c.Crawl.Limits}
+	return &getter.Getter{
+		Crawl: c.Crawl, Shard: shard, Visitor: visitor, Reader: s.readers[shard], Browser: c.Browser, WindowEnd: deadline,
+		Gate: gate.Open(ctx, gate.Config{
+			Crawl: c.Crawl, Shard: shard, Control: c.Control, Memory: s.hosts,
+			Host: host, Health: health, Deadline: deadline, GetRobots: visitor.GetRobots,
+		}),
 	}
-	v.remember()
-	return out.close()
+}
+
+// openSession gives a getter's visitor its session, for about this many pages, and the client for its proxy.
+func (s *Stage) openSession(ctx context.Context, g *getter.Getter, pages int) error {
+	host, err := weburl.Parse("http://" + g.Gate.Host())
+	if err != nil {
+		return err
+	}
+	session, err := s.config.Sessions.Open(ctx, g.Shard.Spec, host.Hostname(), g.Shard.Scope.HasHost(g.Gate.Host()), pages)
+	if err != nil {
+		return err
+	}
+	g.Visitor.Session = session
+	g.Visitor.Client, err = s.config.Client(session.Proxy)
+	if err != nil {
+		return &sessions.Unavailable{Reason: err.Error()}
+	}
+	return nil
 }

@@ -10,10 +10,11 @@ import (
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/internal/stage/fetch/gate"
+	"trawl/internal/stage/fetch/getter"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
-	"trawl/internal/state/sessions"
 	"trawl/internal/web/archive"
 )
 
@@ -27,6 +28,8 @@ const (
 	// A part of at least minPart pages is sent after partAge, to show progress.
 	minPart = 32
 	partAge = time.Second
+	// maxLinked bounds the memory that a batch spends on leaving out repeated links.
+	maxLinked = 100_000
 )
 
 // part is a result that is being filled.
@@ -36,16 +39,18 @@ type part struct {
 	size     int
 	warc     *archive.File
 	archived []*frontier.Archived
-	// doubtful holds the places of the failures that are void if the host is down.
-	// Those in costly are also void if it is ailing. The rest then stand, which
-	// moves their URLs to the back, so that they can't block the lane.
-	doubtful, costly []int
+	// suspected holds the indexes of the failures that are dropped if the host is down.
+	// If it only fails its witness, just those in costly are dropped. The rest are stored,
+	// which moves their URLs to the back of the queue, so that they can't block the lane.
+	suspected, costly []int
 }
 
-// outbox gathers a visit's observations and sends them to store.
+// outbox gathers a batch's observations and sends them to store.
 type outbox struct {
-	*visit
-	ctx context.Context
+	config *Config
+	lease  frontier.LeaseRef
+	gate   *gate.Gate
+	began  time.Time
 	// turn guards the rest. It is held while waiting to hand over a part, which holds up the workers.
 	turn     chan struct{}
 	part     *part
@@ -53,17 +58,19 @@ type outbox struct {
 	// linked holds the smallest depth at which the batch has passed on each link.
 	linked map[string]int
 
+	// One goroutine sends the parts. It sets sendErr on a failure, and closes stopped at its end.
 	parts   chan *part
 	stopped chan struct{}
 	sendErr error
 }
 
-func (v *visit) newOutbox(ctx context.Context) *outbox {
+func newOutbox(ctx context.Context, config *Config, shard *frontier.Shard, lease frontier.LeaseRef, host *gate.Gate) *outbox {
+	_, shards := shard.Share(lease.Host)
 	o := &outbox{
-		visit: v, ctx: ctx, turn: make(chan struct{}, 1), linked: map[string]int{},
+		config: config, lease: lease, gate: host, began: time.Now(), turn: make(chan struct{}, 1), linked: map[string]int{},
 		parts: make(chan *part), stopped: make(chan struct{}),
 		// One part is being stored while the next fills, in each shard.
-		partSize: max(8, (maxUnstored-v.Crawl.Politeness.Concurrency)/(2*v.pacer.among)),
+		partSize: max(8, (maxUnstored-config.Crawl.Politeness.Concurrency)/(2*shards)),
 	}
 	o.begin()
 	go func() {
@@ -71,9 +78,10 @@ func (v *visit) newOutbox(ctx context.Context) *outbox {
 		for p := range o.parts {
 			// A later part may leave out links that an earlier one had, so none may follow a failure.
 			if o.sendErr == nil {
-				if o.sendErr = o.send(p); o.sendErr != nil {
-					v.halt(errHalted)
-				}
+				o.sendErr = o.send(ctx, p)
+			}
+			if o.sendErr != nil {
+				host.Halt(gate.ErrHalted)
 			}
 		}
 	}()
@@ -81,39 +89,40 @@ func (v *visit) newOutbox(ctx context.Context) *outbox {
 }
 
 func (o *outbox) begin() {
-	o.part = &part{Result: message.Result{Lease: o.lease.LeaseRef}, since: time.Now()}
+	o.part = &part{Result: message.Result{Lease: o.lease}, since: time.Now()}
 }
 
-func (o *outbox) add(m made) {
+func (o *outbox) add(got *getter.Result) {
 	o.turn <- struct{}{}
 	defer func() { <-o.turn }()
 	p := o.part
-	if m.exchange != nil {
-		if err := o.archive(m); err != nil {
-			o.halt(err)
+	if got.Exchange != nil {
+		if err := o.archive(got); err != nil {
+			o.gate.Halt(err)
 			return
 		}
 	}
-	for i := range m.observations {
-		observation := &m.observations[i]
+	for i := range got.Observations {
+		observation := &got.Observations[i]
 		observation.Links = slices.DeleteFunc(observation.Links, o.repeats)
 		p.size += observation.Size()
-		if o.Observed != nil {
-			o.Observed(observation)
+		if o.config.Observed != nil {
+			o.config.Observed(observation)
 		}
 	}
-	if p.Observations = append(p.Observations, m.observations...); m.doubtful && len(m.observations) == 1 {
-		p.doubtful = append(p.doubtful, len(p.Observations)-1)
-		if m.costly {
+	p.Observations = append(p.Observations, got.Observations...)
+	if got.HostSuspected && len(got.Observations) == 1 {
+		p.suspected = append(p.suspected, len(p.Observations)-1)
+		if got.Costly {
 			p.costly = append(p.costly, len(p.Observations)-1)
 		}
 	}
 	full := p.size > maxResultBytes || p.warc != nil && p.warc.Size() > maxArchiveBytes
 	n := len(p.Observations)
 	switch {
-	case !o.Platform.ResultsInOrder && full:
-		o.halt(errHalted)
-	case o.Platform.ResultsInOrder && (full || n >= o.partSize || n >= minPart && time.Since(p.since) >= partAge):
+	case !o.config.Platform.ResultsInOrder && full:
+		o.gate.Halt(gate.ErrHalted)
+	case o.config.Platform.ResultsInOrder && (full || n >= o.partSize || n >= minPart && time.Since(p.since) >= partAge):
 		o.parts <- p
 		o.begin()
 	}
@@ -127,33 +136,33 @@ func (o *outbox) repeats(link frontier.Request) bool {
 	if depth, ok := o.linked[link.URL]; ok && depth <= link.Depth {
 		return true
 	}
-	if len(o.linked) > 100_000 {
+	if len(o.linked) > maxLinked {
 		clear(o.linked)
 	}
 	o.linked[link.URL] = link.Depth
 	return false
 }
 
-func (o *outbox) archive(m made) error {
-	defer m.response.Release()
+func (o *outbox) archive(got *getter.Result) error {
+	defer got.Release()
 	p := o.part
 	if p.warc == nil {
 		p.warc = archive.NewFile(map[string]string{
-			"software": o.Software, "isPartOf": table.Join(o.Crawl.Name, o.lease.Geo, o.lease.Pool), "robots": "obey",
+			"software": o.config.Software, "isPartOf": table.Join(o.config.Crawl.Name, o.lease.Geo, o.lease.Pool), "robots": "obey",
 		})
 	}
-	offset, length, err := p.warc.Add(*m.exchange)
-	observation := &m.observations[len(m.observations)-1]
+	offset, length, err := p.warc.Add(*got.Exchange)
+	observation := got.Last()
 	observation.Archive = &frontier.Archived{Offset: offset, Length: length, At: observation.At}
 	p.archived = append(p.archived, observation.Archive)
 	return err
 }
 
-func (o *outbox) send(p *part) error {
+func (o *outbox) send(ctx context.Context, p *part) error {
 	if p.warc != nil {
 		now := stamp.Now()
 		name := now.Std().Format("150405") + "-" + table.NewID() + ".warc.gz"
-		file, err := o.Archive.Put(o.ctx, path.Join(o.ArchivePrefix, o.Crawl.Name, o.lease.Geo, o.lease.Pool, now.Day(), name), p.warc.Bytes())
+		file, err := o.config.Archive.Put(ctx, path.Join(o.config.ArchivePrefix, o.config.Crawl.Name, o.lease.Geo, o.lease.Pool, now.Day(), name), p.warc.Bytes())
 		if err != nil {
 			return fmt.Errorf("write the archive: %w", err)
 		}
@@ -162,28 +171,24 @@ func (o *outbox) send(p *part) error {
 		}
 		p.ArchiveBytes = int64(p.warc.Size())
 	}
-	return o.Send(o.ctx, &p.Result)
+	return o.config.Send(ctx, &p.Result)
 }
 
-// close sends the last result, which frees the lane. It returns what went wrong
-// with the worker itself, as opposed to the host or its pages.
-func (o *outbox) close() error {
+// wait returns once the parts that were handed over have been sent. No add may follow.
+func (o *outbox) wait() {
 	close(o.parts)
 	<-o.stopped
-	fault := o.settle()
-	if o.session != nil {
-		fault = errors.Join(fault, o.session.Close(budget.Closing(o.ctx)))
-	}
+}
+
+// close sends the last result, which frees the lane.
+func (o *outbox) close(ctx context.Context, report frontier.Report) error {
 	p := o.part
-	p.Millis = time.Since(o.began).Milliseconds()
-	p.Report = &frontier.Report{Health: o.health.final()}
-	if o.ranOut.Load() {
-		p.Report.Reached = max(1, int(o.reached.Load()))
-	}
+	report.Health = o.gate.Health()
+	p.Report, p.Millis = &report, time.Since(o.began).Milliseconds()
 	var void []int
-	if p.Report.Health.Down {
-		void = p.doubtful
-	} else if o.health.pause.ailing {
+	if report.Health.Down {
+		void = p.suspected
+	} else if o.gate.Ailing() {
 		void = p.costly
 	}
 	for _, i := range slices.Backward(void) {
@@ -191,36 +196,15 @@ func (o *outbox) close() error {
 	}
 	err := o.sendErr
 	if err == nil {
-		if err = o.send(p); err == nil || errors.Is(err, budget.ErrSpent) {
-			return errors.Join(fault, err)
+		err = o.send(ctx, p)
+		if err == nil || errors.Is(err, budget.ErrSpent) {
+			return err
 		}
 	}
 	// The batch's work is lost, but the lane need not wait for its lease to expire.
 	if !errors.Is(err, budget.ErrSpent) {
-		o.health.trouble(pause{reason: clip(err.Error())})
+		o.gate.Pause(err.Error(), 0)
 	}
-	_ = o.Send(o.ctx, &message.Result{Lease: p.Lease, Report: &frontier.Report{Health: o.health.final(), Broken: true}})
-	return errors.Join(fault, err)
-}
-
-// settle turns the reason that the batch ended into a pause, if it calls for one.
-func (v *visit) settle() (fault error) {
-	cause := context.Cause(v.running)
-	var unavailable *sessions.Unavailable
-	switch {
-	case errors.As(cause, &unavailable):
-		v.health.trouble(pause{reason: clip(unavailable.Reason), until: unavailable.Until})
-		return nil
-	case errors.Is(cause, budget.ErrSpent):
-		return cause
-	case cause == nil, v.caller.Err() != nil:
-		return nil //nolint:nilerr // A caller that has gone is no fault.
-	}
-	for _, ordinary := range []error{errHalted, errWaiting, sessions.ErrQuota, sessions.ErrAccount} {
-		if errors.Is(cause, ordinary) {
-			return nil
-		}
-	}
-	v.health.trouble(pause{reason: clip(cause.Error())})
-	return cause
+	_ = o.config.Send(ctx, &message.Result{Lease: p.Lease, Report: &frontier.Report{Health: o.gate.Health(), Broken: true}})
+	return err
 }

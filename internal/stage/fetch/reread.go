@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"trawl/internal/port/blob"
 	"trawl/internal/port/table"
+	"trawl/internal/stage/fetch/gate"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/web/archive"
@@ -53,7 +53,7 @@ func (s *Stage) Reextract(ctx context.Context, shard *frontier.Shard, total *Rer
 // stillYields reports whether a page's last good answer stands. One that the site
 // has since refused, or the crawl skipped, must not bring its records back.
 func stillYields(p *frontier.Page) bool {
-	outage := p.State == frontier.Failed && (p.Status == 0 || isBusy(p.Status))
+	outage := p.State == frontier.Failed && (p.Status == 0 || gate.IsBusy(p.Status))
 	return p.Kind == frontier.KindPage && p.Fetched != 0 && p.Reason != frontier.ReasonRedirect &&
 		(p.State == frontier.Done || p.State == frontier.Pending || outage)
 }
@@ -70,7 +70,7 @@ func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table
 			return nil
 		})
 	}
-	_ = group.Wait() // Each failure is in its place.
+	_ = group.Wait() // The errors are in failures.
 
 	byKey := map[table.Key]frontier.Yield{}
 	for i, err := range failures {
@@ -86,14 +86,14 @@ func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table
 			byKey[rows[i].Key] = yields[i]
 		}
 	}
-	if _, err := s.Records.Merge(ctx, shard.Spec, slices.DeleteFunc(pages, func(p *records.Observation) bool { return p == nil })); err != nil {
+	if _, err := s.config.Records.Merge(ctx, shard.Spec, slices.DeleteFunc(pages, func(p *records.Observation) bool { return p == nil })); err != nil {
 		return fmt.Errorf("store records: %w", err)
 	}
 	return shard.Reread(ctx, rows, byKey)
 }
 
 func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *frontier.Page) (*records.Observation, frontier.Yield, error) {
-	member, err := s.Archive.Get(ctx, p.Archive.File, p.Archive.Offset, p.Archive.Length)
+	member, err := s.config.Archive.Get(ctx, p.Archive.File, p.Archive.Offset, p.Archive.Length)
 	if err != nil {
 		return nil, frontier.Yield{}, err
 	}
@@ -101,23 +101,9 @@ func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *fronti
 	if err != nil {
 		return nil, frontier.Yield{}, errUnreadable
 	}
-	page := pageOf(shard, p.Request)
-	page.URL, page.Header, page.Body = exchange.URL, exchange.Header, exchange.Body
-	read, err := s.read(page, p.Yield)
+	observation, yield, err := s.readers[shard].Reread(p, exchange.URL, exchange.Header, exchange.Body)
 	if err != nil {
 		return nil, frontier.Yield{}, errUnreadable
 	}
-	// Links are not followed here, so the validators stay tied to the old rules.
-	yield := read.yield
-	yield.Checked = p.Checked
-	if yield.Archive = p.Archive; read.whole {
-		yield.Validators = p.Validators
-	}
-	for key := range p.Tally {
-		if reason, ok := strings.CutPrefix(key, frontier.GroupCut+":"); ok {
-			yield.Mark(frontier.GroupCut, frontier.Reason(reason))
-		}
-	}
-	// A 304 since the copy was made vouches for it until then.
-	return &records.Observation{Requested: p.URL, URL: page.URL.String(), At: p.Fetched, Sightings: read.sightings, Replay: true}, yield, nil
+	return observation, yield, nil
 }

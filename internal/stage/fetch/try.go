@@ -4,17 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"trawl/internal/extract"
 	"trawl/internal/port/stamp"
+	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/sessions"
 	"trawl/internal/web/download"
 	"trawl/internal/web/weburl"
 )
+
+// tryTime is how long a trial waits for a host's pace: as long as a lease would.
+const tryTime = frontier.Window + overtime
 
 // Trial is one page as the crawl would observe it.
 type Trial struct {
@@ -23,48 +26,37 @@ type Trial struct {
 	Page extract.Result
 }
 
-// Try observes one request without a lease, following redirects to other hosts
-// too. A saved page, if not nil, stands in for the site's answer.
+// Try observes one request and stores nothing. A saved page, if not nil, stands in for the site's answer.
 func (s *Stage) Try(ctx context.Context, shard *frontier.Shard, request frontier.Request, saved *download.Response) (*Trial, error) {
-	for {
-		trial, err := s.tryOnce(ctx, shard, request, saved)
-		if err != nil || trial.Reason != frontier.ReasonRedirect {
-			return trial, err
-		}
-		request = trial.Links[0]
-	}
-}
-
-func (s *Stage) tryOnce(ctx context.Context, shard *frontier.Shard, request frontier.Request, saved *download.Response) (*Trial, error) {
 	u, err := weburl.Parse(request.URL)
 	if err != nil {
 		return nil, err
 	}
-	lease := &frontier.Lease{Deadline: stamp.Now().Add(time.Hour), Tasks: []frontier.Task{{Request: request}}}
-	lease.Host = u.Host()
-	v := s.newVisit(ctx, shard, lease)
-	defer v.cancel()
-	trial := &Trial{}
-	v.explain = func(read *reading) { trial.Page = read.Result }
-
-	var m made
 	if saved != nil {
-		v.session, v.pool.LoggedOut, v.offline = &sessions.Session{}, nil, true
-		c := v.newChain(&lease.Tasks[0], u)
-		c.at, c.current.Status = stamp.Now(), http.StatusOK
-		m, err = c.readPage(&download.Request{}, saved)
-	} else if err = v.open(); err == nil {
-		m, err = v.loggedIn(&lease.Tasks[0], u)
+		trial := &Trial{}
+		trial.Request, trial.At = request, stamp.Now()
+		trial.Page = s.readers[shard].Read(&trial.Observation, &reader.Answer{
+			Request: request, URL: u, At: trial.At, Status: saved.Status, Header: saved.Header, Body: saved.Body, Explain: true,
+		})
+		return trial, nil
 	}
-	if trouble := v.health.final().Trouble; err != nil && trouble != "" {
-		return nil, errors.New(trouble)
-	}
-	if errors.Is(err, sessions.ErrAccount) {
-		return nil, fmt.Errorf("account %s can't log in at %s; check its secret, and the pool's form and logged_out", v.session.Account, v.pool.loginURL)
-	}
-	if err != nil {
+	g := s.newGetter(ctx, shard, u.Host(), frontier.Health{}, time.Now().Add(tryTime))
+	defer g.Gate.Close()
+	g.Explain = true
+	if err := s.openSession(ctx, g, 1); err != nil {
 		return nil, err
 	}
-	trial.Observation = m.observations[len(m.observations)-1]
-	return trial, nil
+	got, err := g.Get(ctx, &frontier.Task{Request: request})
+	switch trouble := g.Gate.Health().Trouble; {
+	case err != nil && trouble != "":
+		return nil, errors.New(trouble)
+	case errors.Is(err, sessions.ErrAccount):
+		return nil, fmt.Errorf("account %s can't log in at %s; check its secret, and the pool's form and logged_out", g.Visitor.Session.Account, g.Reader.LoginURL())
+	case err != nil:
+		return nil, err
+	case got.Last().Reason == frontier.ReasonRedirect:
+		// The page is on another host, which has a gate of its own.
+		return s.Try(ctx, shard, got.Last().Links[0], nil)
+	}
+	return &Trial{Observation: *got.Last(), Page: got.Found}, nil
 }

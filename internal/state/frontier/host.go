@@ -23,7 +23,7 @@ func (m Millis) Std() time.Duration { return time.Duration(m) * time.Millisecond
 type Health struct {
 	LastRequest stamp.Time `json:"last_request,omitempty"`
 	LastSuccess stamp.Time `json:"last_success,omitempty"`
-	// Scheme is that of the last success.
+	// Scheme is http or https, whichever the last success used.
 	Scheme     string `json:"scheme,omitempty"`
 	CrawlDelay Millis `json:"crawl_delay_ms,omitempty"`
 	// Slowed is a delay that the host earned by answering 429 or 503.
@@ -34,7 +34,7 @@ type Health struct {
 	// Troubles counts the batches in a row that ended in a pause, and Trouble says why.
 	Troubles int    `json:"troubles,omitempty"`
 	Trouble  string `json:"trouble,omitempty"`
-	// Down is set when not even its robots.txt could be had.
+	// Down is set when the host did not even give its robots.txt.
 	Down bool `json:"down,omitempty"`
 }
 

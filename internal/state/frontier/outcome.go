@@ -2,6 +2,8 @@ package frontier
 
 import (
 	"maps"
+	"net/http"
+	"strings"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/records"
@@ -35,7 +37,7 @@ func (y *Yield) Marked(group string, reason Reason) bool {
 type Validators struct {
 	ETag     string `json:"etag,omitempty"`
 	Modified string `json:"modified,omitempty"`
-	// Rules is a digest of the rules that read the page; they hold for those only.
+	// Rules is a digest of the settings that the page was read with. Under others it must be read again.
 	Rules string `json:"rules,omitempty"`
 }
 
@@ -67,8 +69,9 @@ const (
 
 // Basis is what a lease knew of a URL.
 type Basis struct {
-	// Floor is the entry's due time; the URL's next one must be later.
-	Floor    stamp.Time `json:"floor,omitempty"`
+	// Floor is when the URL was due. Its next due time must be later.
+	Floor stamp.Time `json:"floor,omitempty"`
+	// Observed and Reopened are the Page's, as they were when the batch was picked.
 	Observed stamp.Time `json:"observed,omitempty"`
 	Reopened stamp.Time `json:"reopened,omitempty"`
 }
@@ -86,6 +89,30 @@ type Outcome struct {
 	// Location is the address that the content came from, or that a Moved URL has now.
 	Location string `json:"location,omitempty"`
 	Yield
+}
+
+// maxDetail keeps a page's item within one write unit.
+const maxDetail = 300
+
+// Clip shortens a detail to the length that is stored.
+func Clip(detail string) string {
+	if len(detail) <= maxDetail {
+		return detail
+	}
+	return strings.ToValidUTF8(detail[:maxDetail], "") + "…"
+}
+
+// Date sets At, to after all that the lease knew, whatever this worker's clock says.
+func (o *Outcome) Date(at stamp.Time) { o.At = max(at, o.Basis.Observed+1, o.Basis.Floor) }
+
+// End says how the request ended.
+func (o *Outcome) End(result Result, reason Reason, detail string) {
+	o.Result, o.Reason, o.Detail = result, reason, Clip(detail)
+}
+
+// Missing reports whether the site said that it has no such page.
+func (o *Outcome) Missing() bool {
+	return o.Status == http.StatusNotFound || o.Status == http.StatusGone
 }
 
 // Succeeded reports whether the site answered as hoped.

@@ -1,4 +1,4 @@
-package fetch
+package gate
 
 import (
 	"slices"
@@ -11,9 +11,9 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // take returns when the pacer's next n requests go, if each takes the given time.
 func take(p *pacer, now time.Time, delay, each time.Duration, n int) (times []time.Time) {
 	for range n {
-		slot := p.slot(now, delay)
-		now = later(now, slot)
-		p.went(slot, now)
+		due := p.next(now, delay)
+		now = later(now, due)
+		p.went(due, now)
 		times, now = append(times, now), now.Add(each)
 	}
 	return times

@@ -1,4 +1,4 @@
-package fetch
+package gate
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 )
 
 func batchAfter(before frontier.Health) *health {
-	return &health{Health: before, retries: crawl.Retries{Attempts: 4, Backoff: 5 * time.Second}}
+	return &health{state: before, retries: crawl.Retries{Attempts: 4, Backoff: 5 * time.Second}}
 }
 
 // pauses returns how long the host rests after each of n batches that end alike.
@@ -71,7 +71,8 @@ func TestSlowingDoublesOnceABatchAndWearsOff(t *testing.T) {
 		h := batchAfter(state)
 		h.slow(time.Second)
 		h.slow(time.Second)
-		if state = h.final(); state.Slowed.Std() != want {
+		state = h.final()
+		if state.Slowed.Std() != want {
 			t.Fatalf("slowed to %s, want %s", state.Slowed.Std(), want)
 		}
 	}

@@ -1,4 +1,4 @@
-package fetch
+package gate
 
 import (
 	"sync"
@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// maxStreak failures in a row are the host's, and no longer the URLs'.
+	// After maxStreak failures in a row the host is suspected, and no longer its pages.
 	maxStreak = 5
-	// Once a witness has cleared the host, the next is called after clearedStreak.
+	// Once a witness has shown the host to be well, it takes clearedStreak failures to suspect it again.
 	clearedStreak = 20
 	// A host that has never served a page has no witness, and a list of seeds may
 	// well begin with broken ones. Its back-off grows only after this many streaks.
@@ -32,16 +32,19 @@ const (
 
 // health follows the host through one batch. It is safe for concurrent use.
 type health struct {
-	mu sync.Mutex
-	frontier.Health
+	mu      sync.Mutex
+	state   frontier.Health
 	retries crawl.Retries
 
+	// succeeded and slowed say whether this batch has had a success, and has lengthened the delay.
 	succeeded, slowed bool
-	streak            int
+	// streak counts the failures since the last success.
+	streak int
 	// pause is the one that this batch has earned, if any.
 	pause pause
 }
 
+// pause is a rest for the lane. The zero value is none.
 type pause struct {
 	reason string
 	// until is zero for the usual back-off.
@@ -56,38 +59,34 @@ type pause struct {
 func (h *health) snapshot() frontier.Health {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.Health
+	return h.state
 }
 
 func (h *health) requested(at stamp.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.LastRequest = at
+	h.state.LastRequest = at
 }
 
 // readRobots notes that the host's robots.txt is at hand, so it is not down.
 func (h *health) readRobots(delay time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.CrawlDelay, h.Down = frontier.MillisOf(delay), false
+	h.state.CrawlDelay, h.state.Down = frontier.MillisOf(delay), false
 }
 
 func (h *health) success(scheme string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.succeeded, h.streak = true, 0
-	h.LastSuccess, h.Scheme = stamp.Now(), scheme
-	if h.Slowed = h.Slowed * 19 / 20; h.Slowed.Std() < minSlow/4 {
-		h.Slowed = 0
+	h.state.LastSuccess, h.state.Scheme = stamp.Now(), scheme
+	h.state.Slowed = h.state.Slowed * 19 / 20
+	if h.state.Slowed.Std() < minSlow/4 {
+		h.state.Slowed = 0
 	}
 }
 
-// ownFault reports whether the host has served other pages since this one last failed.
-func (h *health) ownFault(task *frontier.Task) bool {
-	return task.Attempts > 0 && task.Basis.Observed <= h.snapshot().LastSuccess
-}
-
-// failure counts one that may be the host's, and reports whether it completes a streak.
+// failure counts a failure that may be the host's fault, and reports whether it completes a streak.
 func (h *health) failure() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -95,12 +94,12 @@ func (h *health) failure() bool {
 	return h.streak == maxStreak
 }
 
-// cleared notes that the host serves other pages, so that the streak was its URLs' own.
+// cleared notes that the host serves other pages, so the failed pages themselves are to blame.
 func (h *health) cleared(scheme string) {
 	h.mu.Lock()
 	if !h.succeeded {
-		// It had rested, so its 503s did not come from our pace.
-		h.Slowed, h.slowed = 0, true
+		// The host had just rested, so its 503s did not come from our pace.
+		h.state.Slowed, h.slowed = 0, true
 	}
 	h.mu.Unlock()
 	h.success(scheme)
@@ -114,12 +113,12 @@ func (h *health) slow(usual time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if !h.slowed {
-		delay := max(2*max(h.Slowed.Std(), usual), minSlow)
-		h.slowed, h.Slowed = true, frontier.MillisOf(min(delay, max(slowFactor*usual, time.Second), usual+maxSlowing))
+		delay := max(2*max(h.state.Slowed.Std(), usual), minSlow)
+		h.slowed, h.state.Slowed = true, frontier.MillisOf(min(delay, max(slowFactor*usual, time.Second), usual+maxSlowing))
 	}
 }
 
-// trouble notes a reason to pause, and returns how long the pause would last.
+// trouble notes a reason to pause, and returns when the pause would end: zero for the usual back-off.
 func (h *health) trouble(p pause) stamp.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -132,11 +131,12 @@ func (h *health) trouble(p pause) stamp.Time {
 	return h.pause.until
 }
 
+// held takes on a pause that the host asked of another shard.
 func (h *health) held(hold frontier.Hold) {
 	h.trouble(pause{reason: hold.Trouble, until: hold.Until, asked: true})
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.Slowed = max(h.Slowed, hold.Slowed)
+	h.state.Slowed = max(h.state.Slowed, hold.Slowed)
 }
 
 // troubles counts this batch among those in a row that ended in a pause.
@@ -144,12 +144,13 @@ func (h *health) troubles() int {
 	if h.succeeded {
 		return 1
 	}
-	return h.Troubles + 1
+	return h.state.Troubles + 1
 }
 
+// backOff returns when a pause ends that the host gave no time for.
 func (h *health) backOff(p pause) stamp.Time {
 	n := h.troubles()
-	if h.LastSuccess == 0 && p.streak {
+	if h.state.LastSuccess == 0 && p.streak {
 		n = max(1, n-unprovenStreaks)
 	}
 	wait := stamp.Doubled(max(h.retries.Backoff, 10*time.Millisecond), n-1, maxPause)
@@ -163,11 +164,12 @@ func (h *health) backOff(p pause) stamp.Time {
 func (h *health) final() frontier.Health {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	final, p := h.Health, h.pause
+	final, p := h.state, h.pause
 	switch {
 	case p.reason != "":
 		final.Troubles, final.Trouble, final.Asked, final.Down = h.troubles(), p.reason, p.asked, p.down
-		if final.PausedUntil = p.until; p.until == 0 {
+		final.PausedUntil = p.until
+		if p.until == 0 {
 			final.PausedUntil = h.backOff(p)
 		}
 	case h.succeeded:

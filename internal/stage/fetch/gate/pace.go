@@ -1,0 +1,142 @@
+package gate
+
+import (
+	"context"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/state/frontier"
+)
+
+const (
+	// slack is how late a timer may fire without slowing the lane down.
+	slack = 2 * time.Millisecond
+	// Shards take turns by the clock only if a turn lasts minTurn, since timers are coarse,
+	// and all turns together at most maxCycle, since a missed one must not use up a lease.
+	minTurn, maxCycle = 10 * time.Millisecond, 10 * time.Second
+	// checkEvery is how often a waiting request looks for a pause.
+	checkEvery = time.Second
+)
+
+// pacer spaces one lane's requests.
+type pacer struct {
+	// turn is held by the one request that is waiting for the next turn.
+	turn chan struct{}
+	last time.Time
+	// among is how many shards share the host, and place is this one's number among them.
+	place, among int
+	// holdRead is when the host's hold was last read from the table.
+	holdRead time.Time
+	// slowed is set while the delay shrinks with each success. A grid that moved
+	// so often would let every request go a little early.
+	slowed bool
+}
+
+// next is when the next request may go. Shards that share a host take turns on a
+// grid of wall-clock time, so that the host sees them evenly spaced although they
+// never talk to each other.
+func (p *pacer) next(now time.Time, delay time.Duration) time.Time {
+	turn := delay / time.Duration(p.among)
+	if p.among == 1 || p.slowed || turn < minTurn || delay > maxCycle {
+		return later(p.last.Add(delay), now.Add(-min(slack, delay)))
+	}
+	offset := turn * time.Duration(p.place)
+	earliest := later(p.last.Add(delay-turn/2), now.Add(-turn/4))
+	return earliest.Add(delay - 1 - offset).Truncate(delay).Add(offset)
+}
+
+// went notes a request. One that goes late must not let the next come too soon.
+func (p *pacer) went(due, now time.Time) { p.last = later(due, now.Add(-slack)) }
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// delay is the time between two of the lane's requests, and usual what it is unless the host has complained.
+func (g *Gate) delay() (delay, usual time.Duration) {
+	health := g.health.snapshot()
+	delay = g.config.Shard.Delay(g.config.Host, health)
+	if health.Slowed == 0 {
+		return delay, delay
+	}
+	return delay, g.config.Shard.Delay(g.config.Host, frontier.Health{CrawlDelay: health.CrawlDelay})
+}
+
+// wait returns when the lane may send its next request, which must be by until.
+func (g *Gate) wait(ctx context.Context, until time.Time) error {
+	p := &g.pacer
+	p.turn <- struct{}{}
+	defer func() { <-p.turn }()
+	for {
+		if err := g.mayRequest(ctx); err != nil {
+			return err
+		}
+		now := time.Now()
+		delay, usual := g.delay()
+		p.slowed = delay > usual
+		due := p.next(now, delay)
+		if later(due, now).After(until) {
+			return ErrLate
+		}
+		if !due.After(now) {
+			p.went(due, now)
+			g.health.requested(stamp.Of(now) + 1)
+			return nil
+		}
+		if err := stamp.Sleep(g.running, min(due.Sub(now), checkEvery)); err != nil {
+			return err
+		}
+	}
+}
+
+// mayRequest looks for a reason to stop: the batch's own, an operator's, or a
+// pause that the host asked of another shard.
+func (g *Gate) mayRequest(ctx context.Context) error {
+	if err := g.Halted(); err != nil {
+		return err
+	}
+	c := &g.config
+	view, err := c.Control.View(ctx)
+	if err != nil {
+		return err
+	}
+	if view.Paused || view.Barred(c.Shard.Spec) != "" {
+		return ErrWaiting
+	}
+	if g.pacer.among == 1 {
+		return nil
+	}
+	var hold frontier.Hold
+	if time.Since(g.pacer.holdRead) >= checkEvery {
+		hold, err = c.Shard.Hold(ctx, c.Host)
+		if err != nil {
+			return err
+		}
+		g.pacer.holdRead = time.Now()
+	}
+	hold = c.Memory.shareHold(c.Host, hold)
+	if stamp.Now() < hold.Until {
+		g.health.held(hold)
+		return ErrHalted
+	}
+	return nil
+}
+
+// shareHold offers a hold to this worker's other lanes, and returns the longest that it knows.
+func (m *Memory) shareHold(host string, offered frontier.Hold) frontier.Hold {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	hold := m.holds[host]
+	if offered.Until > hold.Until {
+		hold = offered
+	}
+	if stamp.Now() < hold.Until {
+		m.holds[host] = hold
+	} else {
+		delete(m.holds, host)
+	}
+	return hold
+}

@@ -1,0 +1,76 @@
+package getter
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"time"
+
+	"trawl/internal/crawl"
+	"trawl/internal/crawl/scope"
+	"trawl/internal/state/sessions"
+	"trawl/internal/web/cookies"
+	"trawl/internal/web/download"
+	"trawl/internal/web/redirect"
+	"trawl/internal/web/robots"
+)
+
+// Client sends one request.
+type Client interface {
+	Do(ctx context.Context, request download.Request) (*download.Response, error)
+}
+
+// Visitor is who the site sees: one session's headers and cookies, through one proxy or none.
+type Visitor struct {
+	Session *sessions.Session
+	Client  Client
+	Scope   *scope.Scope
+	Limits  crawl.Limits
+}
+
+// request makes the request for a hop. A secret header goes only to an origin that the seeds name.
+func (v *Visitor) request(hop redirect.Hop, jar *cookies.Jar) download.Request {
+	header := make(http.Header, len(v.Session.Header)+4)
+	maps.Copy(header, v.Session.Header)
+	if v.Scope.Trusts(hop.URL) {
+		maps.Copy(header, v.Session.SecretHeader)
+	}
+	if hop.ContentType != "" {
+		header.Set("Content-Type", hop.ContentType)
+	}
+	if cookie := jar.Header(hop.URL, time.Now()); cookie != "" {
+		if given := header.Get("Cookie"); given != "" {
+			cookie = given + "; " + cookie
+		}
+		header.Set("Cookie", cookie)
+	}
+	return download.Request{Method: hop.Method, URL: hop.URL, Header: header, Body: hop.Body, Timeout: v.Limits.Timeout, MaxBytes: v.Limits.BodyBytes}
+}
+
+// do sends a request at once, and keeps the cookies of its answer.
+func (v *Visitor) do(ctx context.Context, request download.Request, jar *cookies.Jar) (*download.Response, error) {
+	response, err := v.Client.Do(ctx, request)
+	if err == nil {
+		jar.Receive(request.URL, response.Header, time.Now())
+	}
+	return response, err
+}
+
+// maskLocation keeps a secret that a redirect echoes out of the URLs that are stored.
+func (v *Visitor) maskLocation(response *download.Response) {
+	if response != nil && redirect.Is(response) {
+		location := response.Header.Get("Location")
+		if masked := v.Session.MaskString(location); masked != location {
+			response.Header.Set("Location", masked)
+		}
+	}
+}
+
+// GetRobots sends one request for a robots.txt.
+func (v *Visitor) GetRobots(ctx context.Context, hop redirect.Hop, jar *cookies.Jar) (*download.Response, error) {
+	request := v.request(hop, jar)
+	request.MaxBytes, request.Truncate = robots.MaxBytes, true
+	response, err := v.do(ctx, request, jar)
+	v.maskLocation(response)
+	return response, err
+}

@@ -1,0 +1,176 @@
+// Package reader turns a response into an observation: the page's records, its links
+// and its validators. It sends no request and reads no table, so a crawl, `trawl try`
+// and `trawl reextract` all read a page alike.
+package reader
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"trawl/internal/crawl"
+	"trawl/internal/extract"
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+	"trawl/internal/stage/message"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
+	"trawl/internal/web/weburl"
+)
+
+// maxValidator bounds the bytes of a page's validators, so that its item stays small.
+const maxValidator = 256
+
+// Reader reads one shard's pages. It is safe for concurrent use.
+type Reader struct {
+	crawl     *crawl.Crawl
+	shard     *frontier.Shard
+	pool      crawl.Pool
+	loginURL  weburl.URL
+	extractor *extract.Extractor
+	records   *records.Store
+	rules     []crawl.Rule
+	digest    string
+	// parsers bounds the pages in memory as trees, however many are being downloaded.
+	parsers, largeParser chan struct{}
+}
+
+// New compiles the crawl's rules, and returns a reader for each shard.
+func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store) (map[*frontier.Shard]*Reader, error) {
+	extractor, err := extract.New(c)
+	if err != nil {
+		return nil, err
+	}
+	common := Reader{
+		crawl: c, extractor: extractor, records: store, rules: store.Rules(),
+		parsers: make(chan struct{}, runtime.GOMAXPROCS(0)), largeParser: make(chan struct{}, 1),
+	}
+	readers := map[*frontier.Shard]*Reader{}
+	for _, shard := range shards {
+		r, spec := common, shard.Spec
+		settings, err := json.Marshal([]any{c.Rules, c.Follow, c.Scope, c.Render, spec.Locale, spec.Headers, spec.Cookies})
+		if err != nil {
+			return nil, err
+		}
+		r.shard, r.pool, r.digest = shard, c.Pools[spec.Pool], table.Digest(string(settings))
+		if r.pool.Login != nil {
+			r.loginURL, _ = weburl.Parse(r.pool.Login.URL) // The crawl file was checked.
+		}
+		readers[shard] = &r
+	}
+	return readers, nil
+}
+
+// Digest identifies the settings that shape what a page yields.
+func (r *Reader) Digest() string { return r.digest }
+
+// Wants reports whether a body of this type can yield anything.
+func (r *Reader) Wants(contentType string) bool { return r.extractor.Wants(contentType) }
+
+// Answer is the response that a request ended with, after any redirects.
+type Answer struct {
+	// Request is the last hop as a request of its own. URL is its address, and At when it was sent.
+	Request frontier.Request
+	URL     weburl.URL
+	At      stamp.Time
+
+	Status int
+	Header http.Header
+	// Body has its secrets masked.
+	Body []byte
+	// Before is what the page gave last time.
+	Before frontier.Yield
+	// Borrowed is set when the content is another URL's, and Rendered when a browser made it.
+	Borrowed, Rendered bool
+	// Explain asks where each value came from.
+	Explain bool
+}
+
+// Read fills in o, which names the request, from an answer that is not worth a retry.
+// It returns what the rules found, if they were applied.
+func (r *Reader) Read(o *message.Observation, a *Answer) extract.Result {
+	o.Status = a.Status
+	switch {
+	case a.Status == http.StatusNotModified:
+		o.Result, o.Sightings = frontier.Unchanged, restate(a.Before.Records, records.Unchanged, nil)
+	case a.Status/100 != 2:
+		o.End(frontier.Refused, frontier.HTTPReason(a.Status), "")
+		if o.Missing() {
+			o.Sightings = restate(a.Before.Records, records.Vanished, func(ref records.Ref) bool { return ref.Own })
+		}
+	case o.Request.Kind == frontier.KindSitemap:
+		r.readSitemap(o, a)
+	default:
+		return r.readPage(o, a)
+	}
+	return extract.Result{}
+}
+
+func (r *Reader) readPage(o *message.Observation, a *Answer) extract.Result {
+	read, err := r.apply(r.Page(a), a.Before)
+	if limit, ok := errors.AsType[*extract.LimitError](err); ok {
+		o.End(frontier.Refused, frontier.Reason(limit.Limit), limit.Detail)
+		return extract.Result{}
+	}
+	if err != nil {
+		o.End(frontier.Refused, "unreadable page", err.Error())
+		return extract.Result{}
+	}
+	detail := read.detail()
+	if detail == "" && a.Borrowed {
+		detail = "it was read at " + a.URL.String()
+	}
+	o.End(frontier.Fetched, "", detail)
+	o.Sightings, o.Yield = read.sightings, read.yield
+	o.Links, o.Checked = r.links(o, a, read), a.At
+	// A 304 would hide what a script fetched, or cut a chain of cursors short.
+	chained := o.Request.Cursor || slices.ContainsFunc(read.Links, func(l extract.Link) bool { return l.Cursor })
+	if read.whole && !a.Rendered && !chained {
+		o.Validators = r.validators(a)
+	}
+	return read.Result
+}
+
+// Page is the answer as the rules see it.
+func (r *Reader) Page(a *Answer) extract.Response {
+	page := extract.Response{URL: a.URL, Header: a.Header, Body: a.Body, Locale: r.shard.Spec.Locale, Carry: a.Request.Carry, Explain: a.Explain}
+	if a.Request.Method != "" {
+		page.Post = &extract.Post{Body: a.Request.Body, ContentType: a.Request.ContentType}
+	}
+	return page
+}
+
+// validators returns those of the answer that a later request may send.
+func (r *Reader) validators(a *Answer) frontier.Validators {
+	etag, modified := a.Header.Get("Etag"), a.Header.Get("Last-Modified")
+	// JSON would not keep the bytes of an ETag that is not UTF-8.
+	if n := len(etag) + len(modified); n == 0 || n > maxValidator || !utf8.ValidString(etag) || a.Request.Method != "" || a.Borrowed {
+		return frontier.Validators{}
+	}
+	return frontier.Validators{ETag: etag, Modified: modified, Rules: r.digest}
+}
+
+// Reread applies the rules to a page's archived response, and follows no link.
+func (r *Reader) Reread(p *frontier.Page, u weburl.URL, header http.Header, body []byte) (*records.Observation, frontier.Yield, error) {
+	read, err := r.apply(r.Page(&Answer{Request: p.Request, URL: u, Header: header, Body: body}), p.Yield)
+	if err != nil {
+		return nil, frontier.Yield{}, err
+	}
+	yield := read.yield
+	yield.Archive, yield.Checked = p.Archive, p.Checked
+	if read.whole {
+		// They keep the old rules' digest, so that the next visit reads the page's links.
+		yield.Validators = p.Validators
+	}
+	for key := range p.Tally {
+		if reason, ok := strings.CutPrefix(key, frontier.GroupCut+":"); ok {
+			yield.Mark(frontier.GroupCut, frontier.Reason(reason))
+		}
+	}
+	// The copy is dated by the page's last success, since a 304 vouches for it until then.
+	return &records.Observation{Requested: p.URL, URL: u.String(), At: p.Fetched, Sightings: read.sightings, Replay: true}, yield, nil
+}

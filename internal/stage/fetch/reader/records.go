@@ -1,0 +1,125 @@
+package reader
+
+import (
+	"fmt"
+
+	"trawl/internal/crawl"
+	"trawl/internal/extract"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
+)
+
+const (
+	// A page with more records than fit in its item is always downloaded whole.
+	maxRefs     = 500
+	maxRefBytes = 100 << 10
+	// The tree of a page over largePage can take 100 MB, so such pages are read one at a time.
+	largePage = 2 << 20
+)
+
+// reading is what the rules make of one page.
+type reading struct {
+	extract.Result
+	sightings []records.Sighting
+	yield     frontier.Yield
+	// whole is set when yield names every record that the page gave.
+	whole bool
+}
+
+// apply applies the rules to a page. Before is what the page gave last time.
+func (r *Reader) apply(page extract.Response, before frontier.Yield) (*reading, error) {
+	result, err := r.extract(page)
+	if err != nil {
+		return nil, err
+	}
+	read := &reading{Result: result, sightings: make([]records.Sighting, 0, len(result.Records))}
+	target, refBytes := page.URL.Target(), 0
+	for _, fit := range result.Rules {
+		start := len(read.sightings)
+		for _, found := range result.Records {
+			if found.Rule == fit.Rule {
+				sighting := r.records.Sighting(records.Found{Rule: found.Rule, Items: fit.Items, ID: found.ID, Fields: found.Fields, Gone: found.Gone}, target)
+				read.sightings, read.yield.Records = append(read.sightings, sighting), append(read.yield.Records, sighting.Ref)
+				refBytes += len(found.ID)
+			}
+		}
+		yielded := len(read.sightings) > start
+		if fit.Gone && !yielded {
+			ofRule := func(ref records.Ref) bool { return r.records.Under(ref, fit.Rule) }
+			read.sightings = append(read.sightings, restate(before.Records, records.Vanished, ofRule)...)
+		}
+		if !fit.Gone {
+			r.tally(&read.yield.Tally, fit, yielded, before.Tally)
+		}
+	}
+	read.whole = len(read.yield.Records) <= maxRefs && refBytes <= maxRefBytes
+	if !read.whole {
+		read.yield.Records = nil
+	}
+	return read, nil
+}
+
+// extract turns a parser's panic into one failed page.
+func (r *Reader) extract(page extract.Response) (result extract.Result, err error) {
+	if len(page.Body) > largePage {
+		r.largeParser <- struct{}{}
+		defer func() { <-r.largeParser }()
+	}
+	r.parsers <- struct{}{}
+	defer func() {
+		<-r.parsers
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the parser failed: %v", cause)
+		}
+	}()
+	return r.extractor.Extract(page)
+}
+
+// tally counts a page towards its rule's fill rates. A page that yields nothing
+// is a miss if the rule names it with match, or if it yielded before; otherwise it
+// is just another kind of page.
+func (r *Reader) tally(tally *frontier.Counts, fit extract.RuleResult, yielded bool, before frontier.Counts) {
+	rule, name := &r.rules[fit.Rule], r.records.RuleName(fit.Rule)
+	for reason, n := range fit.Problems {
+		tally.Note(frontier.GroupProblems, rule.Type+": "+reason, n)
+	}
+	meant := rule.Match != nil && rule.Preset == "" || rule.Each != nil && fit.Items > 0
+	if !yielded && !meant && before[frontier.GroupItems+":"+name] == 0 {
+		return
+	}
+	tally.Note(frontier.GroupItems, name, max(1, fit.Items))
+	for _, field := range rule.Fields {
+		missing := fit.Missing[field.Name]
+		if fit.Items == 0 {
+			missing = 1
+		}
+		tally.Note(frontier.GroupMissing, name+" "+field.Name, missing)
+	}
+}
+
+// detail is the first thing that went wrong on a page that was read all the same.
+func (read *reading) detail() string {
+	for _, fit := range read.Rules {
+		if len(fit.Details) > 0 {
+			return fit.Details[0]
+		}
+	}
+	return ""
+}
+
+// hasContent reports whether a rule's records say something about a page: a record
+// that any page would yield does not.
+func hasContent(rule *crawl.Rule) bool {
+	return len(rule.ID) > 0 || rule.Match != nil || rule.Preset != ""
+}
+
+// restate makes sightings of the records that a page gave last time: of all, if pick is nil.
+func restate(refs []records.Ref, kind records.Kind, pick func(records.Ref) bool) []records.Sighting {
+	var sightings []records.Sighting
+	for _, ref := range refs {
+		if pick == nil || pick(ref) {
+			sightings = append(sightings, records.Sighting{Ref: ref, Kind: kind})
+		}
+	}
+	return sightings
+}

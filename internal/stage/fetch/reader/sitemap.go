@@ -1,0 +1,60 @@
+package reader
+
+import (
+	"trawl/internal/stage/message"
+	"trawl/internal/state/frontier"
+	"trawl/internal/web/sitemap"
+	"trawl/internal/web/weburl"
+)
+
+const (
+	// The protocol allows 50,000 entries and no index within an index; real sites exceed both.
+	maxSitemapEntries = 200_000
+	maxSitemapHops    = 8
+)
+
+// ReadRobots observes a robots.txt at u for the sitemaps that it names.
+func ReadRobots(o *message.Observation, u weburl.URL, sitemaps []string) {
+	for _, name := range sitemaps {
+		if named, err := u.Resolve(name, nil); err == nil {
+			linkSitemap(o, named)
+		}
+	}
+	o.Result = frontier.Fetched
+	if len(o.Links) == 0 {
+		o.End(frontier.Skip, "robots.txt names none", "")
+	}
+}
+
+func linkSitemap(o *message.Observation, u weburl.URL) {
+	if hops := o.Request.Hops + 1; hops > maxSitemapHops {
+		o.Mark(frontier.GroupCut, "sitemap nesting limit")
+	} else {
+		o.Links = append(o.Links, frontier.Request{URL: u.String(), Kind: frontier.KindSitemap, Priority: frontier.SitemapPriority, Hops: hops})
+	}
+}
+
+// readSitemap observes a sitemap, an index or a feed. Its pages have depth 0.
+func (r *Reader) readSitemap(o *message.Observation, a *Answer) {
+	entries := 0
+	err := sitemap.Read(a.Body, a.URL, func(e sitemap.Entry) bool {
+		link := frontier.Request{URL: e.URL.String()}
+		entries++
+		switch {
+		case entries > maxSitemapEntries:
+			o.Mark(frontier.GroupCut, "sitemap size limit")
+			return false
+		case e.Sitemap:
+			linkSitemap(o, e.URL)
+		case r.shard.Scope.Allows(e.URL) && !r.shard.Knows(&link, e.URL.Host(), link.Identity(e.URL)):
+			o.Links = append(o.Links, link)
+		}
+		return true
+	})
+	if err != nil {
+		// What came before the damage is admitted all the same.
+		o.End(frontier.Refused, "unreadable", err.Error())
+		return
+	}
+	o.Result, o.Checked, o.Validators = frontier.Fetched, a.At, r.validators(a)
+}
