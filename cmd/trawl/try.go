@@ -80,7 +80,11 @@ func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 	if trial.Result != frontier.Fetched {
 		return fmt.Errorf("%s: %s", u, strings.Trim(string(trial.Reason)+": "+trial.Detail, ": "))
 	}
-	return a.printTrial(c, shard, trial, o.asJSON)
+	stored, err := fetcher.Preview(ctx, p, shard, &trial.Observation)
+	if err != nil {
+		return err
+	}
+	return a.printTrial(c, describeTrial(trial, stored), o.asJSON)
 }
 
 // readSaved reads a saved page as if a site had sent it. It returns nil if the target is a URL.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
@@ -10,8 +9,6 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state/frontier"
-	"trawl/internal/state/records"
-	"trawl/internal/state/regions"
 	"trawl/internal/web/weburl"
 	"trawl/shared"
 )
@@ -28,27 +25,24 @@ type tried struct {
 	Problems []string            `json:"problems"`
 }
 
-func describeTrial(c *crawl.Crawl, shard *frontier.Shard, trial *fetch.Trial) tried {
+// describeTrial lists the stored records in the order in which the page has them.
+func describeTrial(trial *fetch.Trial, stored []shared.Record) tried {
 	t := tried{Records: []shared.Record{}, Links: []string{}, Origins: []map[string]string{}, Problems: []string{}}
-	at, fields := trial.At.String(), []map[string]json.RawMessage{}
-	place := map[[2]string]int{}
-	for _, r := range trial.Page.Records {
-		i, seen := place[[2]string{r.Type, r.ID}]
-		if !seen {
-			i, place[[2]string{r.Type, r.ID}] = len(t.Records), len(t.Records)
-			t.Origins, fields = append(t.Origins, map[string]string{}), append(fields, map[string]json.RawMessage{})
-			t.Records = append(t.Records, shared.Record{
-				Type: r.Type, ID: r.ID, Geo: shard.Spec.Geo, Pool: shard.Spec.Pool, State: shared.Live, Version: 1,
-				URL: cmp.Or(trial.Location, trial.Request.URL), Region: regions.Local, FirstSeen: at, LastSeen: at, LastChanged: at,
-			})
+	byID, origins := map[[2]string]shared.Record{}, map[[2]string]map[string]string{}
+	for _, r := range stored {
+		byID[[2]string{r.Type, r.ID}] = r
+	}
+	for _, found := range trial.Page.Records {
+		id := [2]string{found.Type, found.ID}
+		if origins[id] == nil {
+			origins[id] = map[string]string{}
+			if r, ok := byID[id]; ok {
+				t.Records, t.Origins = append(t.Records, r), append(t.Origins, origins[id])
+			} else {
+				t.Problems = append(t.Problems, fmt.Sprintf("%s %s would not be stored: record size limit", found.Type, found.ID))
+			}
 		}
-		// Rules for one type merge, and the later wins.
-		maps.Copy(fields[i], r.Fields)
-		maps.Copy(t.Origins[i], r.Origins)
-		t.Records[i].Fields = records.Object(c.Fields(r.Type), fields[i])
-		if r.Gone {
-			t.Records[i].State = shared.Gone
-		}
+		maps.Copy(origins[id], found.Origins)
 	}
 	linked := map[string]bool{}
 	for _, link := range trial.Links {
@@ -68,8 +62,7 @@ func describeTrial(c *crawl.Crawl, shard *frontier.Shard, trial *fetch.Trial) tr
 	return t
 }
 
-func (a *cli) printTrial(c *crawl.Crawl, shard *frontier.Shard, trial *fetch.Trial, asJSON bool) error {
-	t := describeTrial(c, shard, trial)
+func (a *cli) printTrial(c *crawl.Crawl, t tried, asJSON bool) error {
 	for _, problem := range t.Problems {
 		a.say("note: %s", problem)
 	}
