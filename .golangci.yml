@@ -71,7 +71,7 @@ linters:
             - {pkg: trawl/internal/crawl, desc: crawl is above port}
             - {pkg: trawl/internal/web, desc: web is above port}
         test-support:
-          files: ["**/{cmd,functions,infra,internal,shared}/**.go", "!**/internal/testing/**", "!**/*test/*.go", "!**/bench/**", "!$test"]
+          files: ["**/{cmd,functions,infra,internal,shared,trawlcdk}/**.go", "!**/internal/testing/**", "!**/*test/*.go", "!**/bench/**", "!$test"]
           deny:
             - {pkg: trawl/internal/testing, desc: only tests and benchmarks may import it}
         stages-and-protocol:

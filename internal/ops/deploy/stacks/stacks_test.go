@@ -1,4 +1,4 @@
-package main
+package stacks
 
 import (
 	"context"
@@ -37,6 +37,7 @@ func synthesise(t *testing.T, more object) synthesised {
 		return os.WriteFile(file, []byte(function+" "+arch), 0o600)
 	}
 	wantError(t, synth(t.Context(), app, placeholder, io.Discard))
+	app.Synth(nil)
 	return synthesised{app}
 }
 

@@ -1,4 +1,4 @@
-package main
+package stacks
 
 import (
 	"context"
@@ -46,10 +46,10 @@ func TestChangesOfRegion(t *testing.T) {
 	}
 }
 
-// stacks holds outputs by "region/stack". Tokyo cannot be reached.
-type stacks map[string]map[string]string
+// fakeStacks holds outputs by "region/stack". Tokyo cannot be reached.
+type fakeStacks map[string]map[string]string
 
-func (s stacks) outputs(_ context.Context, region, stack string) (map[string]string, error) {
+func (s fakeStacks) outputs(_ context.Context, region, stack string) (map[string]string, error) {
 	if region == tokyo {
 		return nil, errors.New("no route to Tokyo")
 	}
@@ -57,7 +57,7 @@ func (s stacks) outputs(_ context.Context, region, stack string) (map[string]str
 }
 
 func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
-	account := stacks{
+	account := fakeStacks{
 		east + "/trawl-data":              {outputHome: east, outputReplicas: frankfurt + "," + east},
 		frankfurt + "/trawl-" + frankfurt: {outputHome: east},
 	}
@@ -72,7 +72,7 @@ func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
 }
 
 func TestUnreachableRegionIsNotTakenForAnEmptyOne(t *testing.T) {
-	_, err := readDeployment(t.Context(), stacks{}, []string{east, tokyo})
+	_, err := readDeployment(t.Context(), fakeStacks{}, []string{east, tokyo})
 	wantError(t, err, "no route")
 }
 
