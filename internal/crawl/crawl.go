@@ -52,6 +52,8 @@ type Crawl struct {
 	Browser string
 	// Rules is empty when the file has no records; each page then yields a "page" record.
 	Rules []Rule
+	// Outputs are where the changes are delivered.
+	Outputs []Output
 }
 
 // Shard is a geo and a pool. What it inherits from the top of the file is merged in.

@@ -1,0 +1,62 @@
+package crawl
+
+import (
+	"strings"
+	"time"
+)
+
+// OutputKind is the kind of place that an output delivers to. It is also the key that holds its address.
+type OutputKind string
+
+// The kinds of output.
+const (
+	Webhook  OutputKind = "webhook"
+	Slack    OutputKind = "slack"
+	Postgres OutputKind = "postgres"
+	Files    OutputKind = "files"
+	SQS      OutputKind = "sqs"
+	SNS      OutputKind = "sns"
+	Kafka    OutputKind = "kafka"
+)
+
+// The formats of a files output, which are also its files' extensions.
+const (
+	Parquet = "parquet"
+	JSONL   = "jsonl"
+)
+
+// Output is a place that the crawl's changes are delivered to.
+type Output struct {
+	Name string
+	Kind OutputKind
+	// Type is the record type to deliver, or empty for all.
+	Type string
+	// When is a condition on events, or empty for every event.
+	When string
+	// Address is a URL, an ARN, a folder, or Kafka's brokers with commas between them.
+	Address Value
+	// Every is how long changes gather between two deliveries. Zero delivers them as they come.
+	Every time.Duration
+
+	// Sign names the secret that signs a webhook's requests, or is empty.
+	Sign string
+	// Format is that of a files output.
+	Format string
+	// Topic, TLS and SASL are Kafka's. SASL names a secret with the login, or is empty.
+	Topic, SASL string
+	TLS         bool
+}
+
+// CopiesRecords reports whether the output starts with the records that exist, and not only with later changes.
+func (o *Output) CopiesRecords() bool { return o.Kind == Postgres || o.Kind == Files }
+
+// S3Folder splits an address such as s3://lake/prices. The prefix is empty or ends in a slash.
+func S3Folder(address string) (bucket, prefix string, ok bool) {
+	path, ok := strings.CutPrefix(address, "s3://")
+	bucket, prefix, _ = strings.Cut(path, "/")
+	prefix = strings.Trim(prefix, "/")
+	if prefix != "" {
+		prefix += "/"
+	}
+	return bucket, prefix, ok
+}
