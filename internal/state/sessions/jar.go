@@ -110,7 +110,18 @@ func (s *Session) load(ctx context.Context) (*Login, error) {
 		return nil, err
 	}
 	saved, id, err := s.open(ctx, row)
-	return &Login{Jar: cookies.New(cookies.Merge(slices.Clone(s.base), saved, time.Now())), id: id, gave: row.Value.Gave}, err
+	spared := s.spared(row.Value.Gave)
+	jar := cookies.New(cookies.Merge(slices.Clone(s.base), saved, time.Now(), spared...), spared...)
+	return &Login{Jar: jar, id: id, gave: row.Value.Gave}, err
+}
+
+// spared names the cookies that must survive a full jar: those that a login gave, and the crawl file's own.
+func (s *Session) spared(gave []string) []string {
+	names := slices.Clone(gave)
+	for _, c := range s.base {
+		names = append(names, c.Name)
+	}
+	return names
 }
 
 // save merges a jar's changes into the stored one, as long as that belongs to the
@@ -132,7 +143,7 @@ func (s *Session) save(ctx context.Context, login *Login, replace bool) error {
 		if replace {
 			saved = nil
 		}
-		plain, err := json.Marshal(cookies.Merge(saved, changes, time.Now()))
+		plain, err := json.Marshal(cookies.Merge(saved, changes, time.Now(), s.spared(login.gave)...))
 		row.Value = savedJar{Cookies: aead.Seal(nil, nil, plain, nil), Login: login.id, Gave: login.gave, Updated: stamp.Now()}
 		return true, err
 	})

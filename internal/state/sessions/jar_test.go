@@ -3,7 +3,9 @@ package sessions
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -83,5 +85,38 @@ func TestARandomCookieOfTheLoginIsMaskedWhateverItsName(t *testing.T) {
 		f.must(err)
 		got := f.open(0).Mask([]byte("9f86d081884c7d659a2f https://www.shop.example/products/mugs"))
 		same(t, "page", string(got), "REDACTED https://www.shop.example/products/mugs")
+	})
+}
+
+func TestAFloodOfCookiesSparesTheLoginAndTheFilesOwn(t *testing.T) {
+	inBubble(t, "cookies: {currency: EUR}", func(t *testing.T, f *fixture) {
+		f.crawl.Shards[0].CookiesFile = "shop.example\tFALSE\t/\tFALSE\t0\tconsent\tyes\n"
+		s := f.logIn(f.open(0))
+		for batch := range 3 {
+			for page := range 150 {
+				f.setCookie(s.Login().Jar, fmt.Sprintf("%d-%d=%s; HttpOnly", batch, page, strings.Repeat("v", 100)))
+			}
+			f.must(s.Close(t.Context()))
+			s = f.open(0)
+			if got := f.cookie(s); len(got) > 8000 || !strings.HasPrefix(got, "consent=yes; currency=EUR; sid=session-number-1; ") {
+				t.Fatalf("after batch %d the header has %d bytes: %.80s", batch, len(got), got)
+			}
+		}
+	})
+}
+
+func TestEveryCookieOfALoginIsSentHoweverLarge(t *testing.T) {
+	inBubble(t, "", func(t *testing.T, f *fixture) {
+		s, during := f.open(0), ""
+		_, err := s.Renew(t.Context(), s.Login(), func(_ context.Context, jar *cookies.Jar) (string, error) {
+			for part := range 4 {
+				f.setCookie(jar, fmt.Sprintf("auth%d=%s", part, strings.Repeat("v", 3000)))
+			}
+			during = jar.Header(f.home, time.Now())
+			return "", nil
+		})
+		f.must(err)
+		same(t, "cookies sent while logging in", strings.Count(during, "auth"), 4)
+		same(t, "cookies sent by a later batch", strings.Count(f.cookie(f.open(0)), "auth"), 4)
 	})
 }

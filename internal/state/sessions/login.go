@@ -162,18 +162,17 @@ func (s *Session) renew(ctx context.Context, stale *Login, submit Submit) (login
 	if login, err = s.load(ctx); err != nil || login.id != "" && login.id != stale.id {
 		return login, err
 	}
-	login = &Login{Jar: cookies.New(slices.Clone(s.base)), id: me, fresh: true}
+	login = &Login{Jar: cookies.New(slices.Clone(s.base), s.spared(nil)...), id: me, fresh: true}
 	timed, cancel := context.WithTimeout(ctx, LoginTime)
 	defer cancel()
+	login.Jar.BeginLogin()
 	refusal, err := submit(timed, login.Jar)
+	login.gave = login.Jar.EndLogin(time.Now())
 	if refusal != "" {
 		return nil, errors.Join(ErrAccount, s.Fail(budget.Closing(ctx), refusal))
 	}
 	if err != nil {
 		return nil, err
-	}
-	for _, c := range login.Jar.All(time.Now()) {
-		login.gave = append(login.gave, c.Name)
 	}
 	return login, s.save(budget.Closing(ctx), login, true)
 }

@@ -11,40 +11,41 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// A site past either limit loses its oldest cookies, those with HttpOnly last.
-const (
-	MaxPerSite = 180
-	// MaxSiteBytes bounds one site's cookies as JSON.
-	MaxSiteBytes = 128 << 10
-)
-
 // Jar is safe for concurrent use.
 type Jar struct {
 	mu sync.Mutex
 	// sites and changes hold each site's cookies, oldest first.
 	sites, changes map[string][]Cookie
+	// spared holds the names of the cookies that are never left out of a request, and are the last to be evicted.
+	spared map[string]bool
+	// loggingIn spares every cookie, since any may turn out to be the login's.
+	loggingIn bool
 }
 
 // New starts from saved cookies. Of two with one identity the later stays, unless it is Fixed and the other is not.
-func New(saved []Cookie) *Jar {
-	j := &Jar{sites: map[string][]Cookie{}, changes: map[string][]Cookie{}}
+// However many cookies a site sets, those with a spared name stay.
+func New(saved []Cookie, spared ...string) *Jar {
+	j := &Jar{sites: map[string][]Cookie{}, changes: map[string][]Cookie{}, spared: map[string]bool{}}
+	for _, name := range spared {
+		j.spared[name] = true
+	}
 	for _, c := range saved {
 		site := c.Site()
 		if i := slices.IndexFunc(j.sites[site], c.sameIdentity); i < 0 || !c.Fixed || j.sites[site][i].Fixed {
-			j.sites[site] = put(j.sites[site], c)
+			j.sites[site] = j.put(j.sites[site], c)
 		}
 	}
 	return j
 }
 
 // Merge applies one jar's Changes to what is stored, which others may have changed meanwhile.
-func Merge(saved, changes []Cookie, now time.Time) []Cookie {
-	j := New(New(saved).All(now))
+func Merge(saved, changes []Cookie, now time.Time, spared ...string) []Cookie {
+	j := New(New(saved, spared...).All(now), spared...)
 	for _, c := range changes {
 		if site := c.Site(); c.expired(now) {
 			j.sites[site] = slices.DeleteFunc(j.sites[site], c.sameIdentity)
 		} else {
-			j.sites[site] = put(j.sites[site], c)
+			j.sites[site] = j.put(j.sites[site], c)
 		}
 	}
 	return j.All(now)
@@ -64,6 +65,7 @@ func (j *Jar) Header(u weburl.URL, now time.Time) string {
 			due = append(due, c)
 		}
 	}
+	due = j.fitHeader(due)
 	slices.SortStableFunc(due, func(a, b Cookie) int { return len(b.Path) - len(a.Path) })
 	pairs := make([]string, 0, len(due))
 	for _, c := range due {
@@ -100,13 +102,13 @@ func (j *Jar) receive(c Cookie, now time.Time) (changed bool) {
 		case old.expired(now):
 		case replacesFixed || (old.sameIdentity(c) && c.expired(now)):
 			old.Value, old.Expires = "", time.Unix(0, 0).UTC()
-			j.changes[site], changed = put(j.changes[site], old), true
+			j.changes[site], changed = j.put(j.changes[site], old), true
 		default:
 			kept = append(kept, old)
 		}
 	}
 	if !c.expired(now) && !slices.ContainsFunc(kept, func(old Cookie) bool { return onlyRenews(old, c, now) }) {
-		kept, j.changes[site], changed = put(kept, c), put(j.changes[site], c), true
+		kept, j.changes[site], changed = j.put(kept, c), j.put(j.changes[site], c), true
 	}
 	j.sites[site] = kept
 	return changed
@@ -118,6 +120,26 @@ func onlyRenews(old, renewed Cookie, now time.Time) bool {
 	was, is := old.Expires, renewed.Expires
 	old.Expires = renewed.Expires
 	return old == renewed && was.IsZero() == is.IsZero() && (is.IsZero() || is.Sub(was).Abs() <= is.Sub(now)/10)
+}
+
+// BeginLogin spares every cookie until EndLogin.
+func (j *Jar) BeginLogin() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.loggingIn = true
+}
+
+// EndLogin spares the cookies that the jar has now, and returns their names.
+func (j *Jar) EndLogin(now time.Time) (names []string) {
+	all := j.All(now)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.loggingIn = false
+	for _, c := range all {
+		j.spared[c.Name] = true
+		names = append(names, c.Name)
+	}
+	return names
 }
 
 // All returns the cookies that have not expired.
@@ -144,23 +166,13 @@ func flatten(sites map[string][]Cookie) []Cookie {
 }
 
 // put adds or replaces c among one site's cookies, within the limits.
-func put(site []Cookie, c Cookie) []Cookie {
+func (j *Jar) put(site []Cookie, c Cookie) []Cookie {
 	if i := slices.IndexFunc(site, c.sameIdentity); i >= 0 {
 		site[i] = c
 	} else {
 		site = append(site, c)
 	}
-	size := 0
-	for _, c := range site {
-		size += c.storedSize()
-	}
-	for len(site) > MaxPerSite || size > MaxSiteBytes {
-		// A login is usually the oldest cookie, and usually HttpOnly.
-		i := max(0, slices.IndexFunc(site, func(c Cookie) bool { return !c.HTTPOnly && !c.Fixed }))
-		size -= site[i].storedSize()
-		site = slices.Delete(site, i, i+1)
-	}
-	return site
+	return j.fitStorage(site)
 }
 
 func hostnameOf(u weburl.URL) string { return strings.TrimSuffix(u.Hostname(), ".") }
