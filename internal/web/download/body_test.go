@@ -91,7 +91,7 @@ func TestTruncatedBodyIsTransient(t *testing.T) {
 	}
 	for format, coding := range map[string]string{"gzip": "gzip", "zlib": "deflate", "flate": "deflate", "br": "br", "zstd": "zstd"} {
 		body := encode(format, samplePage())
-		for _, keep := range []int{1, len(body) / 2, len(body) - 2} {
+		for _, keep := range []int{1, len(body) / 2, len(body) - 9} {
 			t.Run(fmt.Sprint(format, keep), func(t *testing.T) {
 				wantError(t, c, serveCoded(t, coding, body[:keep]), Transient, "truncated body")
 			})
@@ -146,4 +146,50 @@ func TestEndlessBodyTimesOutUnlessSkipped(t *testing.T) {
 	}
 	req.Timeout = time.Second
 	wantError(t, c, req, Transient, "timeout")
+}
+
+func TestBodyThatLacksOnlyItsTrailerIsRead(t *testing.T) {
+	c := newClient(t, Options{Guard: loopback})
+	for _, f := range []struct {
+		format, coding string
+		trailer        int
+	}{{"gzip", "gzip", 8}, {"zlib", "deflate", 4}} {
+		for _, page := range [][]byte{nil, []byte("a"), samplePage()[:777], samplePage()} {
+			body := encode(f.format, page)
+			for cut := 1; cut <= f.trailer; cut++ {
+				wantBody(t, c, serveCoded(t, f.coding, body[:len(body)-cut]), string(page))
+			}
+			announced := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Encoding: %s\r\nContent-Length: %d\r\n\r\n%s", f.coding, len(body), body[:len(body)-f.trailer])
+			wantBody(t, c, get(t, serveRaw(t, announced)), string(page))
+			wantError(t, c, serveCoded(t, f.coding, body[:len(body)-f.trailer-1]), Transient, "truncated body")
+			body[len(body)-f.trailer]++
+			wantError(t, c, serveCoded(t, f.coding, body), Transient, "corrupt body")
+		}
+	}
+}
+
+func TestStatusAndHeadersOfAnErrorCountWhateverItsBody(t *testing.T) {
+	c := newClient(t, Options{Guard: loopback})
+	check := func(status int, origin string) {
+		t.Helper()
+		req := get(t, origin)
+		req.MaxBytes, req.Timeout = 10, time.Hour
+		if resp := wantBody(t, c, req, ""); resp.Status != status || resp.Header.Get("Retry-After") != "600" {
+			t.Errorf("got %d with %v, want %d", resp.Status, resp.Header, status)
+		}
+	}
+	for _, status := range []int{302, 404, 410, 429, 503} {
+		for _, rest := range []string{
+			"Content-Length: 9\r\n\r\ncut", "Transfer-Encoding: chunked\r\n\r\nnot chunks", "Content-Encoding: gzip\r\n\r\nplain text here",
+			"Content-Encoding: compress\r\n\r\nx", "\r\nmore than ten bytes", "Content-Length: 9999\r\n\r\n",
+		} {
+			check(status, serveRaw(t, fmt.Sprintf("HTTP/1.1 %d X\r\nRetry-After: 600\r\n%s", status, rest)))
+		}
+	}
+	check(429, serve(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
+	}))
 }

@@ -3,9 +3,10 @@ package download
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -22,6 +23,8 @@ const (
 	idleTotal      = 256
 	maxHeaderBytes = 256 << 10
 	connectTimeout = 15 * time.Second
+	// errorBodyTimeout bounds the wait for the body of an answer that is not 2xx, so that a 429 is heeded soon.
+	errorBodyTimeout = 3 * time.Second
 )
 
 // Options are fixed for a Client's life.
@@ -37,8 +40,12 @@ type Client struct {
 	proxy *url.URL
 	// transport is used without an http.Client, which would fail on a Location that net/url rejects.
 	transport *http.Transport
-	open      atomic.Int64
-	memory    memory
+	// completed has a transport for each origin whose certificate chain had to be completed.
+	completed remembered[*http.Transport]
+	// issuers has the certificates that were downloaded for that, by their address.
+	issuers remembered[[]*x509.Certificate]
+	open    atomic.Int64
+	memory  memory
 
 	buffers, gzips, zstds sync.Pool
 }
@@ -46,10 +53,28 @@ type Client struct {
 // New fails only on a proxy URL that can't be used.
 func New(opts Options) (*Client, error) {
 	c := &Client{guard: opts.Guard, memory: memory{overdraft: make(chan struct{}, 1)}}
-	c.transport = &http.Transport{
-		DialContext: c.dial,
-		// Some IIS sites renegotiate on the first request.
-		TLSClientConfig:        &tls.Config{MinVersion: tls.VersionTLS12, Renegotiation: tls.RenegotiateOnceAsClient},
+	if opts.Proxy != "" {
+		proxy, err := parseProxy(opts.Proxy)
+		if err != nil {
+			return nil, err
+		}
+		c.proxy = proxy
+	}
+	c.transport = c.newTransport(nil)
+	return c, nil
+}
+
+// newTransport verifies certificates against roots, or if that is nil, against the system's.
+func (c *Client) newTransport(roots *x509.CertPool) *http.Transport {
+	t := &http.Transport{
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := c.dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return repairing(conn), nil
+		},
+		TLSClientConfig:        newTLSConfig(roots),
 		TLSHandshakeTimeout:    connectTimeout,
 		ForceAttemptHTTP2:      true,
 		DisableCompression:     true,
@@ -60,20 +85,21 @@ func New(opts Options) (*Client, error) {
 		// Pings find the connections that died while Lambda had the process frozen.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: 15 * time.Second, PingTimeout: 10 * time.Second},
 	}
-	if opts.Proxy != "" {
-		var err error
-		c.proxy, err = parseProxy(opts.Proxy)
-		if err != nil {
-			return nil, err
+	if c.proxy != nil {
+		t.Proxy, t.OnProxyConnectResponse = http.ProxyURL(c.proxy), checkTunnel
+	} else {
+		t.DialTLSContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			return c.dialTLS(ctx, t.TLSClientConfig, network, address)
 		}
-		c.transport.Proxy = http.ProxyURL(c.proxy)
-		c.transport.OnProxyConnectResponse = checkTunnel
 	}
-	return c, nil
+	return t
 }
 
-// Close drops the idle connections.
-func (c *Client) Close() { c.transport.CloseIdleConnections() }
+// Close drops the idle connections. The client can still be used.
+func (c *Client) Close() {
+	c.transport.CloseIdleConnections()
+	c.completed.each((*http.Transport).CloseIdleConnections)
+}
 
 // Do sends one request. Its error is an *Error, or ctx's own.
 func (c *Client) Do(ctx context.Context, req Request) (*Response, error) {
@@ -100,7 +126,9 @@ func (c *Client) Do(ctx context.Context, req Request) (*Response, error) {
 }
 
 func (c *Client) exchange(ctx context.Context, req Request) (*Response, error) {
-	raw, err := c.transport.RoundTrip(c.outgoing(req).WithContext(ctx))
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	raw, err := c.roundTrip(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -122,12 +150,16 @@ func (c *Client) exchange(ctx context.Context, req Request) (*Response, error) {
 	if len(codings) > 0 {
 		delete(raw.Header, "Content-Length")
 	}
+	success := resp.Status/100 == 2
+	if !success {
+		defer time.AfterFunc(errorBodyTimeout, cancel).Stop()
+	}
 	resp.buffer, err = c.readBody(ctx, raw, codings, req)
 	switch {
 	case err == nil:
 		resp.Body = resp.buffer.bytes
-	case !isRedirect(raw):
-		// A redirect stands without its body, which browsers never read.
+	case success:
+		// Any other answer means what its status and headers say, whatever became of its body.
 		return nil, err
 	}
 	return resp, nil
@@ -136,10 +168,6 @@ func (c *Client) exchange(ctx context.Context, req Request) (*Response, error) {
 func hasBody(raw *http.Response) bool {
 	return raw.Body != http.NoBody && raw.Request.Method != http.MethodHead && raw.StatusCode >= http.StatusOK &&
 		raw.StatusCode != http.StatusNoContent && raw.StatusCode != http.StatusNotModified
-}
-
-func isRedirect(raw *http.Response) bool {
-	return raw.StatusCode/100 == 3 && raw.Header.Get("Location") != ""
 }
 
 func (c *Client) outgoing(req Request) *http.Request {

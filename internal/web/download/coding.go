@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -80,12 +78,7 @@ func (c *Client) decoder(coding string, in *bufio.Reader) (_ io.Reader, done fun
 	case "br":
 		return brotli.NewReader(in), func() {}, nil
 	case "deflate", "x-deflate":
-		// The standard says zlib; some servers send the bare stream.
-		if head, _ := in.Peek(2); len(head) == 2 && head[0]&0x8f == 8 && (int(head[0])<<8|int(head[1]))%31 == 0 {
-			r, err := zlib.NewReader(in)
-			return r, func() {}, err
-		}
-		return flate.NewReader(in), func() {}, nil
+		return newDeflateReader(in), func() {}, nil
 	default:
 		return nil, nil, &Error{Permanent, "unknown content coding", fmt.Sprintf("the body is in %.40q; trawl reads gzip, deflate, br and zstd", coding)}
 	}

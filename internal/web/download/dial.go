@@ -21,7 +21,7 @@ func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, e
 		return nil, err
 	}
 	if c.open.Load() >= maxOpen {
-		c.transport.CloseIdleConnections()
+		c.Close()
 	}
 	var admitted atomic.Bool
 	dialer := net.Dialer{Timeout: connectTimeout, Control: func(_, resolved string, _ syscall.RawConn) error {

@@ -2,12 +2,10 @@ package download
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
@@ -34,12 +32,15 @@ func (c *Client) explain(err error, req Request, step int32) *Error {
 		return known
 	}
 	host := req.URL.Host()
+	tlsFailure := explainTLS(err, host)
 	switch {
-	case step == connected:
+	case step == connected && !wantsClientCertificate(err):
 		return explainAnswer(err, req)
 	case step == unsent && !isTimeout(err):
 		return &Error{Permanent, "invalid request", cause(err) + "; check the crawl file's headers and methods"}
-	case c.proxy != nil && !isCertificate(err):
+	case tlsFailure != nil && !isProxyFault(err):
+		return tlsFailure
+	case c.proxy != nil:
 		return &Error{ProxyDown, reasonProxy, fmt.Sprintf("no connection to %s through the proxy: %s", host, cause(err))}
 	default:
 		return explainConnection(err, host)
@@ -48,7 +49,6 @@ func (c *Client) explain(err error, req Request, step int32) *Error {
 
 func explainConnection(err error, host string) *Error {
 	dns, isDNS := errors.AsType[*net.DNSError](err)
-	_, isPlain := errors.AsType[tls.RecordHeaderError](err)
 	switch {
 	case isDNS && dns.IsNotFound:
 		return &Error{Unreachable, "unknown host", "DNS has no address for " + dns.Name + "; check its spelling"}
@@ -56,12 +56,6 @@ func explainConnection(err error, host string) *Error {
 		return &Error{Unreachable, "DNS failed", fmt.Sprintf("looking up %s: %s; check this machine's network", dns.Name, dns.Err)}
 	case isTimeout(err):
 		return &Error{Unreachable, "connect timeout", host + " did not accept a connection in time"}
-	case isCertificate(err):
-		return &Error{Unreachable, "bad certificate", fmt.Sprintf("%s: %s; for a private authority, set SSL_CERT_FILE", host, cause(err))}
-	case isPlain || errors.Is(err, http.ErrSchemeMismatch):
-		return &Error{Unreachable, "TLS failed", host + " does not speak TLS; try http://"}
-	case strings.Contains(err.Error(), "tls: "):
-		return &Error{Unreachable, "TLS failed", host + ": " + cause(err)}
 	case strings.Contains(err.Error(), "refused"):
 		// The error's number differs on Windows; the word does not.
 		return &Error{Unreachable, "connection refused", "nothing is listening at " + host + "; check the address and port"}
@@ -90,11 +84,6 @@ func explainAnswer(err error, req Request) *Error {
 func isTimeout(err error) bool {
 	timeout, ok := errors.AsType[net.Error](err)
 	return errors.Is(err, context.DeadlineExceeded) || (ok && timeout.Timeout())
-}
-
-func isCertificate(err error) bool {
-	_, ok := errors.AsType[*tls.CertificateVerificationError](err)
-	return ok
 }
 
 // cause describes err without the addresses that package net adds, because a proxy's address is part of a secret.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -47,6 +48,12 @@ func unescape(s string) string {
 // forwards reports whether the proxy reads the request itself, with no tunnel.
 func (c *Client) forwards(u weburl.URL) bool {
 	return c.proxy != nil && u.Scheme() == "http" && strings.HasPrefix(c.proxy.Scheme, "http")
+}
+
+// isProxyFault reports whether err arose on the way to the proxy, and not in the site's handshake through it.
+func isProxyFault(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "proxyconnect"
 }
 
 func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, answer *http.Response) error {

@@ -38,7 +38,8 @@ type Response struct {
 	Status int
 	// Header has no Content-Encoding: Body is decoded.
 	Header http.Header
-	Body   []byte
+	// Body is empty if the status is not 2xx and the body was cut, corrupt, too large or too slow.
+	Body []byte
 	// Skipped is set when Request.Skip left the body unread.
 	Skipped bool
 

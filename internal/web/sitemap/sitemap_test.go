@@ -46,6 +46,7 @@ var forms = map[string]struct{ body, want string }{
 	"gzip once, padded":        {zip(urlset("/1")) + strings.Repeat("\x00", 20), "/1"},
 	"gzip twice":               {zip(zip(urlset("/1"))), "/1"},
 	"gzip and a newline":       {zip(origin+"/1") + "\n", "/1"},
+	"gzip without its trailer": {strings.TrimSuffix(zip(urlset("/1")), "\x00"), "/1"},
 	"empty":                    {`<?xml version="1.0"?><urlset/>`, ""},
 	"text list":                {"\ufeff" + origin + "/1\r\n\r\n# note\r  " + origin + "/2?a&amp;b  \nftp://a.example/\n" + origin + "/3", "/1 /2?a&amp;b /3"},
 	"blank line and a comment": {"\n\n<?xml version=\"1.0\"?><!-- <url><loc>/0</loc></url> -->" + urlset("\n /1 \n"), "/1"},
@@ -86,7 +87,7 @@ func TestOtherFilesAreNotSitemaps(t *testing.T) {
 }
 
 func TestDamageKeepsWhatCameBeforeAndNoHalfURL(t *testing.T) {
-	cut := func(s string) string { return s[:len(s)-8] }
+	cut := func(s string) string { return s[:len(s)-9] }
 	for _, body := range []string{
 		"<urlset><url><loc>/1</loc></url><url><loc>/2",
 		"<urlset><url><loc>/1</loc><lastm",
