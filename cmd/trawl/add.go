@@ -55,11 +55,14 @@ func (a *cli) readSeeds(args []string) (seeds []crawl.Seed, refused []string, er
 	if err != nil || len(bytes.TrimSpace(data)) == 0 {
 		return seeds, nil, err
 	}
-	listed, refused, err := seedfile.Read("standard input", data)
-	if err != nil {
+	var list seedfile.List
+	if err := list.Read("standard input", data); err != nil {
 		return nil, nil, usageError("%v", err)
 	}
-	return append(seeds, listed...), refused, nil
+	for _, note := range list.Notes {
+		a.say("warning: %s", note)
+	}
+	return append(seeds, list.Seeds...), list.Warnings, nil
 }
 
 func (a *cli) add(ctx context.Context, c *crawl.Crawl, geo string, seeds []crawl.Seed, refused []string) error {

@@ -63,10 +63,13 @@ func (r *reader) cookiesFile(n *node) string {
 	if !ok {
 		return ""
 	}
-	text, err := charset.File(data)
+	text, assumed, err := charset.File(data)
 	if err != nil {
 		r.fail(n, "%s is %v; export the cookies in Netscape's cookies.txt format", name, err)
 		return ""
+	}
+	if assumed > 0 {
+		r.warn(n, "%s:%d: %s", name, assumed, charset.Assumption)
 	}
 	if _, err := cookies.ParseFile(text); err != nil {
 		r.fail(n, "%s: %v", name, err)

@@ -40,7 +40,7 @@ func (r *reader) seeds(n *node) []crawl.Seed {
 			}
 		}
 	}
-	for _, warning := range seeds.Warnings {
+	for _, warning := range slices.Concat(seeds.Notes, seeds.Warnings) {
 		if !slices.Contains(r.crawl.Warnings, warning) {
 			r.crawl.Warnings = append(r.crawl.Warnings, warning)
 		}

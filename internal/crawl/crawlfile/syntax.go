@@ -29,10 +29,13 @@ func (r *reader) document(data []byte) *node {
 		r.failAt(0, "a crawl file may be at most 10 MB; put long lists of URLs in a seeds_file")
 		return nil
 	}
-	text, err := charset.File(data)
+	text, assumed, err := charset.File(data)
 	if err != nil {
 		r.failAt(0, "the file is %v; a crawl file is YAML, best saved as UTF-8", err)
 		return nil
+	}
+	if assumed > 0 {
+		r.warn(&node{line: assumed}, "%s", charset.Assumption)
 	}
 	lines := tidyLines(text)
 	tokens := lexer.Tokenize(strings.Join(lines, "\n"))

@@ -18,22 +18,13 @@ import (
 // maxWarnings bounds the lines reported for one file; the rest are counted.
 const maxWarnings = 100
 
-// Read returns the distinct seeds of one file, with a warning for each bad
-// line. Name is for messages. A file with no usable URL is an error.
-func Read(name string, data []byte) (seeds []crawl.Seed, warnings []string, err error) {
-	var list List
-	if err := list.Read(name, data); err != nil {
-		return nil, nil, err
-	}
-	return list.Seeds, list.Warnings, nil
-}
-
 // List gathers seeds in order, each request once. The zero List is empty.
 type List struct {
 	Seeds []crawl.Seed
 	// Columns names the other columns of the tables that were read.
-	Columns  []string
-	Warnings []string
+	Columns []string
+	// Warnings name the lines that were not loaded whole. Notes say what was assumed about lines that were.
+	Warnings, Notes []string
 
 	// place maps a request's digest to its index in Seeds. Digests take less memory than a million URLs would.
 	place map[[16]byte]int32
@@ -60,11 +51,14 @@ func (l *List) Add(u weburl.URL, seed crawl.Seed) bool {
 	return true
 }
 
-// Read adds the seeds of a file.
+// Read adds the seeds of a file, with a warning for each bad line. Name is for messages. A file with no usable URL is an error.
 func (l *List) Read(name string, data []byte) error {
-	text, err := charset.File(data)
+	text, assumed, err := charset.File(data)
 	if err != nil {
 		return fmt.Errorf("%s is %w; save it as CSV in UTF-8, or as text with one URL a line", name, err)
+	}
+	if assumed > 0 {
+		l.Notes = append(l.Notes, fmt.Sprintf("%s:%d: %s", name, assumed, charset.Assumption))
 	}
 	// Growing step by step would leave several copies of a long list for the collector.
 	l.Seeds = slices.Grow(l.Seeds, min(strings.Count(text, "\n")+1, len(text)/len("a.io\n")))

@@ -43,7 +43,7 @@ func TestTablesGiveTheSameSeedsHoweverTheyAreSaved(t *testing.T) {
 		"joined":           "url,sku,name\n@/p/1,007,Café\nurl,sku,name\n@/p/2,B2\n@/p/1#top,007,Café\n",
 		"empty columns":    ",url,sku,name,,\n,@/p/1,007,Café,,,,\n,@/p/2,B2\n",
 	} {
-		got, warnings, err := Read("urls.csv", []byte(expand(text)))
+		got, warnings, err := readFile("urls.csv", []byte(expand(text)))
 		if diff := cmp.Diff(want, got); diff != "" || warnings != nil || err != nil {
 			t.Errorf("%s: %v %v\n%s", name, warnings, err, diff)
 		}
@@ -75,7 +75,7 @@ func TestURLsAreFoundWithoutAHeader(t *testing.T) {
 		"localhost:8080/a\n10.0.0.1\nGröße.de\n":   "https://localhost:8080/a https://10.0.0.1/ https://xn--gre-6ka8i.de/",
 		"@/a?utm_source=x\n@/a\nother.example/a\n": "@/a?utm_source=x https://other.example/a",
 	} {
-		got, warnings, err := Read("urls", []byte(expand(text)))
+		got, warnings, err := readFile("urls", []byte(expand(text)))
 		if urls(got) != expand(want) || warnings != nil || err != nil {
 			t.Errorf("%q: got %s, %v, %v; want %s", text, urls(got), warnings, err, want)
 		}
@@ -101,7 +101,7 @@ func TestAFaultIsReportedByLineAndTheRestLoad(t *testing.T) {
 		"url,n,n\n@/a,1,2\n@/b\n":                 `f:1: two columns are named "n"`,
 		"@/c\nurl,n\n@/a,1\n@/b\n":                "f:1: skipped: it stands above the header",
 	} {
-		got, warnings, err := Read("f", []byte(expand(text)))
+		got, warnings, err := readFile("f", []byte(expand(text)))
 		if urls(got) != expand("@/a @/b") || len(warnings) != 1 || !strings.HasPrefix(warnings[0], want) {
 			t.Errorf("%q: got %s, %q, %v; want the warning %q", text, urls(got), warnings, err, want)
 		}
@@ -109,7 +109,7 @@ func TestAFaultIsReportedByLineAndTheRestLoad(t *testing.T) {
 }
 
 func TestCommasOnEveryLineAreKeptAndReported(t *testing.T) {
-	got, warnings, err := Read("f", []byte(expand("@/a,1\n@/b,2\n")))
+	got, warnings, err := readFile("f", []byte(expand("@/a,1\n@/b,2\n")))
 	if urls(got) != expand("@/a,1 @/b,2") || len(warnings) != 1 || !strings.Contains(warnings[0], "add a first row") {
 		t.Errorf("got %s, %q, %v", urls(got), warnings, err)
 	}
@@ -125,7 +125,7 @@ func TestUnusableFilesAreRefusedWithTheCause(t *testing.T) {
 		"[\n \"@/a\"]":            "this is JSON",
 		"a,b\n@/1,@/2\n@/3,@/4\n": "columns 1 and 2 both hold URLs",
 	} {
-		if _, _, err := Read("f", []byte(expand(text))); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := readFile("f", []byte(expand(text))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -143,7 +143,7 @@ func TestCredentialsAreRefusedAndNotRepeated(t *testing.T) {
 }
 
 func TestWarningsAreBounded(t *testing.T) {
-	_, warnings, _ := Read("f", []byte(expand("@/a\n")+strings.Repeat("bad\n", 250)))
+	_, warnings, _ := readFile("f", []byte(expand("@/a\n")+strings.Repeat("bad\n", 250)))
 	if len(warnings) != 101 || warnings[100] != "f: 150 more lines have faults" {
 		t.Errorf("got %d warnings: %q", len(warnings), warnings)
 	}
@@ -157,7 +157,7 @@ func FuzzRead(f *testing.F) {
 		f.Add([]byte(expand(text)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		seeds, _, err := Read("f", data)
+		seeds, _, err := readFile("f", data)
 		if (err == nil) == (len(seeds) == 0) {
 			t.Fatalf("got %d seeds and error %v", len(seeds), err)
 		}
@@ -181,8 +181,16 @@ func BenchmarkReadTable(b *testing.B) {
 		data = fmt.Appendf(data, "https://shop.example/p/%d,c%d\n", i, i%50)
 	}
 	for b.Loop() {
-		if _, _, err := Read("f", data); err != nil {
+		if _, _, err := readFile("f", data); err != nil {
 			b.Fatal(err)
 		}
 	}
+}
+
+func readFile(name string, data []byte) ([]crawl.Seed, []string, error) {
+	var list List
+	if err := list.Read(name, data); err != nil {
+		return nil, nil, err
+	}
+	return list.Seeds, list.Warnings, nil
 }

@@ -9,34 +9,39 @@ import (
 	"unicode/utf8"
 )
 
+// Assumption is the warning for a file that File read as windows-1252. Nothing tells that from windows-1251 and the like.
+const Assumption = "the file is not UTF-8, so it was read as windows-1252 (Western European); " +
+	`if it is in another encoding, such as windows-1251, its letters are garbled; save it as UTF-8 (in Excel, "CSV UTF-8")`
+
 // File reads a file as editors and spreadsheets save it: in UTF-8, UTF-16 or else windows-1252. The text has "\n" line
-// ends and no byte order mark. An error completes the sentence "the file is ...".
-func File(data []byte) (string, error) {
+// ends and no byte order mark. Assumed is zero, or the first line that had to be read as windows-1252; the caller reports
+// it with Assumption. An error completes the sentence "the file is ...".
+func File(data []byte) (text string, assumed int, err error) {
 	if kind := unreadableKind(data); kind != "" {
-		return "", errors.New(kind)
+		return "", 0, errors.New(kind)
 	}
 	marked, body := cutBOM(data)
 	if wide := cmp.Or(marked, unmarkedUTF16(body)); wide != "" && wide != UTF8 {
 		body = convert(body, wide).UTF8
 	}
 	// DOS tools end a file with Ctrl-Z, and fixed-width exports pad values with zeros.
-	text := strings.TrimRight(string(body), "\x00\x1a")
+	text = strings.TrimRight(string(body), "\x00\x1a")
 	if strings.Contains(text, "\x00") && (!utf8.ValidString(text) || strings.ContainsAny(text, "\x01\x02\x03\x04\x05\x06")) {
-		return "", errors.New("binary data, not text")
+		return "", 0, errors.New("binary data, not text")
 	}
 	// Files that were joined have a byte order mark in the middle too.
 	for _, change := range [][2]string{{"\x00", ""}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\ufeff", ""}} {
 		text = strings.ReplaceAll(text, change[0], change[1])
 	}
 	if utf8.ValidString(text) {
-		return text, nil
+		return text, 0, nil
 	}
 	legacy := firstLine(text, func(line string) bool { return !utf8.ValidString(line) })
 	modern := firstLine(text, func(line string) bool { return utf8.ValidString(line) && utf8.RuneCountInString(line) < len(line) })
 	if modern > 0 {
-		return "", fmt.Errorf("in two encodings: line %d is UTF-8 and line %d is not, so retype that one", modern, legacy)
+		return "", 0, fmt.Errorf("in two encodings: line %d is UTF-8 and line %d is not, so retype that one", modern, legacy)
 	}
-	return string(convert([]byte(text), windows1252).UTF8), nil
+	return string(convert([]byte(text), windows1252).UTF8), legacy, nil
 }
 
 // firstLine returns the number of the first line that matches, or zero if none does.

@@ -18,7 +18,7 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 		"UTF-16LE, no mark": "c\x00a\x00f\x00\xe9\x00\n\x00\xac\x20\n\x00",
 		"UTF-16BE, no mark": "\x00c\x00a\x00f\x00\xe9\x00\n\x20\xac\x00\n",
 	} {
-		if got, err := File([]byte(data)); got != "café\n€\n" || err != nil {
+		if got, assumed, err := File([]byte(data)); got != "café\n€\n" || (assumed == 1) != (name == "windows-1252") || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
@@ -33,7 +33,7 @@ func TestUnreadableFilesAreNamed(t *testing.T) {
 		"\xff\xfe\x00\x00c\x00\x00\x00": "UTF-32",
 		"café\n\x80\n":                  "line 1 is UTF-8 and line 2 is not",
 	} {
-		if _, err := File([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := File([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", data, err, want)
 		}
 	}
