@@ -4,8 +4,6 @@ package crawl
 
 import (
 	"net/netip"
-	"net/url"
-	"regexp"
 	"time"
 )
 
@@ -47,7 +45,7 @@ type Crawl struct {
 	KeepHistory time.Duration
 	Archive     bool
 	// Render matches the path and query of the pages that go through a browser.
-	Render []*regexp.Regexp
+	Render []*Pattern
 	// Browser names the secret that holds a remote CDP endpoint; empty uses Chromium from PATH.
 	Browser string
 	// Rules is empty when the file has no records; each page then yields a "page" record.
@@ -100,7 +98,7 @@ type Seed struct {
 type Scope struct {
 	// Hosts are lower-case ASCII: "name", "name:port" or "*.name". Empty means the seeds' hosts.
 	Hosts            []string
-	Include, Exclude []*regexp.Regexp
+	Include, Exclude []*Pattern
 	// MaxDepth is negative when there is no limit.
 	MaxDepth      int
 	MaxPages      int
@@ -158,7 +156,7 @@ type Limits struct {
 // Revisit is how often matching pages are fetched again.
 type Revisit struct {
 	// Match is nil for every page.
-	Match *regexp.Regexp
+	Match *Pattern
 	// Every is zero for never.
 	Every time.Duration
 }
@@ -166,19 +164,9 @@ type Revisit struct {
 // RevisitEvery returns the period for a path and query, or zero for never.
 func (c *Crawl) RevisitEvery(target string) time.Duration {
 	for _, r := range c.Revisit {
-		if r.Match == nil || Matches(r.Match, target) {
+		if r.Match.Matches(target) {
 			return r.Every
 		}
 	}
 	return 0
-}
-
-// Matches tries a pattern on a path and query as requested, and then with its
-// escapes decoded, so that '^/café/' means what its author thinks.
-func Matches(pattern *regexp.Regexp, target string) bool {
-	if pattern.MatchString(target) {
-		return true
-	}
-	decoded, err := url.PathUnescape(target)
-	return err == nil && decoded != target && pattern.MatchString(decoded)
 }

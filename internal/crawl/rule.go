@@ -12,7 +12,7 @@ const PresetProduct = "product"
 type Rule struct {
 	Type string
 	// Match is tried on path and query; nil matches every page.
-	Match *regexp.Regexp
+	Match *Pattern
 	// Each yields a record per match; nil yields one for the page.
 	Each *Source
 	// ID names the fields that identify a record; empty means the URL, or the preset's own ID.

@@ -35,7 +35,7 @@ func mustParse(t *testing.T, text string) *crawl.Crawl {
 }
 
 func diff(want, got any) string {
-	return cmp.Diff(want, got, cmpopts.EquateComparable(netip.Prefix{}), cmpopts.IgnoreFields(crawl.Crawl{}, "Path"),
+	return cmp.Diff(want, got, cmpopts.EquateComparable(netip.Prefix{}), cmpopts.IgnoreFields(crawl.Crawl{}, "Path"), cmp.AllowUnexported(crawl.Pattern{}),
 		cmp.Comparer(func(a, b *regexp.Regexp) bool { return a == b || a != nil && b != nil && a.String() == b.String() }))
 }
 
@@ -89,7 +89,7 @@ func TestEveryKeyReachesTheCrawl(t *testing.T) {
 			{Source: crawl.Source{JSON: "$.next_cursor"}, Param: "cursor", Paginate: true},
 		},
 		Scope: crawl.Scope{
-			Hosts: []string{"shop.example"}, Include: []*regexp.Regexp{re("^/(p|list)/")}, Exclude: []*regexp.Regexp{re("[?&]sort=")},
+			Hosts: []string{"shop.example"}, Include: []*crawl.Pattern{pattern("^/(p|list)/")}, Exclude: []*crawl.Pattern{pattern("[?&]sort=")},
 			MaxPages: 5000, AllowNetworks: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8"), netip.MustParsePrefix("127.0.0.1/32")},
 		},
 		Shards: []crawl.Shard{{
@@ -115,10 +115,10 @@ func TestEveryKeyReachesTheCrawl(t *testing.T) {
 		Politeness:   crawl.Politeness{Rate: 0.5, Concurrency: 3},
 		Retries:      crawl.Retries{Attempts: 2, Backoff: time.Second},
 		Limits:       crawl.Limits{Timeout: time.Minute, BodyBytes: 100 << 20},
-		Revisit:      []crawl.Revisit{{Match: re("^/list/"), Every: time.Hour}, {Every: 7 * day}},
-		WritesPerDay: 1_000_000, KeepHistory: 90 * day, Archive: true, Render: []*regexp.Regexp{re("^/app/")}, Browser: "env:CDP",
+		Revisit:      []crawl.Revisit{{Match: pattern("^/list/"), Every: time.Hour}, {Every: 7 * day}},
+		WritesPerDay: 1_000_000, KeepHistory: 90 * day, Archive: true, Render: []*crawl.Pattern{pattern("^/app/")}, Browser: "env:CDP",
 		Rules: []crawl.Rule{{
-			Type: "product", Match: re("^/p/"), Each: &crawl.Source{CSS: "article.product"}, ID: []string{"sku"},
+			Type: "product", Match: pattern("^/p/"), Each: &crawl.Source{CSS: "article.product"}, ID: []string{"sku"},
 			Fields: []crawl.Field{
 				{Name: "sku", Sources: []crawl.Source{{Attr: "data-sku"}}},
 				{Name: "price", Sources: []crawl.Source{{JSONLD: "Product.offers.price"}, {CSS: ".price"}}, Type: crawl.Decimal, Required: true},
@@ -280,3 +280,5 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func pattern(text string) *crawl.Pattern { return crawl.NewPattern(regexp.MustCompile(text)) }

@@ -212,7 +212,7 @@ func regexpHint(pattern string) string {
 }
 
 // pathPattern reads a regular expression that is tried on path and query.
-func (r *reader) pathPattern(n *node) *regexp.Regexp {
+func (r *reader) pathPattern(n *node) *crawl.Pattern {
 	if !n.absent() && !n.quoted && (n.says("true") || n.says("false")) {
 		r.fail(n, "%s takes regular expressions, not %s; '^/' matches every page", n.key, n.text)
 	}
@@ -220,11 +220,11 @@ func (r *reader) pathPattern(n *node) *regexp.Regexp {
 	if re != nil && strings.HasPrefix(strings.TrimPrefix(re.String(), "^"), "http") && strings.Contains(re.String(), "://") {
 		r.warn(n, "%s is tried on a URL's path and query only, such as /p/1?size=9; leave out the scheme and host", n.key)
 	}
-	return re
+	return crawl.NewPattern(re)
 }
 
-func (r *reader) pathPatterns(n *node) []*regexp.Regexp {
-	var patterns []*regexp.Regexp
+func (r *reader) pathPatterns(n *node) []*crawl.Pattern {
+	var patterns []*crawl.Pattern
 	for _, entry := range r.list(n) {
 		patterns = append(patterns, r.pathPattern(entry))
 	}

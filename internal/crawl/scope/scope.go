@@ -3,7 +3,6 @@ package scope
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -107,11 +106,11 @@ func (s *Scope) included(u weburl.URL) bool {
 	return len(s.rules.Include) == 0 || firstMatch(s.rules.Include, u) != nil
 }
 
-func (s *Scope) excluding(u weburl.URL) *regexp.Regexp { return firstMatch(s.rules.Exclude, u) }
+func (s *Scope) excluding(u weburl.URL) *crawl.Pattern { return firstMatch(s.rules.Exclude, u) }
 
-func firstMatch(patterns []*regexp.Regexp, u weburl.URL) *regexp.Regexp {
+func firstMatch(patterns []*crawl.Pattern, u weburl.URL) *crawl.Pattern {
 	for _, pattern := range patterns {
-		if crawl.Matches(pattern, u.Target()) {
+		if pattern.Matches(u.Target()) {
 			return pattern
 		}
 	}
