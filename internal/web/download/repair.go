@@ -44,7 +44,7 @@ func (c *repairingConn) Read(p []byte) (int, error) {
 		first, _ := c.in.Peek(min(c.in.Buffered(), len("HTTP/")))
 		switch {
 		case !c.asked.Swap(false):
-		case !bytes.HasPrefix([]byte("HTTP/"), first):
+		case string(first) != "HTTP/"[:len(first)]:
 			c.opaque = true
 		default:
 			if err := c.readHead(); err != nil {
