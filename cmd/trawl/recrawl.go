@@ -38,7 +38,7 @@ func (a *cli) recrawlCommand() *cobra.Command {
 				return err
 			}
 			n, err := owned.Recrawl(ctx, func(p *frontier.Page, u weburl.URL) bool {
-				return (!failed || p.State == frontier.Failed) && (crawl.Matches(pattern, u.Target()) || pattern.MatchString(p.URL))
+				return (!failed || p.State == frontier.Failed) && (crawl.NewPattern(pattern).Matches(u.Target()) || pattern.MatchString(p.URL))
 			})
 			if err != nil {
 				return err

@@ -81,7 +81,7 @@ func (e *Extractor) Extract(p Response) (Result, error) {
 func (d *document) result() Result {
 	var result Result
 	for _, r := range d.extractor.rules {
-		if r.Match == nil || r.Match.MatchString(d.URL.Target()) {
+		if r.Match.Matches(d.URL.Target()) {
 			records, outcome := d.apply(r)
 			result.Records, result.Rules = append(result.Records, records...), append(result.Rules, outcome)
 		}

@@ -82,7 +82,7 @@ func TestIncompleteAndConflictingItemsAreCounted(t *testing.T) {
 }
 
 func TestRuleSkipsPagesThatItDoesNotMatch(t *testing.T) {
-	c := &crawl.Crawl{Rules: []crawl.Rule{{Match: re("^/p/")}, {Match: re("^/a/")}}}
+	c := &crawl.Crawl{Rules: []crawl.Rule{{Match: crawl.NewPattern(re("^/p/"))}, {Match: crawl.NewPattern(re("^/a/"))}}}
 	equal(t, run(t, c, htmlPage("x")).Rules, []RuleResult{{Rule: 1, Items: 1}})
 }
 

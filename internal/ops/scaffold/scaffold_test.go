@@ -8,7 +8,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -94,7 +93,7 @@ func draft(t *testing.T, address string) (*crawl.Crawl, Result) {
 }
 
 func excludes(c *crawl.Crawl, target string) bool {
-	return slices.ContainsFunc(c.Scope.Exclude, func(re *regexp.Regexp) bool { return re.MatchString(target) })
+	return slices.ContainsFunc(c.Scope.Exclude, func(p *crawl.Pattern) bool { return p.Matches(target) })
 }
 
 func wantProducts(t *testing.T, c *crawl.Crawl) {

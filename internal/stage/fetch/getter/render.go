@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,7 +28,7 @@ type Renderer interface {
 }
 
 func (g *Getter) renders(answer *reader.Answer) bool {
-	matches := func(pattern *regexp.Regexp) bool { return crawl.Matches(pattern, answer.URL.Target()) }
+	matches := func(pattern *crawl.Pattern) bool { return pattern.Matches(answer.URL.Target()) }
 	contentType := answer.Header.Get("Content-Type")
 	return slices.ContainsFunc(g.Crawl.Render, matches) && (contentType == "" || strings.Contains(strings.ToLower(contentType), "html"))
 }
