@@ -8,6 +8,7 @@ import (
 
 	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
+	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage"
 	"trawl/internal/state"
@@ -58,7 +59,10 @@ func (a *cli) repair(ctx context.Context, p *state.State, shard *frontier.Shard)
 		a.say("%s: its owner will repair it; %s", shard, barred)
 		return nil
 	}
-	step := frontier.Step{Region: p.Region, Holder: "repair", Fate: stage.UnknownFate, Repairs: view.Repairs(shard.Spec), Seeds: func(int) int { return 0 }}
+	step := frontier.Step{
+		Region: p.Region, Holder: "repair", Fate: stage.UnknownFate, Repairs: view.Repairs(shard.Spec),
+		Edited: crawlfile.Saved(p.Crawl), Affordable: func(int) int { return 0 },
+	}
 	if a.backend.NoWorker(p.Crawl) {
 		step.Fate = func(string) (dead, blame bool) { return true, false }
 	}

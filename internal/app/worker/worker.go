@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"trawl/internal/app/fetcher"
+	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
@@ -84,6 +85,11 @@ func New(s *state.State, options Options) (*Worker, error) {
 	}
 	if options.Watch {
 		w.claim.RevisitsUntil = frontier.Forever
+	}
+	// A worker that has the state to itself has no other version of the crawl file to give way to.
+	w.claim.Edited = stamp.Now()
+	if !options.Presence.Alone {
+		w.claim.Edited = crawlfile.Saved(s.Crawl)
 	}
 	storer := store.New(s, platform)
 	var err error
@@ -183,7 +189,7 @@ func (w *Worker) fatal(err error) error {
 	if err == nil || errors.Is(err, budget.ErrSpent) {
 		return nil
 	}
-	if w.options.Survive != nil {
+	if w.options.Survive != nil && !errors.Is(err, frontier.ErrOutdated) {
 		w.options.Survive(err)
 		return nil
 	}

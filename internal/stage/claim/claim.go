@@ -31,12 +31,14 @@ type Stage struct {
 	Slots int
 	// RevisitsUntil is the latest due time of a revisit that it will lease.
 	RevisitsUntil stamp.Time
+	// Edited is when its crawl files were saved. It is zero in a deployment.
+	Edited stamp.Time
 	// Send hands leases to fetch.
 	Send func(ctx context.Context, pack *message.Pack) error
 
 	memory map[*frontier.Shard]*shardMemory
 	// sent holds the IDs of recent messages, each until the index can be trusted to show it.
-	sent map[string]stamp.Time
+	sent map[string]sentMessage
 }
 
 // Round is what one look found in one crawl.
@@ -67,6 +69,8 @@ type crawlRound struct {
 	crawl *state.State
 	// funds is the part of the budget that is not set aside for a batch in flight.
 	funds int64
+	// lanesDue counts the due lanes that have yet to get their share of the funds.
+	lanesDue int
 	// starved is set when work was left because the funds were too low.
 	starved bool
 }
@@ -91,10 +95,10 @@ type candidate struct {
 // each. One crawl's failure does not hold up the others.
 func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
 	if s.memory == nil {
-		s.memory, s.sent = map[*frontier.Shard]*shardMemory{}, map[string]stamp.Time{}
+		s.memory, s.sent = map[*frontier.Shard]*shardMemory{}, map[string]sentMessage{}
 	}
 	parts := make([]crawlRound, len(crawls))
-	busy := map[string]bool{}
+	busy := inFlight{}
 	var due []candidate
 	for i := range parts {
 		parts[i].crawl = crawls[i]
@@ -104,7 +108,7 @@ func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
 	}
 	// Lanes that fell due together would otherwise be leased one stripe of the index at a time.
 	slices.SortStableFunc(due, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Host, b.Host)) })
-	s.dispatch(ctx, due, s.room(busy))
+	s.dispatch(ctx, due, busy)
 
 	rounds := make([]Round, len(parts))
 	for i, r := range parts {
@@ -113,15 +117,4 @@ func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
 		rounds[i] = r.Round
 	}
 	return rounds
-}
-
-// room is how many more messages fetch can take, given those that the index shows as busy.
-func (s *Stage) room(busy map[string]bool) int {
-	now := stamp.Now()
-	for id, until := range s.sent {
-		if busy[id] || now >= until {
-			delete(s.sent, id)
-		}
-	}
-	return s.Slots - len(busy) - len(s.sent)
 }

@@ -17,10 +17,6 @@ import (
 )
 
 const (
-	// leaseCost is the write units of a lease itself: claim, start, release and its chunks.
-	leaseCost = 12
-	// probeSize is the batch size for a host in trouble: enough to tell whether it has recovered.
-	probeSize = 16
 	// parallel is how many lanes are popped at once.
 	parallel = 16
 	// indexLag is how long a message counts against the room before the index shows it.
@@ -43,8 +39,31 @@ type offer struct {
 	err     error
 }
 
-// dispatch leases the longest-waiting lanes that there is room and budget for.
-func (s *Stage) dispatch(ctx context.Context, due []candidate, room int) {
+// dispatch leases the longest-waiting lanes that there is room and budget for. Hosts that
+// don't answer would fill every slot with timeouts, so they get messages of their own,
+// and half of the slots at most.
+func (s *Stage) dispatch(ctx context.Context, due []candidate, busy inFlight) {
+	var well, ailing []candidate
+	for _, c := range due {
+		c.round.lanesDue++
+		if c.Ailing {
+			ailing = append(ailing, c)
+		} else {
+			well = append(well, c)
+		}
+	}
+	room, ailingRoom := s.room(busy)
+	if len(due) > 0 && due[0].Ailing {
+		room -= s.fill(ctx, ailing, min(room, ailingRoom))
+		s.fill(ctx, well, room)
+	} else {
+		room -= s.fill(ctx, well, room)
+		s.fill(ctx, ailing, min(room, ailingRoom))
+	}
+}
+
+// fill leases lanes into up to room messages, and returns how many it sent.
+func (s *Stage) fill(ctx context.Context, due []candidate, room int) (sent int) {
 	var offers []*offer
 	for i, c := range due {
 		if i < min(room*s.Platform.LanesPerMessage, maxPopped) {
@@ -54,19 +73,20 @@ func (s *Stage) dispatch(ctx context.Context, due []candidate, room int) {
 		}
 	}
 	for step := range slices.Chunk(offers, s.stepSize()) {
-		if room <= 0 || s.awaitTurn(ctx, step) != nil {
+		if sent >= room || s.awaitTurn(ctx, step) != nil {
 			for _, o := range step {
 				o.round.Waiting = true
 			}
 			continue
 		}
-		room -= s.offer(ctx, step, room)
+		sent += s.offer(ctx, step, room-sent)
 	}
+	return sent
 }
 
 // offer reads, pops, leases and sends the lanes, and returns how many messages it filled.
 func (s *Stage) offer(ctx context.Context, offers []*offer, room int) int {
-	offers = s.sized(s.read(ctx, offers))
+	offers = slices.DeleteFunc(s.read(ctx, offers), func(o *offer) bool { return !o.size() })
 	each(offers, func(o *offer) { o.draft, o.err = o.shard.Pop(ctx, o.lane, o.limit, s.RevisitsUntil) })
 	offers = slices.DeleteFunc(offers, func(o *offer) bool {
 		o.round.fail(o.err)
@@ -147,40 +167,6 @@ func (s *Stage) free(ctx context.Context, o *offer) bool {
 	return false
 }
 
-// sized gives each lane a batch that fills its window at the host's pace, and that
-// the budget can store even if it costs twice what is expected.
-func (s *Stage) sized(offers []*offer) []*offer {
-	return slices.DeleteFunc(offers, func(o *offer) bool {
-		l, r := &o.lane.Value, o.round
-		replicas := int64(r.crawl.Meter.Config().Replicas)
-		if r.funds < (leaseCost+2*pageCost)*replicas {
-			r.starved = true
-			return true
-		}
-		o.limit, o.perPage = frontier.MaxBatch, int64(max(pageCost, l.Growth+2))*replicas
-		if delay := o.shard.Delay(l.Host, l.Health); delay > 0 {
-			o.limit = min(o.limit, int(frontier.Window/delay))
-		}
-		if l.Limit > 0 {
-			o.limit = min(o.limit, l.Limit)
-		}
-		if l.Troubles > 0 {
-			o.limit = min(o.limit, probeSize)
-		}
-		if pending := l.Counts[frontier.Pending]; l.Revisit == 0 && !l.CountsInDoubt && pending > 0 {
-			// Setting aside more than the lane holds would starve the lanes after it.
-			o.limit = min(o.limit, pending+probeSize)
-		}
-		o.limit = int(max(1, min(int64(o.limit), r.funds/2/o.perPage)))
-		r.funds -= o.cost(o.limit)
-		return false
-	})
-}
-
-func (o *offer) cost(pages int) int64 {
-	return leaseCost*int64(o.round.crawl.Meter.Config().Replicas) + int64(pages)*o.perPage
-}
-
 // pack fills up to room messages. A batch that is suspected of killing its worker gets
 // a message to itself, so that another death leaves no doubt about the cause.
 func (s *Stage) pack(offers []*offer, room int) (messages [][]*offer) {
@@ -237,7 +223,7 @@ func (s *Stage) send(ctx context.Context, offers []*offer) {
 	err := s.Send(ctx, pack)
 	if err == nil {
 		if s.Platform.LanesPerMessage > 1 {
-			s.sent[offers[0].draft.Message] = stamp.Now().Add(indexLag)
+			s.sent[offers[0].draft.Message] = sentMessage{until: stamp.Now().Add(indexLag), ailing: offers[0].Ailing}
 		}
 		return
 	}

@@ -16,10 +16,6 @@ const (
 	restTime = time.Second
 	// endingTime is how long after its last request a lease is expected to be stored.
 	endingTime = 4 * time.Second
-	// seedStep is the most seeds admitted between two looks at the lanes.
-	seedStep = 8192
-	// pageCost is the write units that a page is expected to take, from link to record.
-	pageCost = 5
 )
 
 // shardMemory is what the claimer remembers of a shard between rounds.
@@ -28,6 +24,8 @@ type shardMemory struct {
 	epoch string
 	// planRead is when the plan was last found finished.
 	planRead stamp.Time
+	// planDay is the last UTC day on which the plan got a share of a tight budget.
+	planDay string
 	// turn is when a paced claimer may next lease its lanes.
 	turn stamp.Time
 	// quiet is set when the last round found nothing due or in flight.
@@ -38,7 +36,7 @@ type shardMemory struct {
 
 // survey advances the plans of a crawl's shards, and lists their due lanes. It
 // adds this holder's messages in flight to busy.
-func (s *Stage) survey(ctx context.Context, r *crawlRound, busy map[string]bool) (due []candidate, err error) {
+func (s *Stage) survey(ctx context.Context, r *crawlRound, busy inFlight) (due []candidate, err error) {
 	view, err := r.crawl.Control.View(ctx)
 	if err != nil {
 		return nil, err
@@ -78,28 +76,17 @@ func (s *Stage) advance(ctx context.Context, r *crawlRound, shard *frontier.Shar
 	if stamp.Now() < memory.planRead.Add(planAge) {
 		return true, nil
 	}
-	perSeed := pageCost * int64(r.crawl.Meter.Config().Replicas)
 	standing, err := shard.Advance(ctx, frontier.Step{
 		Region: view.Region, Holder: s.Holder, Fate: s.Platform.Fate, Repairs: view.Repairs(shard.Spec),
-		Seeds: func(left int) int {
-			if r.funds >= int64(left)*perSeed {
-				return seedStep
-			}
-			// The budget won't stretch to them all, so admit only as many as it can also fetch.
-			affordable := int(min(r.funds/(3*perSeed), seedStep))
-			r.starved = r.starved || affordable == 0
-			if !memory.quiet {
-				return 0
-			}
-			return affordable
-		},
+		Edited: s.Edited, Deployed: len(view.Heartbeats) > 0,
+		Affordable: func(left int) int { return r.affordable(left, memory) },
 	})
 	memory.epoch = standing.Epoch
-	if standing.Walked || standing.Walking {
+	if standing.Walked || standing.Blocked {
 		// A walk queues overdue revisits as due now, and they belong to this run.
 		s.RevisitsUntil = max(s.RevisitsUntil, stamp.Now())
 	}
-	unfinished := standing.Walking || standing.SeedsLeft > 0
+	unfinished := standing.Walking || standing.Blocked || standing.SeedsLeft > 0 || standing.Posted
 	r.Worked, r.Waiting = r.Worked || standing.Worked && err == nil, r.Waiting || unfinished
 	if err == nil && !unfinished && !standing.Worked {
 		memory.planRead = stamp.Now()
@@ -107,11 +94,11 @@ func (s *Stage) advance(ctx context.Context, r *crawlRound, shard *frontier.Shar
 	if standing.Worked && err == nil {
 		r.funds, err = r.crawl.Meter.Remaining(ctx)
 	}
-	return standing.Epoch != "" && !standing.Walking, err
+	return standing.Epoch != "" && !standing.Blocked, err
 }
 
 // list reads the shard's part of the due index.
-func (s *Stage) list(ctx context.Context, r *crawlRound, shard *frontier.Shard, busy map[string]bool) (due []candidate, err error) {
+func (s *Stage) list(ctx context.Context, r *crawlRound, shard *frontier.Shard, busy inFlight) (due []candidate, err error) {
 	memory, now := s.memory[shard], stamp.Now()
 	for lane, until := range memory.resting {
 		if now >= until {
@@ -134,7 +121,7 @@ func (s *Stage) list(ctx context.Context, r *crawlRound, shard *frontier.Shard, 
 				r.Ending = stamp.Earliest(r.Ending, lane.Ends)
 			}
 			if lane.Holder == s.Holder {
-				busy[lane.Message] = true
+				busy[lane.Message] = lane.Ailing
 			}
 		case lane.At > now && !dead:
 			r.Next = stamp.Earliest(r.Next, lane.At)

@@ -24,6 +24,10 @@ type Result struct {
 	ArchiveBytes int64 `json:"archive_bytes,omitempty"`
 }
 
+// SureLinks is how many of a page's links store admits at the least, however tight the
+// budget. A later page of the same batch may leave out a link that is among those.
+const SureLinks = 256
+
 // Observation is what one request showed.
 type Observation struct {
 	frontier.Outcome

@@ -2,14 +2,13 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage"
 	"trawl/internal/stage/message"
+	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
@@ -28,10 +27,14 @@ type Stage struct {
 	Meter    *budget.Meter
 }
 
-// Apply stores one result. Every step is idempotent, and the order matters: a URL
-// is marked done only after everything that it produced is safe.
+// New returns the store stage of a crawl.
+func New(s *state.State, platform stage.Platform) *Stage {
+	return &Stage{Platform: platform, Shards: s.Shards, Records: s.Records, Control: s.Control, Meter: s.Meter}
+}
+
+// Apply stores one result, and frees its lane if it is the lease's last.
 //
-// After budget.ErrSpent the result may be dropped: its URLs are still queued.
+// After budget.ErrSpent the result may be dropped: the URLs that were not stored are still queued.
 func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 	shard := frontier.Find(s.Shards, result.Lease)
 	if shard == nil {
@@ -43,89 +46,40 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 		return err
 	}
 	began, update := stamp.Now(), shard.Begin(result.Lease)
-	update.Region, update.AdmitTime = view.Region, s.Platform.AdmitTime
+	update.Region = view.Region
+	if s.Platform.AdmitTime > 0 {
+		update.AdmitUntil = began.Add(s.Platform.AdmitTime)
+	}
 	if result.Report != nil && result.Report.Broken {
 		return update.Abandon(ctx, &result.Report.Health)
 	}
-	err = s.apply(ctx, update, result)
-	if errors.Is(err, budget.ErrSpent) && result.Report != nil {
-		return errors.Join(err, update.Abandon(ctx, &result.Report.Health))
+	stored, err := s.writeAffordable(ctx, update, result.Observations)
+	if err != nil && !errors.Is(err, budget.ErrSpent) {
+		return err
+	}
+	s.Meter.Count(usage(result, stored, began))
+	if result.Report == nil {
+		return errors.Join(err, update.Progress(ctx, stored))
 	}
 	if err == nil {
-		s.Meter.Count(usage(result, began))
+		err = update.Release(ctx, *result.Report)
+	}
+	if errors.Is(err, budget.ErrSpent) {
+		return errors.Join(err, update.Abandon(ctx, &result.Report.Health))
 	}
 	return err
 }
 
-func (s *Stage) apply(ctx context.Context, update *frontier.Update, result *message.Result) error {
-	observations := result.Observations
-	pages := make([]*records.Observation, len(observations))
-	var links []frontier.Request
-	sightings := 0
-	for i := range observations {
-		o := &observations[i]
-		pages[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings}
-		sightings += len(o.Sightings)
-		for _, link := range o.Links {
-			link.Parent = o.Request.URL
-			links = append(links, link)
-		}
-	}
-
-	oversize, err := s.Records.Merge(ctx, update.Spec, pages)
-	if err != nil {
-		return fmt.Errorf("store records: %w", err)
-	}
-	cuts, err := update.Admit(ctx, links)
-	if err != nil {
-		return err
-	}
-	outcomes := make([]frontier.Outcome, len(observations))
-	for i := range observations {
-		outcomes[i] = observations[i].Outcome
-		if oversize[pages[i]] {
-			outcomes[i].Mark(frontier.GroupProblems, "record size limit")
-		}
-	}
-	markCuts(outcomes, cuts)
-	if err := update.Complete(ctx, outcomes); err != nil {
-		return err
-	}
-
-	growth := (update.Admitted + sightings) / max(1, len(observations))
-	if result.Report == nil {
-		return update.Progress(ctx, len(result.Observations), growth)
-	}
-	return update.Release(ctx, *result.Report, growth)
-}
-
-// markCuts notes on each page which limits cut its links.
-func markCuts(outcomes []frontier.Outcome, cuts []frontier.Cut) {
-	if len(cuts) == 0 {
-		return
-	}
-	cut := map[frontier.Cut]bool{}
-	for _, c := range cuts {
-		cut[c] = true
-	}
-	for i := range outcomes {
-		for _, reason := range []frontier.Reason{frontier.ReasonMaxDepth, frontier.ReasonMaxPages} {
-			if cut[frontier.Cut{Parent: outcomes[i].Request.URL, Reason: reason}] {
-				outcomes[i].Mark(frontier.GroupCut, reason)
-			}
-		}
-	}
-}
-
-func usage(result *message.Result, began stamp.Time) budget.Usage {
+// usage is what `trawl cost` counts for a result, of which the first few observations were stored.
+func usage(result *message.Result, stored int, began stamp.Time) budget.Usage {
 	used := budget.Usage{
-		Pages: int64(len(result.Observations)), ArchiveBytes: result.ArchiveBytes,
+		Pages: int64(stored), ArchiveBytes: result.ArchiveBytes,
 		FetchMillis: result.Millis, StoreMillis: stamp.Now().Sub(began).Milliseconds(),
 	}
 	size := 0
 	for i := range result.Observations {
 		size += result.Observations[i].Size()
-		if result.Observations[i].Result == frontier.Unchanged {
+		if i < stored && result.Observations[i].Result == frontier.Unchanged {
 			used.Unchanged++
 		}
 	}

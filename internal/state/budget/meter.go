@@ -37,6 +37,8 @@ type Meter struct {
 
 	// turn is held while reserving, so that two goroutines never race each other for the counter.
 	turn chan struct{}
+	// spender is held by a caller that must know that what Remaining reports stays its own.
+	spender chan struct{}
 
 	mu sync.Mutex
 	// day is the UTC day that left, spent and counter are for.
@@ -57,7 +59,7 @@ type Meter struct {
 func New(next table.Store, config Config) *Meter {
 	config.Replicas = max(config.Replicas, 1)
 	return &Meter{
-		next: next, config: config, turn: make(chan struct{}, 1),
+		next: next, config: config, turn: make(chan struct{}, 1), spender: make(chan struct{}, 1),
 		counters: table.Of[Counter]{Store: next, Table: table.Control},
 		block:    minBlock * int64(config.Replicas),
 	}
@@ -113,6 +115,7 @@ func (m *Meter) Write(ctx context.Context, name table.Name, writes []table.Write
 		}
 	}
 	refund -= m.surcharge(ctx, name, refused, paid)
+	addToTally(ctx, total-refund)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()

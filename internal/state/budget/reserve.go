@@ -31,7 +31,7 @@ func (m *Meter) ceiling(ctx context.Context) int64 {
 	if ctx.Value(closingKey{}) != nil {
 		return m.config.Share - m.margin()
 	}
-	return m.config.Share - 2*m.margin()
+	return m.Daily()
 }
 
 // roll returns today, and drops the blocks of an earlier day. The caller holds mu.
@@ -182,6 +182,16 @@ func (m *Meter) Remaining(ctx context.Context) (int64, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return max(0, m.ceiling(ctx)-m.counter) + m.left, nil
+}
+
+// Daily is how many units a whole day allows for ordinary writes.
+func (m *Meter) Daily() int64 { return m.config.Share - 2*m.margin() }
+
+// TakeTurn waits for this worker's other large jobs, until release is called. Side by
+// side they would each get part of the last units, and none would finish.
+func (m *Meter) TakeTurn() (release func()) {
+	m.spender <- struct{}{}
+	return func() { <-m.spender }
 }
 
 // Close gives back what is left of the worker's blocks, and reports its last usage.

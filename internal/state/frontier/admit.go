@@ -37,9 +37,11 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 			return nil, err
 		}
 		if i, repeat := first[p.key]; repeat {
+			fromDead := r.FromDead && links[i].FromDead
 			if r.Depth < links[i].Depth || !r.Pass.IsZero() && links[i].Pass.IsZero() {
 				links[i] = p
 			}
+			links[i].FromDead = fromDead
 			continue
 		}
 		if u.Knows(&r, p.url.Host(), p.key.SK[len(pagePrefix):]) {
@@ -54,8 +56,8 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 		}
 		first[p.key], links = len(links), append(links, p)
 	}
-	for until := stamp.Now().Add(u.AdmitTime); len(links) > 0; links = links[min(len(links), admitSize):] {
-		if u.AdmitTime > 0 && stamp.Now() > until {
+	for ; len(links) > 0; links = links[min(len(links), admitSize):] {
+		if u.AdmitUntil != 0 && stamp.Now() > u.AdmitUntil {
 			if posted, err := u.postRest(ctx, links); posted || err != nil {
 				return cuts, err
 			}
@@ -145,10 +147,14 @@ func (u *Update) admit(ctx context.Context, links []located) (cuts []Cut, err er
 		case created[i]:
 			*p = Page{Request: link.Request, State: Pending, Due: now}
 			return &entry{located: link, queue: queueNew, due: now}, true
-		case cut[i] || !u.updateFromLink(p, &link.Request):
+		case cut[i]:
 			return nil, false
 		}
-		return reopened(p, link, now), true
+		changed, fetchNow := p.noteLink(&link.Request)
+		if u.updateFromLink(p, &link.Request) || fetchNow {
+			return reopened(p, link, now), true
+		}
+		return nil, changed
 	})
 	if err != nil {
 		return nil, err
@@ -160,7 +166,7 @@ func (u *Update) admit(ctx context.Context, links []located) (cuts []Cut, err er
 			u.quota.credit.Add(1)
 		}
 		if row.Exists() {
-			u.remember(&links[i], row.Value.Depth)
+			u.remember(&links[i], &row.Value)
 		}
 	}
 	return cuts, nil
@@ -179,7 +185,7 @@ func (s *Shard) updateFromLink(p *Page, link *Request) (again bool) {
 	if p.retired() {
 		again = p.revivedBy(link)
 		if again {
-			p.Request = *link
+			p.Request, p.Dead = *link, Death{}
 		}
 		return again
 	}
@@ -196,7 +202,8 @@ func (s *Shard) updateFromLink(p *Page, link *Request) (again bool) {
 	// Carried values follow the page that first gave them, so that two listings don't take turns.
 	carried := len(link.Carry) > 0 && !maps.Equal(link.Carry, p.Carry) && (p.Pass.IsZero() || link.Parent == p.Parent)
 	if carried || link.Cursor && p.Cursor {
-		p.Carry, p.Pass, p.Parent, again = link.Carry, link.Pass, link.Parent, true
+		p.Carry, p.Parent, again = link.Carry, link.Parent, true
+		p.Pass, p.PassEnds = link.Pass, link.PassEnds
 	}
 	return again
 }

@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -29,36 +30,31 @@ func (p Pass) IsZero() bool { return p.Time == 0 }
 
 func (p Pass) after(other Pass) bool { return p.Time > other.Time }
 
-// end is just before the next pass of a chain that is revisited at this period.
-func (p Pass) end(every time.Duration) stamp.Time { return p.Add(every) - 1 }
+// passEnds is when a chain's page retires. Pages stored by version 0.1.0 have no PassEnds.
+func (p *Page) passEnds(every time.Duration) stamp.Time {
+	return cmp.Or(p.PassEnds, p.Pass.Add(every)-1)
+}
 
-// keepRetired is how long `trawl why` can still show the way to an old record.
-const keepRetired = 30 * 24 * time.Hour
-
-func (p *Page) retired() bool { return p.Reason == ReasonPassEnded }
+// PassEnds is the PassEnds of the cursors that a page leads to: just before the first
+// page of their chain is due again. It is zero if that is never.
+func (u *Update) PassEnds(from *Outcome) stamp.Time {
+	if from.Request.Cursor {
+		return from.Request.PassEnds
+	}
+	first, err := u.locate(from.Request)
+	if err != nil {
+		return 0
+	}
+	every := u.crawl.RevisitEvery(first.url.Target())
+	if every == 0 {
+		return 0
+	}
+	return u.nextVisit(from.Basis, from.At, every) - 1
+}
 
 // retiring reports whether all that is left for the page is to retire.
 func (p *Page) retiring() bool {
 	return p.Cursor && p.State != "" && p.queue() == queueRevisit && !p.retired()
-}
-
-func (p *Page) retire(now stamp.Time) {
-	p.State, p.Reason, p.Detail, p.Status = Skipped, ReasonPassEnded, "", 0
-	p.Due, p.Observed, p.Stored = 0, max(now, p.Observed+1), now
-	p.Tally, p.Validators = nil, Validators{}
-}
-
-// Expiry implements table.Expiring.
-func (p *Page) Expiry() int64 {
-	if !p.retired() {
-		return 0
-	}
-	return p.Observed.Add(keepRetired).Std().Unix()
-}
-
-// revivedBy reports whether a link brings a retired page back: any does but that of its own pass.
-func (p *Page) revivedBy(link *Request) bool {
-	return p.retired() && (!link.Cursor || link.Pass.after(p.Pass))
 }
 
 // retireEnded retires those of the due chunks' pages whose pass has ended. No
@@ -81,7 +77,7 @@ func (s *Shard) retireEnded(ctx context.Context, chunks []*table.Row[chunk], ent
 		if !p.retiring() || p.Due > now {
 			return nil, false
 		}
-		p.retire(now)
+		p.retire(ReasonPassEnded, now)
 		retired[p] = true
 		return nil, true
 	})

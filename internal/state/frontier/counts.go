@@ -27,6 +27,9 @@ const (
 	GroupCut = "cut"
 )
 
+// countVacated counts the dead pages that have no place under max_pages.
+const countVacated = "vacated"
+
 // Note adds n to one figure of a group.
 func (c *Counts) Note(group, name string, n int) { c.add(group+":"+name, n) }
 
@@ -79,6 +82,9 @@ func (c *Counts) count(p *Page, sign int) {
 	}
 	if p.State != Done && p.Reason != "" {
 		c.Note(p.State, reason, sign)
+	}
+	if p.Dead.Vacated {
+		c.add(countVacated, sign)
 	}
 	c.Add(p.Tally, sign)
 }

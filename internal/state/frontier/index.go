@@ -26,6 +26,14 @@ const (
 	slotWaiting = "waiting"
 )
 
+// ailingMark ends the slot of an ailing lane.
+const ailingMark = "#ailing"
+
+// ailing reports whether the lane's next lease is likely to be spent waiting for a host that does not answer.
+func (l *Lane) ailing() bool {
+	return l.Down || l.Troubles > 1 || l.LastRequest != 0 && l.LastSuccess == 0
+}
+
 // Index implements table.Indexed.
 func (l *Lane) Index(key table.Key) (stripe, slot string) {
 	if h := l.Lease; h != nil {
@@ -34,6 +42,9 @@ func (l *Lane) Index(key table.Key) (stripe, slot string) {
 		slot = table.Join(slotWaiting, due.String())
 	} else {
 		return "", ""
+	}
+	if l.ailing() {
+		slot += ailingMark
 	}
 	return stripeName(key.PK, crc32.ChecksumIEEE([]byte(key.SK))%stripes), slot
 }
@@ -49,6 +60,8 @@ type Listed struct {
 	Holder, Message string
 	Cost            int64
 	Ends            stamp.Time
+	// Ailing is set when the host has not been answering.
+	Ailing bool
 }
 
 // List returns the leased lanes and those due by a time: up to limit from each stripe.
@@ -61,7 +74,7 @@ func (s *Shard) List(ctx context.Context, until stamp.Time, limit int) ([]Listed
 		}
 		for _, e := range entries {
 			parts := strings.Split(e.Slot, "#")
-			lane := Listed{Host: strings.TrimPrefix(e.SK, lanePrefix)}
+			lane := Listed{Host: strings.TrimPrefix(e.SK, lanePrefix), Ailing: strings.HasSuffix(e.Slot, ailingMark)}
 			if len(parts) < 2 || lane.At.UnmarshalText([]byte(parts[1])) != nil {
 				return nil, fmt.Errorf("lane %s has the unreadable slot %q", lane.Host, e.Slot)
 			}

@@ -3,6 +3,9 @@ package frontier
 import (
 	"hash/maphash"
 	"sync"
+	"time"
+
+	"trawl/internal/port/stamp"
 )
 
 const (
@@ -11,6 +14,10 @@ const (
 	minKnown  = 1 << 10
 	probes    = 8
 	depthMask = 0xff
+	// removed fills the slot of a removed URL. It is no hash, and a search goes on past it.
+	removed = 1
+	// minKnownAge keeps a crawl with a very short period from looking up every link.
+	minKnownAge = time.Minute
 )
 
 // known remembers which URLs have items, because looking up every link of every page would cost more than
@@ -23,6 +30,8 @@ type known struct {
 	// slots hold a hash with the URL's depth in its low byte.
 	slots []uint64
 	used  int
+	// since is when the first of them was added.
+	since stamp.Time
 }
 
 // enter forgets everything if the epoch is a new one, and reports whether it was.
@@ -66,7 +75,7 @@ func (k *known) add(host, identity string, depth int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.slots == nil {
-		k.seed, k.slots = maphash.MakeSeed(), make([]uint64, minKnown)
+		k.seed, k.slots, k.since = maphash.MakeSeed(), make([]uint64, minKnown), stamp.Now()
 	}
 	if k.used > len(k.slots)/2 && len(k.slots) < maxKnown {
 		old := k.slots
@@ -85,10 +94,35 @@ func (k *known) add(host, identity string, depth int) {
 	*slot = hash | uint64(min(depth, depthMask))
 }
 
+func (k *known) remove(host, identity string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.slots == nil {
+		return
+	}
+	hash := k.hash(host, identity)
+	if slot := k.find(hash); *slot&^depthMask == hash {
+		*slot = removed
+	}
+}
+
+// expire forgets everything once the oldest entry has reached an age.
+func (k *known) expire(age time.Duration) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if stamp.Now() > k.since.Add(age) {
+		k.slots, k.used = nil, 0
+	}
+}
+
 // Enter tells this worker the epoch of its next work. What it remembers from another epoch is dropped.
 func (s *Shard) Enter(epoch string) {
 	if s.known.enter(epoch) {
 		s.quota.reset()
+	}
+	// Another worker may find a remembered page dead, and links to it must then be noticed.
+	if period := s.shortestPeriod(); period > 0 {
+		s.known.expire(max(period, minKnownAge))
 	}
 }
 
@@ -102,6 +136,12 @@ func (s *Shard) Knows(r *Request, host, identity string) bool {
 	return ok && (s.crawl.Scope.MaxDepth < 0 || depth <= r.Depth)
 }
 
-func (s *Shard) remember(p *located, depth int) {
-	s.known.add(p.url.Host(), p.key.SK[len(pagePrefix):], depth)
+// remember saves looking up later links to a page, unless such a link would be news to it.
+func (s *Shard) remember(at *located, p *Page) {
+	host, identity := at.url.Host(), at.key.SK[len(pagePrefix):]
+	if p.Dead.Misses > 0 || p.retired() {
+		s.known.remove(host, identity)
+	} else {
+		s.known.add(host, identity, p.Depth)
+	}
 }

@@ -23,20 +23,31 @@ type Lane struct {
 	// Leases counts the leases ever given. When the lane changes under a claimer, this tells it whether
 	// the lane was only woken or another claimer has leased it.
 	Leases int `json:"leases,omitempty"`
+	// Turn counts the leases that ended well. It picks the kind of work that goes first in a batch.
+	Turn int `json:"turn,omitempty"`
 	Health
 	// Limit caps the size of the next batch; zero is no cap.
 	Limit int `json:"limit,omitempty"`
+	// Crashed is set when the last lease's worker died before it had stored anything.
+	Crashed bool `json:"crashed,omitempty"`
 	// Suspect is set after a lease died, perhaps of one of its pages. The next lease then gets an
 	// invocation to itself.
 	Suspect bool `json:"suspect,omitempty"`
 	// SuspectSince is when the lease that died was given. Revisits that fall due later wait until the page
 	// to blame is found, or they would keep pushing it out of the shrinking batch.
 	SuspectSince stamp.Time `json:"frozen,omitempty"`
-	// Growth is how many new links and records a recent page gave. It prices the next batch.
-	Growth int    `json:"growth,omitempty"`
-	Counts Counts `json:"counts,omitempty"`
+	Price        Price      `json:"price,omitzero"`
+	Counts       Counts     `json:"counts,omitempty"`
 	// CountsInDoubt is set when a crash may have put Counts out.
 	CountsInDoubt bool `json:"drift,omitempty"`
+}
+
+// Price is what a lane's pages cost, in write units of one replica. Zero is unknown.
+type Price struct {
+	// Typical is the mean over the last batch. It sizes the next.
+	Typical int `json:"typical,omitempty"`
+	// Next is the least for a page that the budget had no room for. The lane waits until there is.
+	Next int `json:"next,omitempty"`
 }
 
 // Grant is what a lane's item records of its current lease.

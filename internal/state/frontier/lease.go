@@ -27,6 +27,8 @@ type LeaseRef struct {
 	Host  string `json:"host"`
 	ID    string `json:"id"`
 	Epoch string `json:"epoch"`
+	// RunBegan is set by a run that makes only the revisits that were due at that time.
+	RunBegan stamp.Time `json:"run_began,omitempty"`
 	// Chunks are the sort keys of the chunks that its batch came from.
 	Chunks []string `json:"chunks,omitempty"`
 }
@@ -49,7 +51,7 @@ func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string
 	for i, d := range drafts {
 		d.LeaseRef = LeaseRef{
 			Crawl: s.crawl.Name, Geo: s.Spec.Geo, Pool: s.Spec.Pool, Host: d.lane.Value.Host,
-			ID: table.NewID(), Epoch: epoch, Chunks: d.Chunks,
+			ID: table.NewID(), Epoch: epoch, RunBegan: d.RunBegan, Chunks: d.Chunks,
 		}
 		d.Deadline = deadline
 		rows[i], byRow[d.lane], popped[d] = d.lane, d, d.lane.Value.Leases

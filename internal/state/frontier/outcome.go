@@ -63,6 +63,8 @@ const (
 	Refused Result = "refused"
 	// Skip is a URL that the crawl chose not to request.
 	Skip Result = "skip"
+	// Postponed is an answer that store could afford only in part. It costs no attempt.
+	Postponed Result = "postponed"
 	// Moved is a redirect to another spelling of the URL that the lease had no time to follow.
 	Moved Result = "moved"
 )
@@ -74,6 +76,10 @@ type Basis struct {
 	// Observed and Reopened are the Page's, as they were when the batch was picked.
 	Observed stamp.Time `json:"observed,omitempty"`
 	Reopened stamp.Time `json:"reopened,omitempty"`
+	// Scheduled is when the URL was due, if this is a revisit.
+	Scheduled stamp.Time `json:"scheduled,omitempty"`
+	// Emptied is set if the page had lost its records by its last visit.
+	Emptied bool `json:"emptied,omitempty"`
 }
 
 // Outcome is the frontier's part of an observation.
@@ -88,6 +94,8 @@ type Outcome struct {
 	Detail string     `json:"detail,omitempty"`
 	// Location is the address that the content came from, or that a Moved URL has now.
 	Location string `json:"location,omitempty"`
+	// Emptied is set, by store, if the page answered without the records that it once had.
+	Emptied bool `json:"-"`
 	Yield
 }
 

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"trawl/internal/port/stamp"
-	"trawl/internal/web/weburl"
 )
 
 // The states of a URL.
@@ -29,6 +28,9 @@ type Page struct {
 	Attempts int    `json:"attempts,omitempty"`
 	// Due is zero when nothing more is.
 	Due stamp.Time `json:"due,omitempty"`
+	// Period is the revisit period that Due was worked out from. Version 0.1.0 stored none.
+	Period Millis `json:"period_ms,omitempty"`
+	Dead   Death  `json:"dead,omitzero"`
 	// Observed is the time of the last observation that was applied, and Fetched of the last that
 	// succeeded. Stored is when the item was last written for one; a repair goes by it.
 	Observed stamp.Time `json:"observed,omitempty"`
@@ -61,8 +63,8 @@ func (p *Page) isNews(o *Outcome) bool {
 	}
 }
 
-// observe applies an outcome, and returns how long after latest the URL is due again, or a negative time for never.
-func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL, latest stamp.Time) time.Duration {
+// observe applies an outcome. If that leaves the page pending, it returns how long the page waits.
+func (s *Shard) observe(p *Page, o *Outcome) time.Duration {
 	if p.State != Pending {
 		p.Attempts = 0
 	}
@@ -70,6 +72,9 @@ func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL, latest stamp.Time) ti
 	p.Status, p.Reason, p.Detail = o.Status, o.Reason, o.Detail
 	p.Strikes, p.StruckBy = 0, ""
 	switch o.Result {
+	case Postponed:
+		p.State, p.Validators = Pending, Validators{}
+		return 0
 	case Moved:
 		p.State, p.URL = Pending, o.Location
 		p.Hops++
@@ -94,32 +99,7 @@ func (s *Shard) observe(p *Page, o *Outcome, u weburl.URL, latest stamp.Time) ti
 		p.Attempts++
 		p.State, p.Fetched = Done, o.At
 	}
-	switch every := s.revisitEvery(p, u); {
-	case every == 0:
-		return -1
-	case p.Cursor:
-		return max(0, p.Pass.end(every).Sub(latest))
-	default:
-		return every
-	}
-}
-
-// revisitEvery is how often a finished page is fetched again, or its chain is; zero is never.
-func (s *Shard) revisitEvery(p *Page, u weburl.URL) time.Duration {
-	switch {
-	case p.retired(), p.State == Skipped && p.Reason == ReasonOutOfScope && p.Status == 0:
-		return 0
-	case p.Kind == KindPage:
-		return s.crawl.RevisitEvery(u.Target())
-	}
-	// New pages are found through sitemaps, so those are revisited as often as any page is.
-	var every time.Duration
-	for _, r := range s.crawl.Revisit {
-		if every == 0 || r.Every > 0 && r.Every < every {
-			every = r.Every
-		}
-	}
-	return every
+	return 0
 }
 
 // reopen makes the page start afresh, without validators.
@@ -127,4 +107,12 @@ func (p *Page) reopen(now stamp.Time) {
 	p.State, p.Due, p.Reopened = Pending, now, max(now, p.Reopened+1)
 	p.Reason, p.Detail, p.Attempts, p.Strikes = "", "", 0, 0
 	p.Validators = Validators{}
+}
+
+// queue is where the page waits for its due time.
+func (p *Page) queue() queue {
+	if p.State == Pending || p.Reason == reasonCrash {
+		return queueRetry
+	}
+	return queueRevisit
 }

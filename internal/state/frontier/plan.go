@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -37,6 +38,7 @@ type plan struct {
 	// Repaired is the last repair that was begun, and RepairedBy when it ended.
 	Repaired   regions.Repair `json:"repaired,omitzero"`
 	RepairedBy stamp.Time     `json:"repaired_by,omitempty"`
+	File       fileVersion    `json:"file,omitzero"`
 	// Lock keeps two workers from paying for the same step.
 	Lock *lock `json:"lock,omitempty"`
 }
@@ -51,6 +53,8 @@ type planner struct {
 	once            sync.Once
 	extra           []Request
 	seeds, settings string
+	// file is a digest of those two and of the rules.
+	file string
 }
 
 func (s *Shard) plans() table.Of[plan] { return table.Of[plan]{Store: s.store, Table: table.Frontier} }
@@ -64,17 +68,23 @@ type Step struct {
 	Holder  string
 	Fate    Fate
 	Repairs []regions.Repair
-	// Seeds says how many of those that are left may be admitted now.
-	Seeds func(left int) int
+	// Edited is when this worker's crawl file was saved. It is zero in a deployment.
+	Edited stamp.Time
+	// Deployed is set when the crawl has a deployment, whether or not this worker is part of it.
+	Deployed bool
+	// Affordable says how many pages the step may write now, when it has this many left.
+	Affordable func(left int) int
 }
 
 // Standing is where the shard's plan stands.
 type Standing struct {
 	Epoch string
-	// Walking means that no lane may be leased yet.
-	Walking bool
+	// Walking is set while a walk is unfinished, and Blocked if no lane may be leased meanwhile.
+	Walking, Blocked bool
 	// SeedsLeft wait to be admitted, and SeedsCut were over max_pages.
 	SeedsLeft, SeedsCut int
+	// Posted is set when the inbox held URLs.
+	Posted bool
 	// Admitting is set when some of the seeds are in and others are not.
 	Admitting bool
 	// Worked is set when Advance got something done, so more may be ready at once.
@@ -105,20 +115,27 @@ func (s *Shard) Advance(ctx context.Context, step Step) (Standing, error) {
 		return Standing{}, err
 	}
 	p := &row.Value
-	revised := s.revise(p, step.Repairs)
-	seeds := 0
-	if left := s.seedCount() - p.Admitted; left > 0 && p.Walk == nil {
-		seeds = min(left, step.Seeds(left))
+	adopted, err := s.adoptFile(&p.File, step)
+	if err != nil {
+		return Standing{}, err
 	}
-	if !revised && p.Walk == nil && seeds == 0 {
+	revised := s.revise(p, step.Repairs) || adopted
+	pages := s.stepSize(p, step)
+	if !revised && pages == 0 {
 		s.Enter(p.Epoch)
 		standing := s.standing(p)
+		if len(inbox) > 0 {
+			parcels := (step.Affordable(len(inbox)*chunkEntries) + chunkEntries - 1) / chunkEntries
+			standing.Posted, inbox = true, inbox[:min(len(inbox), parcels)]
+		}
 		standing.Worked = len(inbox) > 0
 		return standing, s.drain(ctx, inbox)
 	}
 	if l := p.Lock; l != nil && stamp.Now() < l.Until {
 		if dead, _ := step.Fate(l.Holder); !dead {
-			return Standing{Epoch: p.Epoch, Walking: revised || p.Walk != nil, SeedsLeft: s.seedCount() - p.Admitted}, nil
+			standing := s.standing(p)
+			standing.Blocked = revised || standing.Walking
+			return standing, nil
 		}
 	}
 	if !row.Exists() {
@@ -128,22 +145,38 @@ func (s *Shard) Advance(ctx context.Context, step Step) (Standing, error) {
 	}
 	p.Lock = &lock{Holder: step.Holder, Until: stamp.Now().Add(lockTime)}
 	if lost, err := s.plans().Put(ctx, row); err != nil || len(lost) > 0 {
-		return Standing{Walking: true}, err
+		return Standing{Blocked: true}, err
 	}
 	s.Enter(p.Epoch)
 	walked := p.Walk != nil
 	if walked {
 		p.Walk.region = step.Region
-		err = s.walk(ctx, p)
+		err = s.walk(ctx, p, pages)
 	} else {
-		err = s.admitSeeds(ctx, p, seeds)
+		err = s.admitSeeds(ctx, p, pages)
 	}
 	p.Lock = nil
 	// Losing this write means that the lock ran out; its next holder repeats the step.
 	_, unlockErr := s.plans().Put(budget.Closing(ctx), row)
 	standing := s.standing(p)
-	standing.Worked, standing.Walked = true, walked
+	standing.Worked, standing.Walked, standing.Blocked = true, walked, standing.Walking
 	return standing, errors.Join(err, unlockErr)
+}
+
+// stepSize is how many pages the next step may write. When the budget is too small for all
+// that is left, seeds and edits take turns with fetching. A repair can't: until it has
+// ended, the frontier is not to be trusted.
+func (s *Shard) stepSize(p *plan, step Step) int {
+	switch left := s.seedCount() - p.Admitted; {
+	case p.Walk != nil && p.Walk.Repair:
+		return math.MaxInt
+	case p.Walk != nil:
+		return step.Affordable(walkSize)
+	case left > 0:
+		return min(left, step.Affordable(left))
+	default:
+		return 0
+	}
 }
 
 func (s *Shard) readJobs(ctx context.Context) (*table.Row[plan], []table.Item, error) {

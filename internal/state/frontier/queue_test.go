@@ -197,7 +197,7 @@ func TestAFunctionLeavesTheLinksThatItHasNoTimeForToClaim(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 		defer cancel()
 		update := r.Begin(LeaseRef{})
-		update.AdmitTime = 30 * time.Second
+		update.AdmitUntil = stamp.Now().Add(30 * time.Second)
 		if _, err := update.Admit(ctx, all); err != nil || ctx.Err() != nil {
 			t.Fatal(err, ctx.Err())
 		}

@@ -10,12 +10,17 @@ import (
 	"trawl/internal/port/table"
 )
 
+// quotaHost stands for a host in the key of the count.
+const quotaHost = "$pages"
+
 // admitted is the shard's count of URLs against max_pages.
 type admitted struct {
 	Pages int `json:"pages"`
 	// Reserved is how many of those places belonged to retired pages of chains, and wait for the next
 	// pass.
 	Reserved int `json:"vacant,omitempty"`
+	// Counted is when Pages was last known to be right.
+	Counted stamp.Time `json:"counted,omitempty"`
 }
 
 // quota is the places under max_pages that this worker has taken and not yet used. A lone worker takes
@@ -38,7 +43,7 @@ func (q *quota) full() bool { return q.credit.Load() == 0 && int64(stamp.Now()) 
 
 func (s *Shard) updateAdmitted(ctx context.Context, change func(*table.Row[admitted]) (bool, error)) error {
 	// The count has a partition to itself, because the lanes use all the throughput of the shard's.
-	key := table.Key{PK: s.partition("$pages"), SK: "admitted"}
+	key := table.Key{PK: s.partition(quotaHost), SK: "admitted"}
 	_, err := table.Of[admitted]{Store: s.store, Table: table.Frontier}.Update(ctx, key, change)
 	if err != nil {
 		return fmt.Errorf("count pages against max_pages: %w", err)
@@ -46,12 +51,47 @@ func (s *Shard) updateAdmitted(ctx context.Context, change func(*table.Row[admit
 	return nil
 }
 
-func (s *Shard) quotaLeft(ctx context.Context) (room int, err error) {
+// quotaLeft is how many places are free under max_pages.
+func (s *Shard) quotaLeft(ctx context.Context) (int, error) {
+	count, err := s.readAdmitted(ctx)
+	return s.crawl.Scope.MaxPages - count.Pages + int(s.quota.credit.Load()), err
+}
+
+func (s *Shard) readAdmitted(ctx context.Context) (count admitted, err error) {
 	err = s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
-		room = s.crawl.Scope.MaxPages - row.Value.Pages
+		count = row.Value
 		return false, nil
 	})
-	return room, err
+	return count, err
+}
+
+// freePlaces gives back the places of n dead pages. If n is negative, that many have
+// come back to life, and they get a place even if there is no room.
+func (s *Shard) freePlaces(ctx context.Context, n int) error {
+	if n == 0 {
+		return nil
+	}
+	s.quota.fullUntil.Store(0)
+	return s.updateAdmitted(ctx, func(row *table.Row[admitted]) (bool, error) {
+		row.Value.Pages = max(0, row.Value.Pages-n)
+		return true, nil
+	})
+}
+
+// recountQuotaAfter is how long a count that keeps links out is trusted.
+const recountQuotaAfter = 24 * time.Hour
+
+// recountIfFull sets the count from the lanes when it is at the limit and old. Each crash
+// can leave places taken that no page has, and over months those would close the crawl.
+func (s *Shard) recountIfFull(ctx context.Context) error {
+	if s.quota.fullUntil.Load() == 0 || s.shortestPeriod() == 0 {
+		return nil
+	}
+	count, err := s.readAdmitted(ctx)
+	if err != nil || stamp.Now() < count.Counted.Add(recountQuotaAfter) {
+		return err
+	}
+	return s.resetQuota(ctx)
 }
 
 // takeQuota returns how many of n new pages max_pages has room for.
@@ -69,6 +109,9 @@ func (s *Shard) takeQuota(ctx context.Context, n int) (int, error) {
 			room := max(0, s.crawl.Scope.MaxPages-row.Value.Pages)
 			taken = min(room, missing+min(q.ahead, room/4096))
 			row.Value.Pages += taken
+			if !row.Exists() {
+				row.Value.Counted = stamp.Now()
+			}
 			return taken > 0, nil
 		})
 		if err != nil {
@@ -91,10 +134,9 @@ func (s *Shard) resetQuota(ctx context.Context) error {
 		lanes, err := s.Lanes(ctx)
 		pages := 0
 		for i := range lanes {
-			pages += lanes[i].Counts.Pages()
+			pages += lanes[i].Counts.Pages() - lanes[i].Counts[countVacated]
 		}
-		changed := row.Value != admitted{Pages: pages}
-		row.Value = admitted{Pages: pages}
-		return changed, err
+		row.Value = admitted{Pages: pages, Counted: stamp.Now()}
+		return true, err
 	})
 }

@@ -16,6 +16,12 @@ const (
 	ReasonRedirect Reason = "redirect"
 	// ReasonPassEnded marks a retired page of a chain.
 	ReasonPassEnded Reason = "cursor of an earlier pass"
+	// ReasonForgotten marks a retired page that was dead, with no link to it, for many periods.
+	ReasonForgotten Reason = "dead and no longer linked"
+	// ReasonLinksWait marks a pending page that has more new links than the budget admits at a time.
+	ReasonLinksWait Reason = "its links wait for the budget"
+	// ReasonOverBudget marks a failed page whose records no day's budget could hold.
+	ReasonOverBudget Reason = "too large for the budget"
 
 	reasonCrash Reason = "kills its worker"
 )

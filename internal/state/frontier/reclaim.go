@@ -17,28 +17,31 @@ const (
 	crashRetryWait = 3 * time.Hour
 )
 
-// Reclaim frees a lane whose lease has expired, or whose holder is known to be
-// dead. A page that kills its worker reports nothing, so with blame a lease that
-// was started counts against its batch. The row is updated in place.
+// Reclaim frees a lane whose lease has expired, or whose holder is known to be dead.
+// A page that kills its worker reports nothing, so with blame a lease that was started
+// counts against its batch. The row is updated in place.
 func (s *Shard) Reclaim(ctx context.Context, lane *table.Row[Lane], blame bool) error {
-	held := *lane.Value.Lease
-	started := held.StartedBy != ""
-	if blame && started && held.Alone != nil {
-		if err := s.strike(ctx, *held.Alone, held.ID); err != nil {
+	grant := *lane.Value.Lease
+	// One death may be a person's kill -9. Another with no progress in between points to a page.
+	stuck := grant.Stored == 0
+	blame = blame || stuck && (lane.Value.Crashed || lane.Value.SuspectSince != 0)
+	if blame && grant.StartedBy != "" && grant.Alone != nil {
+		if err := s.strike(ctx, *grant.Alone, grant.ID); err != nil {
 			return err
 		}
 	}
 	err := s.lanes.UpdateAll(ctx, []*table.Row[Lane]{lane}, func(rows []*table.Row[Lane]) ([]*table.Row[Lane], error) {
 		l := &lane.Value
-		if !l.hasLease(held.ID) {
+		if !l.hasLease(grant.ID) {
 			return nil, nil
 		}
 		if l.Lease.StartedBy != "" {
 			// The dead lease may have sent requests until its deadline.
-			l.LastRequest, l.CountsInDoubt = min(held.Deadline, stamp.Now()+1), true
+			l.LastRequest = min(grant.Deadline, stamp.Now()+1)
+			l.CountsInDoubt, l.Crashed = true, stuck
 			if blame {
-				l.Limit, l.Suspect = max(1, held.Size/2), true
-				l.SuspectSince = stamp.Earliest(l.SuspectSince, held.Deadline.Add(-leaseTime))
+				l.Limit, l.Suspect = max(1, grant.Size/2), true
+				l.SuspectSince = stamp.Earliest(l.SuspectSince, grant.Deadline.Add(-leaseTime))
 			}
 		}
 		l.Lease = nil

@@ -20,7 +20,7 @@ func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) 
 				return nil, false
 			case p.retiring() && restarts(*p, at.url, pick):
 				retired[at.key] = true
-				p.retire(now)
+				p.retire(ReasonPassEnded, now)
 				return nil, true
 			}
 			picked[at.key] = true

@@ -18,11 +18,10 @@ type Report struct {
 }
 
 // Progress writes the counts of one part of a batch, whose lease goes on.
-func (u *Update) Progress(ctx context.Context, stored, growth int) error {
-	return u.updateLane(ctx, func(l *Lane) (bool, error) {
+func (u *Update) Progress(ctx context.Context, stored int) error {
+	return u.updateLane(budget.Closing(ctx), func(l *Lane) (bool, error) {
 		if l.hasLease(u.lease.ID) {
 			l.Lease.Stored += stored
-			l.Growth = growth
 		}
 		return true, nil
 	})
@@ -30,7 +29,7 @@ func (u *Update) Progress(ctx context.Context, stored, growth int) error {
 
 // Release sweeps the batch's chunks and frees its lane. URLs that were not
 // reached stay in their chunks.
-func (u *Update) Release(ctx context.Context, report Report, growth int) error {
+func (u *Update) Release(ctx context.Context, report Report) error {
 	keys := make([]table.Key, len(u.lease.Chunks))
 	for i, sk := range u.lease.Chunks {
 		keys[i] = table.Key{PK: u.partition(u.lease.Host), SK: sk}
@@ -42,7 +41,7 @@ func (u *Update) Release(ctx context.Context, report Report, growth int) error {
 	if err := u.sweep(ctx, chunks, u.pages); err != nil {
 		return err
 	}
-	return u.updateLane(budget.Closing(ctx), func(l *Lane) (bool, error) {
+	err = u.updateLane(budget.Closing(ctx), func(l *Lane) (bool, error) {
 		if !l.hasLease(u.lease.ID) {
 			// The lease is no longer the lane's, but a pause that the host asked for still counts.
 			longer := report.Health.Asked && report.Health.PausedUntil > l.PausedUntil
@@ -53,9 +52,7 @@ func (u *Update) Release(ctx context.Context, report Report, growth int) error {
 			return longer || len(u.leasedCounts) > 0, nil
 		}
 		l.resize(report.Reached)
-		if len(u.pages) > 0 {
-			l.Growth = growth
-		}
+		l.Turn, l.Crashed = l.Turn+1, false
 		l.Lease, l.Suspect, l.CountsInDoubt = nil, false, l.CountsInDoubt || u.repeated
 		l.takeHealth(report.Health)
 		if err := u.readDueTimes(ctx, l); err != nil {
@@ -63,6 +60,10 @@ func (u *Update) Release(ctx context.Context, report Report, growth int) error {
 		}
 		return true, u.recountIfMiscounted(ctx, l)
 	})
+	if err != nil {
+		return err
+	}
+	return u.recountIfFull(ctx)
 }
 
 // resize sets the limit of the next batch. It is twice what a slow host had time for, and it doubles back
@@ -113,6 +114,9 @@ func (u *Update) updateLane(ctx context.Context, change func(*Lane) (bool, error
 	_, err := u.lanes.Update(ctx, u.laneKey(u.lease.Host), func(row *table.Row[Lane]) (bool, error) {
 		row.Value.Host = u.lease.Host
 		row.Value.Counts.Add(u.leasedCounts, 1)
+		if u.Price != nil {
+			row.Value.Price = *u.Price
+		}
 		return change(&row.Value)
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package frontier
 import (
 	"fmt"
 
+	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/web/weburl"
 )
@@ -45,6 +46,10 @@ type Request struct {
 	// Pass is the pass over the chain, or over the listing, that gave this request its
 	// cursor or its Carry. It is zero for a Carry that was only handed down.
 	Pass Pass `json:"round,omitzero"`
+	// PassEnds is when a cursor's page retires.
+	PassEnds stamp.Time `json:"pass_ends,omitempty"`
+	// FromDead is set on a link of a dead page, so that dead pages don't keep each other alive.
+	FromDead bool `json:"-"`
 	// Barren counts the calendar pages in a row before this one that yielded nothing new, and Trail holds
 	// digests of what the last few did yield. They end an endless calendar.
 	Barren int    `json:"barren,omitempty"`

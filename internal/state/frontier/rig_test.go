@@ -160,7 +160,7 @@ func (r *rig) store(lease *Lease, outcomes []Outcome) {
 	r.t.Helper()
 	update := r.Begin(lease.LeaseRef)
 	r.ok(update.Complete(r.t.Context(), outcomes))
-	r.ok(update.Release(r.t.Context(), Report{}, 0))
+	r.ok(update.Release(r.t.Context(), Report{}))
 }
 
 // finish fetches all that is due.
@@ -175,7 +175,7 @@ func (r *rig) finish() (fetched []string) {
 
 // advance runs the plan to its end.
 func (r *rig) advance(repairs ...regions.Repair) {
-	step := Step{Fate: func(string) (bool, bool) { return false, false }, Repairs: repairs, Seeds: func(n int) int { return n }}
+	step := Step{Fate: func(string) (bool, bool) { return false, false }, Repairs: repairs, Affordable: func(n int) int { return n }}
 	for standing := (Standing{Worked: true}); standing.Worked; {
 		var err error
 		standing, err = r.Advance(r.t.Context(), step)

@@ -76,7 +76,7 @@ func TestRule4AWakeDuringReleaseIsNotLost(t *testing.T) {
 		r.ok(update.Complete(t.Context(), observe(lease, Fetched)))
 		// Release has read the queue and found it empty when another lane's link arrives.
 		r.table.once(lanePrefix, func() error { r.admit(requests("/late")...); return nil })
-		r.ok(update.Release(t.Context(), Report{}, 0))
+		r.ok(update.Release(t.Context(), Report{}))
 		r.want(r.lease(9), "/late")
 	})
 }
@@ -117,7 +117,10 @@ func (r *rig) crashOn(path string) (deaths int) {
 		r.start(lease)
 		if !slices.Contains(paths(lease), path) {
 			r.store(lease, observe(lease, Fetched))
-		} else if deaths++; deaths > 50 {
+		} else {
+			deaths++
+		}
+		if deaths > 50 {
 			r.t.Fatal("the page was never found out")
 		}
 		time.Sleep(pastExpiry)
@@ -189,7 +192,7 @@ func TestACrashAtAnyWriteOfAStoreLosesNothing(t *testing.T) {
 			update := r.Begin(lease.LeaseRef)
 			_, err := update.Admit(t.Context(), requests("/c"))
 			linked := err == nil
-			finished = linked && update.Complete(t.Context(), observe(lease, Fetched)) == nil && update.Release(t.Context(), Report{}, 0) == nil
+			finished = linked && update.Complete(t.Context(), observe(lease, Fetched)) == nil && update.Release(t.Context(), Report{}) == nil
 
 			r.table.before = nil
 			r.edit("revisit: 1h")

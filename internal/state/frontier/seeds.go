@@ -3,6 +3,7 @@ package frontier
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 
 	"trawl/internal/crawl"
@@ -33,6 +34,8 @@ func (s *Shard) digestCrawlFile() {
 			_, _ = fmt.Fprintln(hash, seed.URL, seed.Method, seed.Body, seed.Carry)
 		}
 		s.plan.seeds = table.Digest(string(hash.Sum(nil)))
+		rules, _ := json.Marshal([]any{s.crawl.Rules, s.crawl.Follow}) // Plain data always encodes.
+		s.plan.file = table.Digest(s.plan.settings, s.plan.seeds, string(rules))
 	})
 }
 

@@ -2,8 +2,6 @@ package frontier
 
 import (
 	"context"
-	"fmt"
-	"time"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
@@ -24,8 +22,10 @@ type Update struct {
 	repeated bool
 	// Region is where the outcomes are being stored.
 	Region string
-	// AdmitTime is how long Admit works before it leaves the rest in the inbox; zero is no limit.
-	AdmitTime time.Duration
+	// AdmitUntil is when Admit stops and leaves the rest of its links in the inbox; zero is never.
+	AdmitUntil stamp.Time
+	// Price, if set, replaces that of the leased lane.
+	Price *Price
 	// Admitted counts the URLs that were new.
 	Admitted int
 }
@@ -111,68 +111,4 @@ func (u *Update) wakeOthers(ctx context.Context, ws wakes) error {
 		u.leasedCounts.Add(skipped.counts, 1)
 	}
 	return err
-}
-
-// Complete stores outcomes. What they yielded must be stored already.
-func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
-	// All URLs of a batch get their next due time from one clock reading, so that they share a chunk and
-	// none is due later than it.
-	var latest stamp.Time
-	var requests []located
-	byKey := map[table.Key][]*Outcome{}
-	for i := range outcomes {
-		o := &outcomes[i]
-		p, err := u.locate(o.Request)
-		if err != nil {
-			return err
-		}
-		if byKey[p.key] == nil {
-			requests = append(requests, p)
-		}
-		byKey[p.key] = append(byKey[p.key], o)
-		latest = max(latest, o.At, o.Basis.Floor+1)
-	}
-	rows, err := u.Shard.pages.Get(ctx, keysOf(requests))
-	if err != nil {
-		return fmt.Errorf("read URLs: %w", err)
-	}
-	now := stamp.Now()
-	err = u.apply(ctx, rows, func(i int, row *table.Row[Page]) (next *entry, write bool) {
-		p, request := &row.Value, requests[i]
-		for _, o := range byKey[row.Key] {
-			if p.State == "" {
-				p.Request, p.State, p.Reopened = request.Request, Pending, o.Basis.Reopened
-			}
-			if !p.isNews(o) {
-				u.repeated = u.repeated || p.Observed == o.At
-				continue
-			}
-			next, write = nil, true
-			p.Due, p.Stored = 0, now
-			if len(u.Spec.Failover) > 0 {
-				p.Region = u.Region
-			}
-			if wait := u.observe(p, o, request.url, latest); wait >= 0 {
-				p.Due, request.Request = latest.Add(wait), p.Request
-				next = &entry{located: request, queue: p.queue(), due: p.Due}
-			}
-		}
-		return next, write
-	})
-	if err != nil {
-		return fmt.Errorf("store outcomes: %w", err)
-	}
-	for i, row := range rows {
-		u.pages[row.Key] = row
-		u.remember(&requests[i], row.Value.Depth)
-	}
-	return nil
-}
-
-// queue is where the page waits for its due time.
-func (p *Page) queue() queue {
-	if p.State == Pending || p.Reason == reasonCrash {
-		return queueRetry
-	}
-	return queueRevisit
 }

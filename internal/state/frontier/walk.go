@@ -33,6 +33,8 @@ type walk struct {
 
 	// region is where this step runs.
 	region string
+	// allowed is how many more pages this step may rewrite.
+	allowed int
 }
 
 // restart returns the next walk, widened to also do what w, if unfinished, was for.
@@ -45,8 +47,11 @@ func (w *walk) restart(next walk) *walk {
 	return &next
 }
 
-func (s *Shard) walk(ctx context.Context, p *plan) error {
-	for w, until := p.Walk, stamp.Now().Add(stepTime); stamp.Now() < until; {
+// walk goes on with the plan's walk for one step, in which it rewrites up to about limit pages.
+func (s *Shard) walk(ctx context.Context, p *plan, limit int) error {
+	w, until := p.Walk, stamp.Now().Add(stepTime)
+	w.allowed = limit
+	for stamp.Now() < until && w.allowed > 0 {
 		step := s.walkPages
 		if !w.Scanned {
 			step = s.findLanes
@@ -78,8 +83,8 @@ func (s *Shard) findLanes(ctx context.Context, w *walk) (ended bool, err error) 
 	}
 	var hosts []string
 	for i, it := range items {
-		if i == 0 || it.PK != items[i-1].PK {
-			hosts = append(hosts, s.hostOf(it.Key))
+		if host := s.hostOf(it.Key); host != quotaHost && (i == 0 || it.PK != items[i-1].PK) {
+			hosts = append(hosts, host)
 		}
 	}
 	lanes, err := s.ReadLanes(ctx, hosts)
@@ -102,19 +107,27 @@ func (s *Shard) findLanes(ctx context.Context, w *walk) (ended bool, err error) 
 // walkPages handles the next few URLs, and moves on to the next lane after the last.
 func (s *Shard) walkPages(ctx context.Context, w *walk) (ended bool, err error) {
 	if w.Host != "" {
-		rows, err := s.pages.Range(ctx, table.Range{PK: s.partition(w.Host), Prefix: pagePrefix, After: w.After, Limit: walkSize})
+		size := min(walkSize, w.allowed)
+		rows, err := s.pages.Range(ctx, table.Range{PK: s.partition(w.Host), Prefix: pagePrefix, After: w.After, Limit: size})
 		if err != nil {
 			return false, err
 		}
 		now := stamp.Now()
-		if err := s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) { return s.reconcile(w, p, at, now) }); err != nil {
+		err = s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) {
+			next, write := s.reconcile(w, p, at, now)
+			if write {
+				w.allowed--
+			}
+			return next, write
+		})
+		if err != nil {
 			return false, err
 		}
 		for _, row := range rows {
 			w.Counts.count(&row.Value, 1)
 			w.After = row.SK
 		}
-		if len(rows) == walkSize {
+		if len(rows) == size {
 			return false, nil
 		}
 		if err := s.closeLane(ctx, w); err != nil {
@@ -165,29 +178,14 @@ func (s *Shard) reconcile(w *walk, p *Page, at located, now stamp.Time) (*entry,
 	doubted := w.Since != 0 && p.Stored >= w.Since && (!w.Foreign || p.Region != w.region)
 	cut := p.Marked(GroupCut, ReasonMaxDepth) || p.Marked(GroupCut, ReasonMaxPages)
 	keptOut := p.State == Skipped && (p.Reason == ReasonOutOfScope || p.Reason == ReasonPrivate || p.Reason == ReasonMaxDepth)
-	if doubted && !p.retired() || w.Wider && cut || keptOut && s.Refusal(&p.Request, at.url) == (Refusal{}) {
+	if doubted && !p.retired() || w.Wider && (cut || p.Reason == ReasonMaxPages) || keptOut && s.Refusal(&p.Request, at.url) == (Refusal{}) {
 		return reopened(p, at, now), true
 	}
-	due := p.Due
-	if p.queue() == queueRevisit {
-		due = 0
-		if every := s.revisitEvery(p, at.url); every > 0 && p.Cursor {
-			due = max(p.Pass.end(every), p.Observed)
-		} else if every > 0 {
-			due = p.Observed.Add(every)
-			// Revisits are timed from the end of their batch, so a due time that is a little later is
-			// still right.
-			if p.Due >= due && p.Due <= due.Add(min(every, lockTime)) {
-				due = p.Due
-			}
-		}
-	}
-	write := due != p.Due
-	p.Due = due
-	if due == 0 || !write && !w.Repair {
+	write := p.queue() == queueRevisit && s.reschedule(p, at.url)
+	if p.Due == 0 || !write && !w.Repair {
 		return nil, write
 	}
-	next := &entry{located: at, queue: p.queue(), due: roundedUp(due, now)}
+	next := &entry{located: at, queue: p.queue(), due: roundedUp(p.Due, now)}
 	if write {
 		next.again = max(now, p.Observed+1)
 	}

@@ -115,3 +115,6 @@ type Observation struct {
 func (s *Store) key(shard *crawl.Shard, recordType, id string) table.Key {
 	return table.Key{PK: table.Join(s.crawl.Name, recordType, id), SK: table.Join(shard.Geo, shard.Pool)}
 }
+
+// Live reports whether the sighting says that its record exists.
+func (s Sighting) Live() bool { return s.Kind != Vanished && s.Checksum != goneChecksum }

@@ -47,7 +47,8 @@ func (f *function) invoke(body []byte) error {
 	w.mu.Lock()
 	for len(f.warm) > 0 && env.process == nil {
 		last := f.warm[len(f.warm)-1]
-		if f.warm = f.warm[:len(f.warm)-1]; !last.dead() && last.Crawl == w.crawl {
+		f.warm = f.warm[:len(f.warm)-1]
+		if !last.dead() && last.Crawl == w.crawl {
 			env = last
 		}
 	}
@@ -66,7 +67,8 @@ func (f *function) invoke(body []byte) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if f.warm = append(f.warm, env); err != nil {
+	f.warm = append(f.warm, env)
+	if err != nil {
 		w.outraced++
 	}
 	return err
@@ -109,7 +111,8 @@ func (f *function) deliver(body []byte, wait time.Duration) {
 		if f.region.down() {
 			continue
 		}
-		if receives++; f.invoke(body) == nil {
+		receives++
+		if f.invoke(body) == nil {
 			return
 		}
 	}
@@ -122,7 +125,8 @@ type deployment struct {
 	metrics map[string]any
 }
 
-func (r *region) runFunctions() *deployment {
+// deployFunctions creates the functions, with no schedule.
+func (r *region) deployFunctions() *deployment {
 	w, d := r.world, &deployment{metrics: map[string]any{}}
 	function := func(name string, timeout time.Duration, slots int, start func(*process) func([]byte) error) *function {
 		return &function{region: r, name: name, timeout: timeout, slots: make(chan struct{}, slots), start: start}
@@ -130,6 +134,11 @@ func (r *region) runFunctions() *deployment {
 	d.store = function("store", deploy.StoreTimeout, w.slots, d.storeHandler)
 	d.fetch = function("fetch", deploy.FetchTimeout, w.slots, d.fetchHandler)
 	d.claim = function("claim", deploy.ClaimTimeout, 4, d.claimHandler)
+	return d
+}
+
+func (r *region) runFunctions() *deployment {
+	w, d := r.world, r.deployFunctions()
 	w.running.Go(func() {
 		for wait := w.between(0, time.Minute); w.sleep(wait); wait = time.Minute {
 			for again := !r.down(); again; again = w.suffers(func(f faults) float64 { return f.duplicate }) {

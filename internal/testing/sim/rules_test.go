@@ -65,7 +65,8 @@ func TestRule2NoRequestIsSentAfterTheDeadline(t *testing.T) {
 		for _, queued := range []time.Duration{0, 80 * time.Second} {
 			w.sleep(5 * time.Second)
 			claimer.Round(w.ctx, []*state.State{p.State})
-			if w.sleep(queued); err == nil {
+			w.sleep(queued)
+			if err == nil {
 				err = stage.Run(w.ctx, &lease)
 			}
 		}
@@ -138,7 +139,8 @@ func TestAnIdlePausedOrSpentTickOnlyWritesItsHeartbeat(t *testing.T) {
 			if err := d.claim.invoke(nil); err != nil || time.Since(began) > time.Second {
 				w.t.Errorf("%s: a tick took %s of simulated time (%v)", state, time.Since(began), err)
 			}
-			if w.sleep(time.Hour); w.requests() != requests || (d.metric(deploy.MetricBudgetSpent) == 1.0) != (state == "spent") {
+			w.sleep(time.Hour)
+			if w.requests() != requests || (d.metric(deploy.MetricBudgetSpent) == 1.0) != (state == "spent") {
 				w.t.Errorf("%s: %d more requests, BudgetSpent=%v", state, w.requests()-requests, d.metric(deploy.MetricBudgetSpent))
 			}
 		})
@@ -151,7 +153,8 @@ func TestACrawlOverItsBudgetGoesOnEachDayUntilItIsWhole(t *testing.T) {
 	scripted(t, p, 150, func(w *world, r *region) {
 		r.runFunctions()
 		w.await(4*24*time.Hour, func() string { return r.unfinished(always) })
-		if w.checkBudget(); len(w.bills) < 2 {
+		w.checkBudget()
+		if len(w.bills) < 2 {
 			w.t.Errorf("it took %d day", len(w.bills))
 		}
 	})

@@ -45,7 +45,8 @@ func (h *heat) watch(e written) {
 	case e.table == table.Frontier:
 		kind = "a host's URLs"
 	}
-	if h.attempts[kind]++; e.refused {
+	h.attempts[kind]++
+	if e.refused {
 		h.refusals[kind]++
 	}
 	if e.table != table.Records {

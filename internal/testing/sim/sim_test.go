@@ -18,10 +18,12 @@ var (
 	oneSeed = flag.Uint64("seed", 0, "run only this seed, with a trace")
 )
 
-func eachSeed(t *testing.T, scenario func(*world)) {
+func eachSeed(t *testing.T, scenario func(*world)) { eachSeedOf(t, *seeds, scenario) }
+
+func eachSeedOf(t *testing.T, count uint64, scenario func(*world)) {
 	// One thread and seeded IDs make a run repeat, but for the order of events that tie.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	first, last := uint64(1), *seeds
+	first, last := uint64(1), count
 	if *oneSeed != 0 {
 		first, last = *oneSeed, *oneSeed
 	}
@@ -118,7 +120,8 @@ func TestOneRegionKeepsItsPromisesUnderFaults(t *testing.T) {
 		}
 
 		for range 3 {
-			if w.sleep(w.between(time.Minute, 7*time.Minute)); p.revisit != "never" {
+			w.sleep(w.between(time.Minute, 7*time.Minute))
+			if p.revisit != "never" {
 				w.changePrices()
 			}
 		}
@@ -196,7 +199,8 @@ func TestLostRegionsLoseNoWork(t *testing.T) {
 				victim.rejoin()
 			case 3:
 				victim.isolate(false)
-				if w.sleep(w.between(20*time.Second, 3*time.Minute)); !partitioned && victim == w.regions[0] && len(p.shards) == 1 {
+				w.sleep(w.between(20*time.Second, 3*time.Minute))
+				if !partitioned && victim == w.regions[0] && len(p.shards) == 1 {
 					// Without revisits, only a page that was asked for after the change can know of it.
 					changed := time.Now()
 					fresh = func(page *page, geo string) bool { return p.revisit != "never" || page.lastAsked[geo].After(changed) }
@@ -209,7 +213,8 @@ func TestLostRegionsLoseNoWork(t *testing.T) {
 			w.sleep(w.between(time.Second, 8*time.Minute))
 		}
 		w.setFaults(faults{})
-		if w.sleep(regions.Silence + 2*regions.Handover); tight {
+		w.sleep(regions.Silence + 2*regions.Handover)
+		if tight {
 			w.checkBudget()
 			p.budget = ample
 			w.deploy(p.String())

@@ -109,6 +109,9 @@ func (p *process) Do(_ context.Context, request download.Request) (*download.Res
 	}
 	w := p.region.world
 	w.trace("%s GET %s %s", p.name, request.URL, request.Header.Get("X-Geo"))
+	if w.script != nil {
+		return p.serve(request)
+	}
 	response, poison := w.answer(request)
 	took := w.between(5*time.Millisecond, 400*time.Millisecond)
 	if response == nil {

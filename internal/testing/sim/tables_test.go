@@ -134,7 +134,8 @@ func (p *port) Write(_ context.Context, name table.Name, writes []table.Write) [
 		case unconfirmed && w.chance(0.5):
 			outcomes[i] = table.ErrUnknown
 		default:
-			if outcomes[i] = p.apply(name, writes[i]); unconfirmed {
+			outcomes[i] = p.apply(name, writes[i])
+			if unconfirmed {
 				outcomes[i] = table.ErrUnknown
 			}
 		}
@@ -232,7 +233,8 @@ func (r *region) isolate(down bool) {
 	r.world.trace("%s is cut off, down=%t", r.name, down)
 	r.world.mu.Lock()
 	defer r.world.mu.Unlock()
-	if r.world.cut[r] = true; down {
+	r.world.cut[r] = true
+	if down {
 		r.goDown()
 	}
 }
@@ -243,7 +245,8 @@ func (r *region) rejoin() {
 	w.trace("%s is back", r.name)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if delete(w.cut, r); r.life.Err() != nil {
+	delete(w.cut, r)
+	if r.life.Err() != nil {
 		r.life, r.goDown = context.WithCancel(w.ctx)
 	}
 	for _, other := range w.regions {

@@ -25,13 +25,19 @@ type faults struct {
 
 // world is one seed's AWS and web.
 type world struct {
-	t testing.TB
+	t    testing.TB
+	seed uint64
 	// mu guards everything below, and is never held across a sleep.
-	mu      sync.Mutex
-	random  *rand.Rand
-	faults  faults
-	crawl   *crawl.Crawl
-	site    *site
+	mu     sync.Mutex
+	random *rand.Rand
+	faults faults
+	crawl  *crawl.Crawl
+	site   *site
+	// script, if set, answers in place of site, and asked logs its requests.
+	script script
+	asked  []asked
+	// machine is the folder that `trawl run` keeps its locks in.
+	machine string
 	regions []*region
 	// cut holds the regions that replication does not reach.
 	cut map[*region]bool
@@ -51,7 +57,7 @@ type world struct {
 }
 
 func newWorld(t testing.TB, seed uint64) *world {
-	w := &world{t: t, random: rand.New(rand.NewPCG(seed, 1)), cut: map[*region]bool{}, bills: map[string]int64{}, slots: 3, pack: 4}
+	w := &world{t: t, seed: seed, random: rand.New(rand.NewPCG(seed, 1)), cut: map[*region]bool{}, bills: map[string]int64{}, slots: 3, pack: 4, machine: t.TempDir()}
 	w.ctx, w.end = context.WithCancel(context.Background())
 	return w
 }

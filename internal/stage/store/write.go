@@ -1,0 +1,91 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"trawl/internal/stage/message"
+	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
+)
+
+// write stores observations. Every step is idempotent, and the order matters: a URL is
+// marked done only after its records and its links are safe.
+func (s *Stage) write(ctx context.Context, update *frontier.Update, observations []message.Observation) error {
+	outcomes, err := s.writeRecords(ctx, update, observations)
+	if err != nil {
+		return err
+	}
+	cuts, err := update.Admit(ctx, linksOf(update, observations))
+	if err != nil {
+		return err
+	}
+	markCuts(outcomes, cuts)
+	return update.Complete(ctx, outcomes)
+}
+
+// writeRecords merges the observations' sightings, and returns their outcomes.
+func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, observations []message.Observation) ([]frontier.Outcome, error) {
+	seen := make([]*records.Observation, len(observations))
+	for i := range observations {
+		o := &observations[i]
+		seen[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings}
+	}
+	oversize, err := s.Records.Merge(ctx, update.Spec, seen)
+	if err != nil {
+		return nil, fmt.Errorf("store records: %w", err)
+	}
+	outcomes := make([]frontier.Outcome, len(observations))
+	for i := range observations {
+		outcomes[i] = observations[i].Outcome
+		outcomes[i].Emptied = emptied(&observations[i])
+		if oversize[seen[i]] {
+			outcomes[i].Mark(frontier.GroupProblems, "record size limit")
+		}
+	}
+	return outcomes, nil
+}
+
+// emptied reports whether a page answered, but with none of the records that it once had.
+func emptied(o *message.Observation) bool {
+	if !o.Succeeded() || slices.ContainsFunc(o.Sightings, records.Sighting.Live) {
+		return false
+	}
+	return len(o.Sightings) > 0 || o.Basis.Emptied
+}
+
+// linksOf returns the observations' links, each with what it takes over from its page.
+func linksOf(update *frontier.Update, observations []message.Observation) (links []frontier.Request) {
+	for i := range observations {
+		o := &observations[i]
+		fromDead := emptied(o)
+		for _, link := range o.Links {
+			link.Parent, link.FromDead = o.Request.URL, fromDead
+			if link.Cursor {
+				link.PassEnds = update.PassEnds(&o.Outcome)
+			}
+			links = append(links, link)
+		}
+	}
+	return links
+}
+
+// markCuts notes on each page which limits cut its links.
+func markCuts(outcomes []frontier.Outcome, cuts []frontier.Cut) {
+	if len(cuts) == 0 {
+		return
+	}
+	cut := map[frontier.Cut]bool{}
+	for _, c := range cuts {
+		cut[c] = true
+	}
+	for i := range outcomes {
+		for _, reason := range []frontier.Reason{frontier.ReasonMaxDepth, frontier.ReasonMaxPages} {
+			if cut[frontier.Cut{Parent: outcomes[i].Request.URL, Reason: reason}] {
+				outcomes[i].Mark(frontier.GroupCut, reason)
+			}
+		}
+	}
+}
