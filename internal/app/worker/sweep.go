@@ -1,13 +1,15 @@
 package worker
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"trawl/internal/port/stamp"
 )
 
-// sweepEvery is the time between two sweeps of a watch.
+// sweepEvery is the time between two sweeps, unless history.keep is shorter.
 const sweepEvery = time.Hour
 
 // expirer is a table store that must be told to drop its expired items. DynamoDB drops them by itself.
@@ -17,17 +19,23 @@ type expirer interface {
 
 // sweep drops the items that have outlived their time.
 func (w *Worker) sweep(ctx context.Context) error {
-	if tables, ok := w.state.Tables.(expirer); ok {
-		return tables.Expire(ctx, time.Now())
+	tables, ok := w.state.Tables.(expirer)
+	if !ok {
+		return nil
+	}
+	if err := tables.Expire(ctx, time.Now()); err != nil && ctx.Err() == nil {
+		return fmt.Errorf("drop expired items: %w", err)
 	}
 	return nil
 }
 
 // keepSweeping sweeps until ctx ends.
 func (w *Worker) keepSweeping(ctx context.Context) error {
-	for stamp.Sleep(ctx, sweepEvery) == nil {
-		// What fails here fails for the leases too, which report it.
-		_ = w.sweep(ctx)
+	every := min(cmp.Or(w.state.Crawl.KeepHistory, sweepEvery), sweepEvery)
+	for stamp.Sleep(ctx, every) == nil {
+		if err := w.fatal(w.sweep(ctx)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

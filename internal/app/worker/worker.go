@@ -136,9 +136,7 @@ func (w *Worker) Run(ctx context.Context) (Ending, error) {
 		}
 		return nil
 	}
-	if w.options.Watch {
-		tasks.Go(func() error { return w.keepSweeping(running) })
-	}
+	tasks.Go(func() error { return w.keepSweeping(running) })
 	ending, err := w.poll(running)
 	stop()
 	return ending, cmp.Or(err, tasks.Wait())
