@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -70,10 +69,12 @@ func replace(path, target string, old fs.FileInfo, write func(io.Writer) error) 
 		mode = old.Mode().Perm()
 	}
 	dir, _ := filepath.Split(target)
-	file, err := os.OpenFile(dir+".trawl-"+rand.Text()+".partial", os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
+	clearPartials(dir)
+	file, unlock, err := createPartial(dir, mode)
 	if err != nil {
 		return fileError(path, err)
 	}
+	defer func() { _ = unlock() }()
 	defer os.Remove(file.Name())
 	defer file.Close()
 	if old != nil {
