@@ -25,6 +25,7 @@ func (a *cli) deleteCommand() *cobra.Command {
 		Short: "Delete a crawl's URLs, records, history and cookies, after asking",
 		Long: `Delete what a crawl has stored, or only some shards' part of it. Locally the archive
 goes too; on AWS it expires by itself. Today's spend still counts against the budget.
+If it is interrupted, nothing crawls or exports those shards until it is run again.
 
 A deployed crawl starts again from its seeds unless it is paused or removed first.`,
 		Example: "  trawl delete shoes.yaml\n  trawl delete shoes.yaml --geo de --yes",
@@ -45,11 +46,11 @@ func (a *cli) delete(ctx context.Context, c *crawl.Crawl, picked deletion.Select
 		return err
 	}
 	defer presence.Close(true)
-	orphans, err := frontier.Orphans(ctx, s.Unmetered, c)
+	all, err := deletion.Shards(ctx, s.State)
 	if err != nil {
 		return err
 	}
-	shards, err := inGeo(slices.Concat(s.Shards, orphans), picked.Geo)
+	shards, err := inGeo(all, picked.Geo)
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,9 @@ func (a *cli) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) erro
 	if err != nil {
 		return err
 	}
+	if err := s.Control.CheckWhole(ctx); err != nil {
+		return err
+	}
 	if s.Missing && (o.output != "" || o.to != "") {
 		// An empty file must not take the place of yesterday's.
 		return errors.New(a.noState(c))

@@ -35,6 +35,9 @@ restored to: pages stored from then on are fetched again, since their records ma
 		if err != nil {
 			return err
 		}
+		if err := s.Control.CheckWhole(ctx); err != nil {
+			return err
+		}
 		if err := s.Control.RequestRepair(ctx, from); err != nil {
 			return err
 		}

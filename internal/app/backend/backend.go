@@ -122,9 +122,12 @@ func (o *Opened) assemble(ctx context.Context, c *crawl.Crawl, ports state.Ports
 }
 
 // AtOwner returns the state and the shard as the region that owns the shard sees them.
-// Writing it through any other replica could undo that region's leases.
+// Writing it through any other replica could undo that region's leases. It fails while a delete is unfinished.
 func (o *Opened) AtOwner(ctx context.Context, shard *frontier.Shard) (*state.State, *frontier.Shard, error) {
 	view, err := o.Control.View(ctx)
+	if err == nil {
+		err = view.CheckWhole()
+	}
 	if err != nil || o.inRegion == nil {
 		return o.State, shard, err
 	}

@@ -165,8 +165,11 @@ func (w *Worker) owned(ctx context.Context) (shards []*frontier.Shard, err error
 	return shards, err
 }
 
-// prepare finds a missing secret or browser before any request, and takes back the leases of dead workers.
+// prepare finds an unfinished delete, or a missing secret or browser, before any request, and takes back the leases of dead workers.
 func (w *Worker) prepare(ctx context.Context) error {
+	if err := w.state.Control.CheckWhole(ctx); err != nil {
+		return err
+	}
 	shards, err := w.owned(ctx)
 	if err != nil {
 		return err

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/state"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
+	"trawl/internal/state/regions"
 )
 
 // Selection picks shards. An empty name picks any.
@@ -21,6 +23,23 @@ type Selection struct{ Geo, Pool string }
 // Covers reports whether the selection picks a shard.
 func (s Selection) Covers(geo, pool string) bool {
 	return (s.Geo == "" || s.Geo == geo) && (s.Pool == "" || s.Pool == pool)
+}
+
+// Shards returns all that can be deleted: the crawl file's shards, those that it has
+// dropped, and those that an unfinished delete has already taken off the list of shards.
+func Shards(ctx context.Context, s *state.State) ([]*frontier.Shard, error) {
+	view, err := s.Control.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	orphans, err := frontier.Orphans(ctx, s.Unmetered, s.Crawl)
+	shards, unlisted := slices.Concat(s.Shards, orphans), crawl.Crawl{Name: s.Crawl.Name}
+	for _, name := range view.Deleting() {
+		if !slices.ContainsFunc(shards, func(s *frontier.Shard) bool { return Selection(name).Covers(s.Spec.Geo, s.Spec.Pool) }) {
+			unlisted.Shards = append(unlisted.Shards, crawl.Shard{Geo: name.Geo, Pool: name.Pool})
+		}
+	}
+	return append(shards, frontier.New(s.Unmetered, &unlisted)...), err
 }
 
 // Survey counts the shards' pages, and returns one that has a live lease, or nil.
@@ -43,14 +62,17 @@ func Survey(ctx context.Context, shards []*frontier.Shard) (pages int, leased *f
 // Run deletes the selected shards, which are given too, and counts the items deleted from
 // each table. It also deletes their archives under archiveFolder, unless that is empty.
 func Run(ctx context.Context, s *state.State, picked Selection, shards []*frontier.Shard, archiveFolder string) (map[table.Name]int, error) {
-	// The frontier goes first: without its records, a finished URL would never bring them back.
-	order := []table.Name{table.Frontier, table.Sessions, table.Records, table.History}
-	if !slices.Contains(s.Shards, shards[0]) {
-		// But a removed shard is known only from there, and must stay known until it is empty.
-		slices.Reverse(order)
+	var names []regions.ShardName
+	for _, shard := range shards {
+		names = append(names, regions.ShardName{Geo: shard.Spec.Geo, Pool: shard.Spec.Pool})
+	}
+	if err := s.Control.NoteDeletion(ctx, names, picked == Selection{}); err != nil {
+		return nil, err
 	}
 	deleted := map[table.Name]int{}
-	for _, name := range order {
+	// The frontier goes first, for the sake of a region that still runs version 0.1.0 and
+	// ignores the note: without its records, a finished URL would never bring them back.
+	for _, name := range []table.Name{table.Frontier, table.Sessions, table.Records, table.History} {
 		shardOf := frontier.ShardOf
 		if name == table.Records || name == table.History {
 			shardOf = records.ShardOf
@@ -66,5 +88,5 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 			return nil, err
 		}
 	}
-	return deleted, nil
+	return deleted, s.Control.EndDeletion(ctx, names)
 }

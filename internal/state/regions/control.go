@@ -119,6 +119,8 @@ func (v *View) add(it table.Item) (err error) {
 		var p pause
 		p, err = value[pause](it)
 		v.Paused = p.Paused
+	case "delete":
+		v.deletion, err = value[deletion](it)
 	case "repair":
 		v.requested, err = value[repairs](it)
 	case "owner":

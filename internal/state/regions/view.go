@@ -19,6 +19,7 @@ type View struct {
 
 	owners    map[string]owner
 	requested repairs
+	deletion  deletion
 	read      stamp.Time
 }
 
@@ -64,6 +65,9 @@ func (v *View) Owner(s *crawl.Shard) string {
 
 // Barred says why this region may not work on the shard now. It is empty when it may.
 func (v *View) Barred(s *crawl.Shard) string {
+	if v.isDeleting(s) {
+		return "it is half deleted"
+	}
 	if v.Region == Local {
 		return ""
 	}

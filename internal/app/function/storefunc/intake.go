@@ -65,6 +65,10 @@ func (h *Handler) admit(ctx context.Context, record *events.SQSMessage) error {
 // It returns how many were over max_pages.
 func admitAll(ctx context.Context, s *state.State, requests [][]frontier.Request) (cut int, err error) {
 	view, err := s.Control.View(ctx)
+	if err == nil {
+		// The rest of an unfinished delete would take these URLs with it.
+		err = view.CheckWhole()
+	}
 	for i := 0; i < len(s.Shards) && err == nil; i++ {
 		if shard := s.Shards[i]; view.Barred(shard.Spec) != "" {
 			err = shard.Post(ctx, requests[i])
