@@ -23,11 +23,25 @@ const maxExponent = 400
 
 var scientific = regexp.MustCompile(`^([-+]?)(\d+)(?:\.(\d+))?[eE]([-+]?\d+)$`)
 
-// Parse returns the one number in text as a JSON number literal, with the
-// decimals as written. The locale decides only what the text leaves open:
+// reader says how to read what a text leaves open.
+type reader struct {
+	// marks says what a lone separator before three digits means, unless a currency settles it.
+	marks  convention
+	locale string
+	// currency is the number's ISO code where no sign in the text says so.
+	currency string
+	// isCount is set where the number is not a price, so that "79¢" is 79 and "3 for $5" is two numbers.
+	isCount bool
+}
+
+// Parse returns the one number in text as a JSON number literal, with the decimals as
+// written. A currency sign, or else the locale, decides only what the digits leave open:
 // whether the separator of "2.475" or "2,475" marks decimals or thousands.
-func Parse(text, locale string) (string, error) {
-	return parse(text, conventionOf(locale))
+func Parse(text, locale string) (string, error) { return ParseIn(text, "", locale) }
+
+// ParseIn is Parse for a price whose currency is known from elsewhere, as an ISO code.
+func ParseIn(text, currency, locale string) (string, error) {
+	return reader{marks: conventionOf(locale), locale: locale, currency: currency}.parse(text)
 }
 
 // ParsePoint is Parse for a number that a program wrote, where a lone point
@@ -38,14 +52,14 @@ func ParsePoint(text string) (string, error) {
 			return expand(m[1] == "-", m[2], m[3], m[4])
 		}
 	}
-	return parse(text, decimalPoint)
+	return reader{marks: decimalPoint}.parse(text)
 }
 
 // ParseInteger is Parse for a count. A count has no decimals, so "1,234" needs no locale.
 func ParseInteger(text, locale string) (string, error) {
-	literal, err := Parse(text, locale)
+	literal, err := reader{marks: conventionOf(locale), isCount: true}.parse(text)
 	if errors.Is(err, ErrAmbiguous) {
-		literal, err = parse(text, noDecimals)
+		literal, err = reader{marks: noDecimals, isCount: true}.parse(text)
 	}
 	if err != nil {
 		return "", err
@@ -62,10 +76,10 @@ func Whole(literal string) (string, error) {
 	return whole, nil
 }
 
-func parse(text string, c convention) (string, error) {
+func (r reader) parse(text string) (string, error) {
 	found := ""
-	for _, n := range withoutRates(numerals(fold(text))) {
-		literal, err := n.literal(c)
+	for _, n := range r.pricesAmong(numerals(fold(text))) {
+		literal, err := r.literal(n)
 		switch {
 		case err != nil:
 			return "", err
@@ -80,27 +94,6 @@ func parse(text string, c convention) (string, error) {
 		return "", ErrNone
 	}
 	return found, nil
-}
-
-// withoutRates drops the percentages beside a price, as in "9,99 € incl. 19% VAT".
-func withoutRates(all []numeral) []numeral {
-	if len(all) < 2 {
-		return all
-	}
-	var prices []numeral
-	for _, n := range all {
-		if n.isPercentage() {
-			continue
-		}
-		if !n.isMoney() {
-			return all
-		}
-		prices = append(prices, n)
-	}
-	if len(prices) == 0 {
-		return all
-	}
-	return prices
 }
 
 func shortest(literal string) string {

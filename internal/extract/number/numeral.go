@@ -1,10 +1,9 @@
 package number
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // numeral is groups of digits with one mark between each two, and the text around them.
@@ -22,19 +21,17 @@ var (
 	minus = regexp.MustCompile(`(?:^ *- ?|[ (:=\p{Sc}]-|\b(?:CHF|EUR|USD|GBP)-)(?:[A-Z]{0,3}\p{Sc} ?|[A-Z]{3} ?)?$`)
 	// A scale or a vulgar fraction would make the digits alone a wrong answer.
 	scale = regexp.MustCompile(`^(?:(?:[kKMB]|bn| ?(?i:thousand|[mb]illions?|millionen|mio|mrd|mln|lakhs?|crores?|тыс|млн))(?:$|\PL)| ?[万萬億亿千만¼-¾⅐-⅞])`)
-	// Where prices are written like this, a comma never marks decimals.
-	pointCurrency = regexp.MustCompile(`(?:(?:^|[^R])\$|[£¥￥₹₩]) ?$`)
 )
 
-func (n numeral) literal(c convention) (string, error) {
+func (r reader) literal(n numeral) (string, error) {
 	if n.after != "" && scale.MatchString(n.after[:min(len(n.after), nearby)]) {
 		return "", ErrAbbreviated
 	}
 	whole, marks, fraction := n.groups, n.marks, ""
-	switch last, err := n.lastMark(c); {
-	case err != nil:
-		return "", err
-	case last == decimals:
+	switch r.lastMark(n) {
+	case unknown:
+		return "", ErrAmbiguous
+	case decimals:
 		whole, marks, fraction = whole[:len(marks)], marks[:len(marks)-1], whole[len(marks)]
 	}
 	if !wellGrouped(whole, marks) {
@@ -42,33 +39,35 @@ func (n numeral) literal(c convention) (string, error) {
 	}
 	lead := n.lead()
 	negative := strings.Contains(lead, "-") && minus.MatchString(lead)
-	return format(negative, strings.Join(whole, ""), fraction), nil
+	literal := format(negative, strings.Join(whole, ""), fraction)
+	if n.after != "" && !r.isCount && MinorUnit(literal, n.after, r.locale) != "" && SignAtEnd(lead) == "" {
+		return FromCents(literal), nil
+	}
+	return literal, nil
 }
 
 func (n numeral) lead() string { return n.before[max(0, len(n.before)-nearby):] }
 
 // lastMark decides what the last separator means; only that one can mark decimals.
-func (n numeral) lastMark(c convention) (meaning, error) {
+func (r reader) lastMark(n numeral) meaning {
 	count := len(n.marks)
 	if count == 0 {
-		return thousands, nil
+		return thousands
 	}
 	mark := n.marks[count-1]
 	switch {
 	case mark == ' ' || mark == '\'', count > 1 && n.marks[count-2] == mark:
-		return thousands, nil
+		return thousands
 	case mark == arabicDecimal, count > 1, len(n.groups[1]) != 3, !isLeadingGroup(n.groups[0]):
-		return decimals, nil
+		return decimals
 	case mark == '.' && strings.HasPrefix(n.after, ",-"), mark == ',' && strings.HasPrefix(n.after, ".-"):
-		return thousands, nil
-	case mark == '.' && c.point != unknown:
-		return c.point, nil
-	case mark == ',' && c.comma != unknown:
-		return c.comma, nil
-	case mark == ',' && pointCurrency.MatchString(n.lead()):
-		return thousands, nil
+		return thousands
 	}
-	return unknown, ErrAmbiguous
+	byCurrency := currencyConvention(cmp.Or(r.currency, n.currency()))
+	if mark == '.' {
+		return cmp.Or(byCurrency.point, r.marks.point)
+	}
+	return cmp.Or(byCurrency.comma, r.marks.comma)
 }
 
 // wellGrouped accepts groups of three, and India's pairs before the last three.
@@ -94,10 +93,4 @@ func isLeadingGroup(digits string) bool {
 
 func (n numeral) isPercentage() bool {
 	return strings.HasPrefix(strings.TrimPrefix(n.after, " "), "%")
-}
-
-func (n numeral) isMoney() bool {
-	before, _ := utf8.DecodeLastRuneInString(strings.TrimSuffix(n.before, " "))
-	after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(n.after, " "))
-	return unicode.Is(unicode.Sc, before) || unicode.Is(unicode.Sc, after)
 }

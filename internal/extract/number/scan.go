@@ -82,13 +82,13 @@ func scan(text string, start int) (n numeral, end int) {
 	}
 }
 
-// opensWithMark tells "$.99" from "Rs.499", "S/.25" and "...5".
+// opensWithMark tells "$.99", also with a stop after its sign, from "Rs.499", "S/.25" and "...5".
 func opensWithMark(before string) bool {
 	if !strings.HasSuffix(before, ".") && !strings.HasSuffix(before, ",") {
 		return false
 	}
 	r, size := utf8.DecodeLastRuneInString(before[:len(before)-1])
-	return size == 0 || r == ' ' || r == '-' || r == '$' || r == '£' || r == '€'
+	return strings.HasSuffix(before, "$..") || size == 0 || r == ' ' || r == '-' || r == '$' || r == '£' || r == '€'
 }
 
 // continuation returns the separator that joins rest to the numeral, and its width, or zero.
@@ -97,15 +97,35 @@ func (n *numeral) continuation(rest string) (mark byte, width int) {
 		return 0, 0
 	}
 	following := countDigits(rest[1:])
-	switch mark = rest[0]; {
+	mark = rest[0]
+	switch {
 	case following > 0 && (mark == '.' || mark == ',' || mark == arabicDecimal):
 		return mark, 1
 	case following == 3 && (mark == ' ' || mark == '\'') && n.groupedOnlyBy(mark):
 		return mark, 1
-	case n.groupedOnlyBy(' ') && isFrenchCents(rest) && !strings.HasSuffix(n.before, "€"):
+	case strings.HasSuffix(n.before, "€"):
+	case len(n.marks) == 0 && isFrenchCents(rest), n.groupedOnlyBy(' ') && isFrenchCents(rest):
 		return arabicDecimal, len("€")
+	case strings.HasPrefix(rest, "€ ") && len(rest) == len("€ 99") && countDigits(rest[len("€ "):]) == 2 && len(n.marks) == 0:
+		return arabicDecimal, len("€ ")
+	}
+	if n.hasSpacedCents(rest) {
+		return mark, len(", ")
 	}
 	return 0, 0
+}
+
+// hasSpacedCents recognises the end of "$119. 95" and "118, 99 TL", where the cents were an element of their own.
+// Among words, the two numbers may be a list or two sentences.
+func (n *numeral) hasSpacedCents(rest string) bool {
+	if !strings.HasPrefix(rest, ". ") && !strings.HasPrefix(rest, ", ") || countDigits(rest[2:]) != 2 || len(n.groups) > 1 && len(n.groups[len(n.groups)-1]) != 3 {
+		return false
+	}
+	tail := strings.TrimSpace(rest[len(", 99"):])
+	if SignAtEnd(strings.TrimSuffix(n.lead(), " ")) != "" || n.before == "" && rest[0] == '.' && tail == "" {
+		return tail == ""
+	}
+	return SignAtStart(tail) != ""
 }
 
 func (n *numeral) groupedOnlyBy(mark byte) bool {
