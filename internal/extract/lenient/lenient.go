@@ -61,7 +61,8 @@ func Repair(text string) (any, error) {
 }
 
 // Literal reads the JSON or JavaScript object, list or string at the start of text,
-// and returns its length. The value is nil if the literal holds code as well as data.
+// or returns nil. Code in place of a value, such as a function or a sum, reads as null.
+// The length is zero if there was any, since the code may hold further literals.
 func Literal(text string) (value any, length int) {
 	decoder := NewDecoder(text)
 	if decoder.Decode(&value) == nil {
@@ -72,6 +73,9 @@ func Literal(text string) (value any, length int) {
 	if err != nil {
 		return nil, 0
 	}
+	if p.sawCode {
+		return value, 0
+	}
 	return value, p.scan.pos
 }
 
@@ -79,6 +83,7 @@ type parser struct {
 	scan *Scanner
 	// strayQuotes allows quotes inside a string that nobody escaped. A script has none, or it would not run.
 	strayQuotes bool
+	sawCode     bool
 }
 
 func (p *parser) fail(expected string) error {
@@ -97,6 +102,10 @@ func (p *parser) value(depth int) (any, error) {
 		return p.quoted()
 	}
 	word := p.scan.word(bareWordSigns)
+	// Minifiers write 0.5 as .5.
+	if strings.HasPrefix(word, ".") && !p.strayQuotes {
+		word = "0" + word
+	}
 	switch {
 	case jsonNumber.MatchString(word):
 		return json.Number(word), nil
@@ -110,11 +119,51 @@ func (p *parser) value(depth int) (any, error) {
 	return nil, p.fail("a value")
 }
 
+// element reads a member's value or a list's item. In a script that may be code, which has no value.
+func (p *parser) element(depth int) (any, error) {
+	c, start := p.scan.peekPast(""), p.scan.pos
+	if c == '!' {
+		_, flag := p.scan.Next()
+		if flag != "" && p.atElementEnd() {
+			return flag == "true", nil
+		}
+		p.scan.pos = start
+	}
+	value, err := p.value(depth)
+	switch {
+	case p.strayQuotes, err == nil && p.atElementEnd(), err != nil && (c == '{' || c == '['):
+		return value, err
+	case err != nil:
+		p.scan.pos = start
+	}
+	return nil, p.skipCode(start)
+}
+
+func (p *parser) atElementEnd() bool { return strings.IndexByte(",;]}", p.scan.peekPast("")) >= 0 }
+
+// skipCode moves past code that began at start. Code that is empty or cut short is an error.
+func (p *parser) skipCode(start int) error {
+	p.sawCode = true
+	p.scan.passCode()
+	if p.scan.pos == start || !p.atElementEnd() {
+		return p.fail("a value")
+	}
+	return nil
+}
+
 func (p *parser) object(depth int) (any, error) {
 	object := map[string]any{}
 	p.scan.pos++
 	for p.scan.peekPast(",;") != '}' {
+		start := p.scan.pos
 		key, err := p.key()
+		if !p.strayQuotes && (err != nil || p.scan.peekPast("") != ':') {
+			// It is a method, a spread or a computed key.
+			if err := p.skipCode(start); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +174,7 @@ func (p *parser) object(depth int) (any, error) {
 		if c := p.scan.peekPast(""); c == ',' || c == '}' {
 			continue // The template had no value to print.
 		}
-		object[key], err = p.value(depth + 1)
+		object[key], err = p.element(depth + 1)
 		if err != nil {
 			return nil, err
 		}
@@ -150,7 +199,7 @@ func (p *parser) list(depth int) (any, error) {
 	list := []any{}
 	p.scan.pos++
 	for p.scan.peekPast(",") != ']' {
-		value, err := p.value(depth + 1)
+		value, err := p.element(depth + 1)
 		if err != nil {
 			return nil, err
 		}

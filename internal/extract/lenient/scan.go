@@ -53,8 +53,13 @@ func (s *Scanner) Next() (kind Kind, text string) {
 			return String, s.text[start : s.pos-1]
 		}
 		return String, s.text[start:]
-	case isDigit(c):
+	case isDigit(c), c == '.' && s.pos+1 < len(s.text) && isDigit(s.text[s.pos+1]):
 		return Scalar, s.word(numberSigns)
+	}
+	// Minifiers write true as !0 and false as !1.
+	if rest := s.text[s.pos:]; strings.HasPrefix(rest, "!0") || strings.HasPrefix(rest, "!1") {
+		s.pos += len("!0")
+		return Scalar, strconv.FormatBool(rest[1] == '0')
 	}
 	word := s.word(nameSigns)
 	switch word {
@@ -65,6 +70,29 @@ func (s *Scanner) Next() (kind Kind, text string) {
 		return Scalar, word
 	}
 	return Name, word
+}
+
+// passCode moves past an expression, up to the comma or the closing bracket after it.
+func (s *Scanner) passCode() {
+	for c := s.peekPast(""); c != 0 && strings.IndexByte(",)]}", c) < 0; c = s.peekPast("") {
+		s.passBrackets()
+	}
+}
+
+// passBrackets moves past one token and, if that opens a bracket, past all up to the one that closes it.
+func (s *Scanner) passBrackets() {
+	for depth := 0; ; {
+		kind, _ := s.Next()
+		switch kind {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			depth--
+		}
+		if depth <= 0 || kind == End {
+			return
+		}
+	}
 }
 
 // peekPast moves past spaces, comments and the given punctuation. It returns the next byte, or zero at the end.
