@@ -8,25 +8,16 @@ import (
 	"strings"
 
 	"golang.org/x/net/html/atom"
+
+	"trawl/internal/extract/vocabulary"
 )
 
 var errBoolean = errors.New("neither yes nor no")
 
-var (
-	schemaPrefix = regexp.MustCompile(`^(?:https?://(?:www\.)?schema\.org/|schema:)`)
-	yesWord      = regexp.MustCompile(`^(?:true|yes|y|1|on|ja|oui|s[ií]|sì|sim|да|✓|✔|checked|selected|enabled|active|` +
-		`instock|instoreonly|onlineonly|limitedavailability|madetoorder|pre-?order|presale|backorder)$`)
-	noWord = regexp.MustCompile(`^(?:false|no|n|0|off|nein|non|nee|não|нет|✗|✘|none|disabled|inactive|` +
-		`outofstock|soldout|discontinued|reserved)$`)
-	// A phrase may have more around it: "In stock (22 available)".
-	noPhrase = regexp.MustCompile(`\b(?:out of stock|sold out|unavailable|ausverkauft|vergriffen|indisponible|rupture|agotado|` +
-		`esaurito|uitverkocht|esgotado)\b|épuisé|^0 (?:in stock|available)`)
-	yesPhrase = regexp.MustCompile(`\b(?:in stock|available|auf lager|lieferbar|verfügbar|vorrätig|en stock|disponible|` +
-		`disponibile|op voorraad|em estoque)\b`)
-	negation = regexp.MustCompile(`\b(?:not|no|none|nicht|non|niet|pas)\b|n't`)
-	// These speak of another time: "back in stock soon", "notify me when available".
-	later = regexp.MustCompile(`\b(?:when|soon|from|again|bald|wieder|ab|bientôt)\b`)
-)
+var schemaPrefix = regexp.MustCompile(`^(?:https?://(?:www\.)?schema\.org/|schema:)`)
+
+// maxAnswer is how much of a text is read for a yes or a no, in bytes.
+const maxAnswer = 2000
 
 // toBoolean reads words and schema.org's availability. Something that is there and says nothing is true.
 func toBoolean(v value, text string) (json.RawMessage, error) {
@@ -37,22 +28,34 @@ func toBoolean(v value, text string) (json.RawMessage, error) {
 		}
 	}
 	words := schemaPrefix.ReplaceAllString(strings.ToLower(normalize(strings.ReplaceAll(text, "_", " "))), "")
-	words = strings.TrimRight(words, ".!/")
+	words = strings.TrimRight(words[:min(len(words), maxAnswer)], ".!/")
 	switch {
 	case v.present && (words == "" || words == "disabled"), words == "" && v.kind == elementValue:
 		return boolean(true), nil
 	case words == "":
 		return nil, nil
-	case noWord.MatchString(words), noPhrase.MatchString(words):
-		return boolean(false), nil
-	case yesWord.MatchString(words):
-		return boolean(true), nil
-	case yesPhrase.MatchString(words) && !later.MatchString(words):
-		return boolean(!negation.MatchString(words)), nil
-	case v.present:
-		return boolean(true), nil
+	}
+	if answer, known := answerIn(words); known || v.present {
+		return boolean(answer || !known), nil
 	}
 	return nil, errBoolean
+}
+
+// answerIn reads a yes, a no or a notice about stock, in lower case. What can be ordered counts as in stock.
+func answerIn(words string) (answer, known bool) {
+	switch words {
+	case "✓", "✔", "instock", "instoreonly", "onlineonly", "limitedavailability", "madetoorder", "presale":
+		return true, true
+	case "✗", "✘", "outofstock", "soldout", "reserved":
+		return false, true
+	}
+	text := vocabulary.Read(words)
+	// With a sign around it, as in "-1", a word is no plain answer.
+	if text.Is(vocabulary.Yes|vocabulary.No) && text.Gap(0) == "" && text.Words[len(text.Words)-1].End == len(words) {
+		return text.Is(vocabulary.Yes), true
+	}
+	stock := text.Stock()
+	return stock != 0 && !vocabulary.IsUnavailable(stock), stock != 0
 }
 
 func boolean(b bool) json.RawMessage { return strconv.AppendBool(nil, b) }

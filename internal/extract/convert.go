@@ -11,6 +11,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract/number"
+	"trawl/internal/extract/tree"
 	"trawl/internal/web/weburl"
 )
 
@@ -85,6 +86,9 @@ func scalar(v value, t crawl.Type) (value, error) {
 			}
 		}
 		return v, errCompound
+	}
+	if v.kind == elementValue && t == crawl.URL && v.node.DataAtom == atom.Img && tree.ImageSource(v.node) != "" {
+		return plain(tree.ImageSource(v.node)), nil
 	}
 	if v.kind == elementValue {
 		for _, name := range typedAttributes(v, t) {

@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"trawl/internal/extract/number"
+	"trawl/internal/extract/vocabulary"
 )
 
 var (
@@ -19,35 +21,36 @@ var (
 )
 
 const (
-	ordinal   = `(?:st|nd|rd|th|er|º|\.)?`
-	monthName = `(\pL{3,10})\.?`
+	ordinal = `(?:st|nd|rd|th|er|º|\.)?`
+	// monthWord allows the stops inside Thai's short names, and Catalan's "d’abril".
+	monthWord = `((?:d['’])?[\pL\pM]{2,14}(?:\.\p{Thai})?׳?)\.?`
 )
 
 var (
-	unixTime     = regexp.MustCompile(`^\d{10}(?:\d{3})?$`)
-	compactDate  = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:t(\d\d)(\d\d)(\d\d)(.*))?$`)
-	yearFirst    = regexp.MustCompile(`\b(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?:\D|$)`)
-	yearLast     = regexp.MustCompile(`\b(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b`)
-	dayThenMonth = regexp.MustCompile(`\b(\d\d?)` + ordinal + `[ /-]?(?:of |de )?` + monthName + `,?[ /-]?(?:del? )?(\d{4}|\d\d)\b`)
-	monthThenDay = regexp.MustCompile(monthName + ` ?(\d\d?)` + ordinal + `,? (\d{4})\b`)
-	clock        = regexp.MustCompile(`(\d\d?)[:h](\d\d)(?::(\d\d)([.,]\d{1,9})?\d*)? ?([ap]\.?m\b\.?)?` +
+	unixTime = regexp.MustCompile(`^\d{10}(?:\d{3})?$`)
+	// aspNetDate counts milliseconds in UTC. An offset after them says only where that was.
+	aspNetDate  = regexp.MustCompile(`^\\?/date\((-?\d{1,14})(?:[-+]\d{4})?\)\\?/$`)
+	compactDate = regexp.MustCompile(`^(\d{4})(\d\d)(\d\d)(?:t(\d\d)(\d\d)(\d\d)(.*))?$`)
+	// yearAfterClock is how date(1) and C's asctime write: "Tue Mar 3 08:15:00 CET 2026".
+	yearAfterClock = regexp.MustCompile(`( \d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: [ap]m)?(?: [a-z]{1,4})?(?: ?[-+]\d\d(?::?\d\d)?)?)( \d{4})\b`)
+	clock          = regexp.MustCompile(`(\d\d?)[:h](\d\d)(?::(\d\d)([.,]\d{1,9})?\d*)? ?([ap]\.?m\b\.?)?` +
 		` ?(?:(?:gmt|utc)?([-+])(\d\d?):?(\d\d)?\b|\(?([a-z]{1,4})\b)?`)
+	// numericDate has its day and month in an order that only the locale may know.
+	numericDate = regexp.MustCompile(`\b(\d\d?)([-/.]) ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b`)
 )
 
-// months holds each month's names in English, German, French, Spanish, Italian, Dutch, Portuguese, Swedish and Russian.
-var months = [12]string{
-	"january januar jänner janvier enero gennaio januari janeiro января",
-	"february februar février fevrier febrero febbraio februari fevereiro февраля",
-	"march märz maerz mrz mars marzo maart mrt março марта",
-	"april avril abril aprile апреля",
-	"may mai mayo maggio mei maio maj мая",
-	"june juni juin junio giugno junho июня",
-	"july juli juillet julio luglio julho июля",
-	"august août aout agosto augustus augusti августа",
-	"september septembre septiembre settembre setembro сентября",
-	"october oktober octobre octubre ottobre outubro октября",
-	"november novembre noviembre novembro ноября",
-	"december dezember décembre diciembre dicembre dezembro декабря",
+// dayForms are the ways of writing a day whose order is plain, with the groups that hold its parts.
+var dayForms = []struct {
+	pattern          *regexp.Regexp
+	year, month, day int
+}{
+	{regexp.MustCompile(`\b(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?:\D|$)`), 1, 2, 3},
+	{regexp.MustCompile(monthWord + ` ?(\d\d?)` + ordinal + `,? (\d{4})\b`), 3, 1, 2},
+	{regexp.MustCompile(`\b(\d\d?) (?:tháng|thg) (\d\d?),? (?:năm )?(\d{4})\b`), 3, 2, 1},
+	{regexp.MustCompile(`\b(\d\d?)` + ordinal + `[ /-]?(?:of |de )?` + monthWord + `[,،]?[ /-]?(?:del? |พ\.ศ\. ?)?(\d{4}|\d\d)\b`), 3, 2, 1},
+	// Hungarian and Lithuanian, and then Latvian.
+	{regexp.MustCompile(`\b(\d{4})(?:\.| m\.)? ` + monthWord + ` (\d\d?)\b`), 1, 2, 3},
+	{regexp.MustCompile(`\b(\d{4})\. ?(?:gada|g\.) (\d\d?)\. ?` + monthWord), 1, 3, 2},
 }
 
 // zones holds offsets in hours. CST and BST are taken as feeds use them.
@@ -66,6 +69,11 @@ func parseDate(text, locale string) (string, error) {
 		milliseconds, _ := strconv.ParseInt((text + "000")[:13], 10, 64)
 		return time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano), nil
 	}
+	if m := aspNetDate.FindStringSubmatch(text); m != nil {
+		milliseconds, _ := strconv.ParseInt(m[1], 10, 64)
+		return time.UnixMilli(milliseconds).UTC().Format(time.RFC3339Nano), nil
+	}
+	text = yearAfterClock.ReplaceAllString(text, "$2$1")
 	if m := compactDate.FindStringSubmatch(text); m != nil {
 		text = m[1] + "-" + m[2] + "-" + m[3] + " " + m[4] + ":" + m[5] + ":" + m[6] + m[7]
 	}
@@ -86,29 +94,54 @@ func parseDate(text, locale string) (string, error) {
 	return date.Format(time.DateOnly), nil
 }
 
+// maxDayMatches bounds the places in one text at which each form is tried.
+const maxDayMatches = 8
+
 // cutDay finds a day, and returns the text without it.
 func cutDay(text, locale string) (found day, rest string, err error) {
-	for _, form := range [...]*regexp.Regexp{yearFirst, monthThenDay, dayThenMonth, yearLast} {
-		for _, span := range form.FindAllStringSubmatchIndex(text, 8) {
+	language, _ := number.SplitLocale(locale)
+	for _, form := range dayForms {
+		for _, span := range form.pattern.FindAllStringSubmatchIndex(text, maxDayMatches) {
 			group := func(i int) string { return text[span[2*i]:span[2*i+1]] }
-			switch form {
-			case yearFirst:
-				found = day{atoi(group(1)), atoi(group(2)), atoi(group(3))}
-			case monthThenDay:
-				found = day{fullYear(group(3)), monthNamed(group(1)), atoi(group(2))}
-			case dayThenMonth:
-				found = day{fullYear(group(3)), monthNamed(group(2)), atoi(group(1))}
-			default:
-				found, err = numericDay(group(1), group(2), group(3), group(4), locale)
+			found = day{fullYear(group(form.year)), atoi(group(form.month)), atoi(group(form.day))}
+			if found.month == 0 {
+				month, isAmbiguous := vocabulary.Month(group(form.month), language)
+				if isAmbiguous {
+					return day{}, "", errAmbiguousDate
+				}
+				found.month, found.year = month, westernYear(group(form.year), group(form.month))
 			}
-			// In "5 March 10:30", the ten is no year.
 			end := span[len(span)-1]
-			if isHour := form != yearFirst && strings.HasPrefix(text[end:], ":") && end-span[len(span)-2] == 2; err != nil || found.month != 0 && !isHour {
-				return found, text[:span[0]] + " " + text[end:], err
+			if found.month != 0 && !isHour(group(form.year), text[end:]) {
+				return found, text[:span[0]] + " " + text[end:], nil
 			}
 		}
 	}
+	for _, span := range numericDate.FindAllStringSubmatchIndex(text, maxDayMatches) {
+		group := func(i int) string { return text[span[2*i]:span[2*i+1]] }
+		found, err = numericDay(group(1), group(2), group(3), group(4), locale)
+		if err != nil || found.month != 0 && !isHour(group(4), text[span[1]:]) {
+			return found, text[:span[0]] + " " + text[span[1]:], err
+		}
+	}
 	return day{}, "", errDate
+}
+
+// isHour tells that in "5 March 10:30" the ten is no year.
+func isHour(digits, after string) bool { return len(digits) == 2 && strings.HasPrefix(after, ":") }
+
+// westernYear converts the Buddhist year that goes with a Thai month, which is 543 ahead.
+func westernYear(digits, month string) int {
+	const ahead, firstBuddhist, buddhistCentury = 543, 2400, 2500
+	year := atoi(digits)
+	switch {
+	case !strings.ContainsFunc(month, func(r rune) bool { return unicode.Is(unicode.Thai, r) }):
+	case len(digits) == 2:
+		return buddhistCentury + year - ahead
+	case year >= firstBuddhist:
+		return year - ahead
+	}
+	return fullYear(digits)
 }
 
 // numericDay orders "03/04/2026" by what is possible, then by the locale.
@@ -135,7 +168,8 @@ func numericDay(first, separator, second, last, locale string) (day, error) {
 func withTime(d day, m []string) (string, error) {
 	hour, minute, second := atoi(m[1]), atoi(m[2]), atoi(m[3])
 	if m[5] != "" && hour <= 12 {
-		if hour %= 12; m[5][0] == 'p' {
+		hour %= 12
+		if m[5][0] == 'p' {
 			hour += 12
 		}
 	}
@@ -154,20 +188,6 @@ func withTime(d day, m []string) (string, error) {
 	nanoseconds := atoi((strings.TrimLeft(m[4], ".,") + "000000000")[:9])
 	at := time.Date(d.year, time.Month(d.month), d.day, hour, minute, second, nanoseconds, time.FixedZone("", offset))
 	return at.Format(time.RFC3339Nano), nil
-}
-
-// monthNamed takes a name or the start of one. It returns zero unless exactly one month fits.
-func monthNamed(word string) int {
-	month := 0
-	for i, names := range months {
-		if strings.Contains(" "+names, " "+word) {
-			if month != 0 {
-				return 0
-			}
-			month = i + 1
-		}
-	}
-	return month
 }
 
 func fullYear(digits string) int {
