@@ -2,6 +2,7 @@ package product
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,7 +15,7 @@ type address struct {
 	page weburl.URL
 	// canonical is the page's own URL when it names no other.
 	canonical weburl.URL
-	// text holds the decoded last part of the paths and the queries of both, in lower case.
+	// text holds the decoded paths and queries of both, in lower case.
 	text string
 }
 
@@ -70,6 +71,11 @@ func (a address) isElsewhere(ref string) bool {
 	return ok && !samePage(u, a.page) && !samePage(u, a.canonical)
 }
 
+var productPath = regexp.MustCompile(`(?i)/(?:products?|produkt|produit|producto|produto|prodotto|item|itm|goods|p|dp|pd)/[^/]`)
+
+// isProductLike reports whether the address is of the kind that shops give to products.
+func (a address) isProductLike() bool { return productPath.MatchString(a.canonical.Path()) }
+
 // samePage allows a to add parameters to b, or b to a.
 func samePage(a, b weburl.URL) bool {
 	if strings.TrimSuffix(a.Path(), "/") != strings.TrimSuffix(b.Path(), "/") {
@@ -90,7 +96,7 @@ func hasParams(query, wanted string) bool {
 
 // mentions reports whether the URL holds an identifier. Short ones occur by chance.
 func (a address) mentions(id string) bool {
-	if len(id) < 4 || !strings.ContainsFunc(id, unicode.IsDigit) {
+	if len(id) < shortestID || !strings.ContainsFunc(id, unicode.IsDigit) {
 		return false
 	}
 	id = strings.ToLower(id)

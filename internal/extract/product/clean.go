@@ -3,63 +3,74 @@ package product
 import (
 	"strings"
 	"unicode"
+
+	"trawl/internal/extract/number"
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/vocabulary"
 )
 
-// placeholders are what shops write where they have no value.
-var placeholders = newLexicon(`n/a, na, none, null, nil, undefined, unknown, false, true, default, sku, 0, not applicable, does not apply, no brand, not set`)
+// The longest values, in bytes.
+const (
+	maxID    = 64
+	maxBrand = 100
+	maxValue = 2000
+)
 
-// maxID bounds an SKU in bytes.
-const maxID = 64
-
-// clean returns a source's text as a value of the field, or nothing if it can't be one.
+// clean returns a source's text as a value of the field, or "" if it can't be one.
 func (r *reading) clean(field, text string) string {
-	if len(text) > 4*maxName {
+	if text == "" || len(text) > maxValue {
 		return ""
 	}
-	text = squeeze(text)
-	if text == "" || placeholders.is(text) || strings.Contains(text, "{{") || strings.Contains(text, "${") || len(text) > 1 && text[0] == '$' && isLower(text[1]) {
+	text = outline.Squeeze(text)
+	isTemplate := strings.Contains(text, "{{") || strings.Contains(text, "${") || len(text) > 1 && text[0] == '$' && isLower(text[1])
+	if isTemplate || len(text) <= maxID && vocabulary.Read(text).Is(vocabulary.Placeholder) {
 		return ""
 	}
-	if field == Price {
-		return r.readDeclaredAmount(text, "")
+	if isPriceField(field) {
+		return r.readDeclaredPrice(text, "")
 	}
-	text = strings.ReplaceAll(text, string(centsMark), " ")
+	text = strings.ReplaceAll(text, string(outline.CentsMark), " ")
 	switch field {
 	case Currency:
-		return isoCode(text)
+		return number.ISOCode(text)
 	case Availability:
 		return availabilityName(text)
 	case GTIN:
 		return cleanGTIN(text)
 	case SKU:
 		return cleanSKU(text)
+	case Image:
+		return text
 	case Brand:
-		if len(text) > 100 || strings.Contains(text, "://") || !strings.ContainsFunc(text, unicode.IsLetter) {
+		if len(text) > maxBrand || strings.Contains(text, "://") || !strings.ContainsFunc(text, unicode.IsLetter) {
 			return ""
 		}
 	}
-	return clip(text, maxName)
+	return outline.Clip(text, maxName)
+}
+
+func isPriceField(field string) bool {
+	return field == Price || field == ListPrice || field == UnitPrice
 }
 
 func cleanSKU(text string) string {
 	// Markup often wraps the label with the value.
-	all := words(text)
-	if n := max(skuLabels.prefix(all), vagueLabels.prefix(all)); n > 0 {
-		rest := text[all[n-1].end:]
+	t := vocabulary.Read(text)
+	if n := t.LengthAt(0, vocabulary.SKULabel|vocabulary.VagueLabel); n > 0 {
+		rest := text[t.Words[n-1].End:]
 		if value := strings.TrimLeft(rest, " .:：#№"); strings.ContainsAny(rest[:len(rest)-len(value)], " :：#") {
-			text = value
+			t = vocabulary.Read(value)
 		}
 	}
-	text = strings.TrimPrefix(text, "#")
-	if len(text) > maxID || strings.Contains(text, "://") || len(words(text)) == 0 || placeholders.is(text) {
+	if len(t.Source) > maxID || strings.Contains(t.Source, "://") || len(t.Words) == 0 || t.Is(vocabulary.Placeholder) {
 		return ""
 	}
-	return text
+	return strings.TrimPrefix(t.Source, "#")
 }
 
 func cleanGTIN(text string) string {
-	digits := strings.NewReplacer(" ", "", "-", "").Replace(text)
-	if n := len(digits); n != 8 && (n < 12 || n > 14) || onlyDigits(digits) != digits || strings.Trim(digits, "0") == "" {
+	digits := without(text, " -")
+	if n := len(digits); n != 8 && (n < 12 || n > 14) || !isNumeric(digits) || strings.Trim(digits, "0") == "" {
 		return ""
 	}
 	return digits
@@ -77,34 +88,35 @@ func isGTIN(digits string) bool {
 	return sum%10 == 0
 }
 
-var availabilityNames = map[string]string{
-	"instock": "InStock", "available": "InStock", "availablefororder": "InStock",
-	"outofstock": "OutOfStock", "oos": "OutOfStock", "soldout": "SoldOut", "discontinued": "Discontinued",
-	"preorder": "PreOrder", "presale": "PreSale", "backorder": "BackOrder", "onbackorder": "BackOrder",
-	"limitedavailability": "LimitedAvailability", "instoreonly": "InStoreOnly", "onlineonly": "OnlineOnly",
-	"madetoorder": "MadeToOrder", "reserved": "Reserved",
-}
-
-// availabilityName reads a schema.org name, with or without its URL, or a shop's own words.
-func availabilityName(text string) string {
-	if name := availabilityNames[bare(shortName(text))]; name != "" {
-		return name
-	}
-	return stockNotice(text)
-}
-
-func stockNotice(text string) string {
-	all := words(text)
-	for _, s := range stockPhrases {
-		if s.phrases.among(all) {
-			return s.availability
-		}
-	}
-	return ""
-}
-
 // shortName drops the vocabulary from "https://schema.org/Product" and "schema:Product".
 func shortName(term string) string {
 	term = strings.TrimRight(term, "/ ")
 	return term[strings.LastIndexAny(term, "/:#")+1:]
 }
+
+// bare reduces a key to lower-case letters and digits, so that product_id, productId and product-id are one.
+func bare(key string) string {
+	return strings.Map(func(c rune) rune {
+		if c < unicode.MaxASCII && (isLetter(byte(c)) || isDigit(byte(c))) {
+			return unicode.ToLower(c)
+		}
+		return -1
+	}, key)
+}
+
+// without drops some characters from a text.
+func without(text, characters string) string {
+	return strings.Map(func(c rune) rune {
+		if strings.ContainsRune(characters, c) {
+			return -1
+		}
+		return c
+	}, text)
+}
+
+func unpunctuated(id string) string   { return without(id, " .-/") }
+func onlyDigits(digits string) string { return without(digits, " .,'’") }
+func isNumeric(text string) bool      { return strings.Trim(text, "0123456789") == "" }
+func isDigit(c byte) bool             { return '0' <= c && c <= '9' }
+func isLower(c byte) bool             { return 'a' <= c && c <= 'z' }
+func isLetter(c byte) bool            { return isLower(c) || 'A' <= c && c <= 'Z' }

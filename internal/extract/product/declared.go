@@ -15,7 +15,7 @@ func (r *reading) mainItems(items []item) []item {
 		for _, it := range items {
 			if it.source == from {
 				own = append(own, it)
-				names[strings.ToLower(it.name())] = true
+				names[strings.ToLower(it.node.name())] = true
 			}
 		}
 		delete(names, "")
@@ -43,70 +43,71 @@ func (r *reading) mainItems(items []item) []item {
 // markOthers makes the other products in the page's markup foreign, with all that they show.
 func (r *reading) markOthers(items, main []item) {
 	for _, it := range items {
-		if it.element == none || it.name() == "" || r.contains(it.element, r.title) || r.namesPage(it.name()) >= 0.9 ||
+		if it.element == nil || it.node.name() == "" || it.element.Contains(r.title) || r.likenessToPage(it.node.name()) >= sameName ||
 			slices.ContainsFunc(main, func(m item) bool { return sameItem(m, it) }) {
 			continue
 		}
 		r.cards++
-		for i := it.element; i <= r.elements[it.element].last; i++ {
-			r.elements[i].foreign = true
+		for _, e := range it.element.Subtree() {
+			e.Foreign = true
 		}
 	}
-	r.buttons = slices.DeleteFunc(r.buttons, func(i int) bool { return r.elements[i].foreign })
+	r.buttons = slices.DeleteFunc(r.buttons, func(e *element) bool { return e.Foreign })
 }
 
 func sameItem(a, b item) bool { return a.place == b.place && a.source == b.source }
 
 // fit says how likely an item is to be the page's subject.
 func (r *reading) fit(it item) float64 {
-	score := r.namesPage(it.name())
-	unlike := r.title != none && it.name() != "" && wordsOf(it.name()).overlap(wordsOf(r.textOf(r.title))) < 0.6
-	sold := len(it.nodes("offers"))+len(it.nodes("hasVariant")) > 0
-	switch link := it.link(); {
-	case unlike && !sold && it.text("sku") == "" && it.element == none:
+	score := r.likenessToPage(it.node.name())
+	unlike := r.title != nil && it.node.name() != "" && wordsOf(it.node.name()).overlap(wordsOf(r.title.Text())) < similarName
+	sold := len(it.node.nodes("offers"))+len(it.node.nodes("hasVariant")) > 0
+	switch link := it.node.link(); {
+	case unlike && !sold && it.node.text("sku") == "" && it.element == nil:
 		// Shops declare themselves a product on every page, to show their rating.
 		return -1
 	case r.address.isHere(link):
-		score++
-	case unlike && score < 0.3 && r.address.isElsewhere(link):
-		score--
+		score += placeFit
+	case unlike && score < unlikeName && r.address.isElsewhere(link):
+		score -= placeFit
 	}
-	if it.element != none && r.contains(it.element, r.title) {
-		score++
+	if it.element != nil && it.element.Contains(r.title) {
+		score += placeFit
 	}
-	if r.address.mentions(it.text("sku")) {
-		score += 0.5
+	if r.address.mentions(it.node.text("sku")) {
+		score += urlSKUFit
 	}
 	if sold {
-		score += 0.05
+		score += offeredFit
 	}
 	return score
 }
 
+// standsOut reports whether the best of several different products is clearly the page's.
 func (r *reading) standsOut(best item, score float64, all []item) bool {
 	others := map[string]bool{}
 	for _, it := range all {
-		if !sameItem(it, best) && !r.isSibling(it, best) && r.fit(it) > score-0.2 {
-			others[it.name()] = true
+		if !sameItem(it, best) && !r.isSibling(it, best) && r.fit(it) > score-fitMargin {
+			others[it.node.name()] = true
 		}
 	}
 	// The products of the category "Mugs" are all a little like its title.
-	return score >= 1 || score >= 0.6 && len(others) == 0 && (score >= 0.85 || r.hasOwnPrice())
+	return score >= placeFit || score >= similarName && len(others) == 0 && (score >= sameName || r.hasOwnPrice())
 }
 
 func (r *reading) hasOwnPrice() bool {
-	return slices.ContainsFunc(r.prices, func(p shownPrice) bool { return !r.elements[p.element].foreign })
+	return slices.ContainsFunc(r.amounts, func(a *amount) bool { return !a.element.Foreign })
 }
 
 // isSibling reports whether two items describe one product, or variants of one.
 func (r *reading) isSibling(a, b item) bool {
-	if group := a.group(); group != "" && (group == b.group() || group == b.text("@id")) || b.group() != "" && b.group() == a.text("@id") {
+	if group := a.node.group(); group != "" && (group == b.node.group() || group == b.node.text("@id")) || b.node.group() != "" && b.node.group() == a.node.text("@id") {
 		return true
 	}
-	if r.address.isElsewhere(a.link()) && !r.address.isElsewhere(b.link()) {
+	if r.address.isElsewhere(a.node.link()) && !r.address.isElsewhere(b.node.link()) {
 		return false
 	}
-	return a.name() == "" || strings.EqualFold(a.name(), b.name()) || r.address.isHere(a.link()) && wordsOf(a.name()).likeness(wordsOf(b.name())) >= 0.5
+	return a.node.name() == "" || strings.EqualFold(a.node.name(), b.node.name()) || r.address.isHere(a.node.link()) && wordsOf(a.node.name()).likeness(wordsOf(b.node.name())) >= relatedName
 }
 
 func (n node) group() string {
@@ -119,7 +120,7 @@ func (n node) group() string {
 }
 
 func (it item) origin() string {
-	if it.is("productgroup") {
+	if it.node.is("productgroup") {
 		return it.syntax + " ProductGroup"
 	}
 	return it.syntax + " Product"
@@ -127,12 +128,12 @@ func (it item) origin() string {
 
 func (r *reading) claimDeclared(items []item) {
 	for i, it := range items {
-		weight := 5.0
+		weight := jsonLDWeight
 		if it.source == fromMicrodata {
-			weight = 4.5
+			weight = microdataWeight
 		}
 		if i > 0 && items[i-1].source == it.source {
-			weight -= 0.5
+			weight -= laterItemPenalty
 		}
 		add := func(field, value string, weight float64, origin string) {
 			r.claims.add(field, claim{source: it.source, value: value, weight: weight, origin: origin})
@@ -141,22 +142,25 @@ func (r *reading) claimDeclared(items []item) {
 		for field, value := range p.Values {
 			switch origin := p.Origins[field]; {
 			case field == SKU:
-				// Other numbers abound on a page; the one that the shop calls its SKU stands.
-				add(field, value, 2*weight, origin)
+				add(field, value, declaredSKUFactor*weight, origin)
 			case strings.HasSuffix(origin, ".lowPrice"):
-				add(field, value, weight-1, origin)
+				add(field, value, weight-otherOfferPenalty, origin)
 			default:
 				add(field, value, weight, origin)
 			}
 		}
-		add(SKU, r.clean(SKU, strings.TrimPrefix(it.text("productID"), "sku:")), 3.5, it.origin()+".productID")
-		add(SKU, r.clean(SKU, it.text("productGroupID")), 3, it.origin()+".productGroupID")
-		add(SKU, r.clean(SKU, it.text("mpn")), 1.5, it.origin()+".mpn")
+		add(SKU, r.clean(SKU, strings.TrimPrefix(it.node.text("productID"), "sku:")), productIDWeight, it.origin()+".productID")
+		add(SKU, r.clean(SKU, it.node.text("productGroupID")), sureWeight, it.origin()+".productGroupID")
+		add(SKU, r.clean(SKU, it.node.text("mpn")), faintWeight, it.origin()+".mpn")
 		// Of several offers, the page shows which one is current.
-		for _, offer := range it.offers() {
+		offers := it.node.offers()
+		for _, variant := range it.node.nodes("hasVariant") {
+			offers = append(offers, variant.offers()...)
+		}
+		for _, offer := range offers[:min(len(offers), maxItems)] {
 			terms := newProduct()
 			r.describeOffer(terms, offer, it.origin()+".offers")
-			add(Price, terms.Values[Price], weight-1, terms.Origins[Price])
+			add(Price, terms.Values[Price], weight-otherOfferPenalty, terms.Origins[Price])
 		}
 	}
 }

@@ -1,116 +1,138 @@
 package product
 
 import (
+	"path"
 	"slices"
 	"strings"
+
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/vocabulary"
 )
 
-// minListing is the number of cards from which a page looks like a listing.
-const minListing = 2
+const (
+	// leastListing is the number of cards from which a page looks like a listing.
+	leastListing = 2
+	// leastPriceList is the number of equally prominent prices from which it looks like a price list.
+	leastPriceList = 3
+)
 
-// isProductPage tells a product's page from a listing, an article, a cart or a home page.
+// isProductPage tells a product's page from a listing, an article, a cart, an error page or a home page.
 func (r *reading) isProductPage(main Product, declared []item, blocks []any) bool {
-	if len(declared) > 0 {
-		return !r.isCategory(declared)
-	}
-	if r.title != none && cartTitles.is(strings.TrimRight(r.textOf(r.title), " ()0123456789")) {
+	price, sku := r.claims.winner(Price), r.claims.winner(SKU)
+	switch {
+	case r.isErrorPage(declared, sku):
+		return false
+	case len(declared) > 0:
+		return r.isForSale(declared, price, sku)
+	case r.title != nil && vocabulary.Read(strings.TrimRight(r.title.Text(), " ()0123456789")).Is(vocabulary.CartTitle):
+		return false
+	case r.meta.saysProduct():
+		// A script may fill in all else.
+		isLone := r.cards < leastListing && main.Values[Name] != "" && (len(r.buttons) > 0 || r.address.isProductLike())
+		return price != nil || sku != nil || isLone
+	case main.Values[Name] == "", price == nil && (sku == nil || len(r.buttons) == 0 && sku.shownWeight() < firmLabelWeight && !r.isNumberedProduct(sku)):
 		return false
 	}
-	price, sku := r.winner(Price), r.winner(SKU)
-	if r.meta.saysProduct() {
-		return price != nil || sku != nil || r.cards < minListing && main.Values[Name] != "" && len(r.buttons) > 0
-	}
-	if price == nil && (sku == nil || len(r.buttons) == 0 && sku.by[fromText].weight < 4.5) || main.Values[Name] == "" {
-		return false
-	}
-	evidence := r.evidence(price, sku)
-	numbered := sku != nil && sku.by[fromText].weight >= 4.5
-	if r.cards >= minListing && !numbered && (price == nil || price.by[fromText].weight < 5) {
-		evidence--
-	}
-	if r.address.page.Target() == "/" && r.address.canonical.Target() == "/" && len(r.buttons) == 0 {
-		evidence--
-	}
-	if r.saysOtherKind(blocks) {
-		evidence -= 2
-	}
-	return evidence >= 2
+	return r.evidence(price, sku, blocks) >= leastEvidence
 }
 
-// evidence counts the signs of a product on a page that declares none.
-func (r *reading) evidence(price, sku *tally) int {
-	count := 0
-	if len(r.buttons) > 0 {
-		count += 2
-	}
-	if sku != nil {
-		count++
-		if sku.weight >= 4.4 {
-			count++
-		}
-	}
-	if price == nil {
-		// A product that is sold out may show its number and no price.
-		if r.claims.has(Availability, fromText) {
-			count++
-		}
-		return count - 1
-	}
-	if sku != nil && sku.weight < 4.4 && sku.by[fromText].weight >= quorum[SKU] && price.by[fromText].weight >= 3.5 {
+// evidence adds up the signs for and against a product on a page that declares none.
+func (r *reading) evidence(price, sku *tally, blocks []any) int {
+	hasButton, stock := len(r.buttons) > 0, r.claims.winner(Availability)
+	isSureSKU := sku != nil && sku.weight >= wellBackedSKU
+	rivals := r.rivalPrices(price)
+	total := 0
+	for _, sign := range []struct {
+		holds  bool
+		points int
+	}{
+		{hasButton, 2},
+		{sku != nil, 1},
+		{r.isNumberedProduct(sku), 1},
 		// A number and a price, both by the name, back each other.
-		count++
-	}
-	if price.weight > price.by[fromText].weight+2 {
-		count += 2
-	}
-	if price.by[fromText].weight >= 4.5 {
-		count++
-		if t := r.winner(Availability); t != nil && t.best.weight > 1 {
-			count++
+		{isSureSKU || sku.shownWeight() >= quorum(SKU) && price.shownWeight() >= plausiblePrice, 1},
+		{price != nil && price.weight > price.shownWeight()+possibleWeight, 2},
+		{price.shownWeight() >= clearPrice, 1},
+		{price.shownWeight() >= clearPrice && stock != nil && stock.best.weight > lastResortWeight, 1},
+		// A product that is sold out may show its number and no price.
+		{price == nil && !r.claims.has(Availability, fromText), -1},
+		{r.cards >= leastListing && sku.shownWeight() < firmLabelWeight && price.shownWeight() < clearPrice+tieMargin, -1},
+		{!hasButton && r.address.page.Target() == "/" && r.address.canonical.Target() == "/", -1},
+		{r.saysOtherKind(blocks), -2},
+		// A price list has several prices that are as prominent as the best, each with its button. A product has one number.
+		{rivals >= leastPriceList && len(r.buttons) >= leastPriceList && !isSureSKU, -3},
+		{rivals > leastPriceList, -1},
+		{rivals > 2*leastPriceList, -1},
+	} {
+		if sign.holds {
+			total += sign.points
 		}
 	}
-	return count - r.rivalPrices(price)
+	return total
 }
 
-// rivalPrices is large on a price list or a cart, where many amounts are as prominent as the best.
+// isNumberedProduct reports whether the page's address is a product's, with a number that the text labels too.
+func (r *reading) isNumberedProduct(sku *tally) bool {
+	return sku.shownWeight() >= quorum(SKU) && sku.has(fromURL) && r.address.isProductLike()
+}
+
+// rivalPrices counts the amounts that are nearly as well supported as the best, which is one of them.
 func (r *reading) rivalPrices(best *tally) int {
-	rivals := 0
-	for _, t := range r.claims.tallies(Price) {
-		if t.weight > best.weight-1.6 {
-			rivals++
-		}
-	}
-	if rivals >= 3 && len(r.buttons) >= 3 {
-		return 3
-	}
-	return rivals / 4
+	return len(slices.DeleteFunc(r.claims.tallies(Price), func(t *tally) bool { return best == nil || t.weight <= best.weight-rivalMargin }))
 }
 
-// isCategory recognises a listing that declares itself one product, to get stars in search results.
-func (r *reading) isCategory(declared []item) bool {
+// isForSale tells a declared product from a listing, a service or a shop that declares itself one, to get stars in search results.
+func (r *reading) isForSale(declared []item, price, sku *tally) bool {
+	hasPrice := func(offer node) bool { return offer.text("price") != "" || len(offer.nodes("priceSpecification")) > 0 }
 	for _, it := range declared {
-		if it.text("sku") != "" || len(it.nodes("hasVariant")) > 0 || slices.ContainsFunc(it.offers(), func(o node) bool { return o.text("price") != "" }) {
+		if it.node.text("sku") != "" || len(it.node.nodes("hasVariant")) > 0 || slices.ContainsFunc(it.node.offers(), hasPrice) {
+			return true
+		}
+	}
+	if price == nil && sku == nil {
+		hasSign := len(r.buttons) > 0 || r.claims.winner(Availability) != nil || r.claims.winner(GTIN) != nil || r.address.isProductLike()
+		if !hasSign || r.title != nil && r.likenessToPage(declared[0].node.name()) < relatedName {
 			return false
 		}
 	}
-	price := r.winner(Price)
-	if price == nil && r.winner(SKU) == nil && r.namesPage(declared[0].name()) < 0.5 && r.title != none {
-		return true
-	}
-	return r.cards >= minListing && len(r.buttons) == 0 && (price == nil || price.by[fromText].weight < 3.5)
+	return r.cards < leastListing || len(r.buttons) > 0 || price.shownWeight() >= clearPrice && r.rivalPrices(price) < leastPriceList || sku.shownWeight() >= firmLabelWeight
 }
 
+// isErrorPage recognises a page that answers 200 to say that there is no such page.
+func (r *reading) isErrorPage(declared []item, sku *tally) bool {
+	saysSo := func(text string) bool {
+		t := vocabulary.Read(text)
+		isGone := t.Has(vocabulary.Product) && t.Has(vocabulary.Discontinued) && len(t.Words) <= longestGoneHeading
+		return t.Has(vocabulary.NotFound) || isGone || len(t.Words) > 0 && t.Words[0].Text == "404" && (len(t.Words) == 1 || t.Gap(1) != " ")
+	}
+	// A T-shirt may be called "404 Not Found".
+	if sku.shownWeight() >= firmLabelWeight || slices.ContainsFunc(declared, func(it item) bool { return r.likenessToPage(it.node.name()) >= similarName }) {
+		return false
+	}
+	texts := []string{r.meta["title"], path.Base(r.address.canonical.Path())}
+	if r.title != nil {
+		// Under a heading such as "Oops!", the next line says it.
+		below, _, _ := strings.Cut(strings.TrimSpace(r.page.Text[r.title.End:]), "\n")
+		texts = append(texts, r.title.Text())
+		if vocabulary.Read(outline.Clip(below, smallCard)).Has(vocabulary.NotFound) && len(declared) == 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(texts, saysSo)
+}
+
+// longestGoneHeading is the most words in a heading such as "This product is no longer available".
+const longestGoneHeading = 8
+
 func (r *reading) saysOtherKind(blocks []any) bool {
-	if kind := strings.ToLower(r.meta["og:type"]); kind == "product.group" || kind == "article" && len(r.buttons) == 0 {
+	hasButton := len(r.buttons) > 0
+	if kind := strings.ToLower(r.meta["og:type"]); kind == "product.group" || kind == "article" && !hasButton {
 		return true
 	}
-	for _, block := range blocks {
-		top := node{"top": block}
-		for _, n := range top.nodes("top") {
-			for _, thing := range append(n.nodes("@graph"), n) {
-				if thing.is("collectionpage", "searchresultspage", "checkoutpage", "newsarticle", "blogposting") || thing.is("article", "itemlist") && len(r.buttons) == 0 {
-					return true
-				}
+	for _, top := range (node{"blocks": blocks}).nodes("blocks") {
+		for _, n := range append(top.nodes("@graph"), top) {
+			if n.is("collectionpage", "searchresultspage", "checkoutpage", "newsarticle", "blogposting") || n.is("article", "itemlist") && !hasButton {
+				return true
 			}
 		}
 	}

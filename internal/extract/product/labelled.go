@@ -1,113 +1,106 @@
 package product
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/vocabulary"
 )
 
-var idPattern = regexp.MustCompile(`^[\p{L}\p{N}](?:[\p{L}\p{N}_./+-]*[\p{L}\p{N}])?`)
-
-var capitalsPattern = regexp.MustCompile(`^[A-Z]+$`)
-
-// measurePattern matches a size or a decade, which has digits and is no code.
-var measurePattern = regexp.MustCompile(`^\d+(?:[.x]\d+)*(?:s|g|kg|ml|mm|cm|mah|gb|rpm|pcs)$`)
+var (
+	idPattern       = regexp.MustCompile(`^[\p{L}\p{N}](?:[\p{L}\p{N}_./+-]*[\p{L}\p{N}])?`)
+	capitalsPattern = regexp.MustCompile(`^[A-Z]{3,}$`)
+	// measurePattern matches a size or a decade, which has digits and is no code.
+	measurePattern = regexp.MustCompile(`^\d+(?:[.x]\d+)*(?:s|g|kg|ml|mm|cm|mah|gb|rpm|pcs)$`)
+)
 
 // labelledValue reads what follows a label: in the same text node, in the next, or in the cell below.
-func (r *reading) labelledValue(field string, labelEnd int, caption run) string {
-	limit := min(len(r.text), labelEnd+200)
-	rest := strings.TrimPrefix(r.text[labelEnd:limit], "(s)")
-	start := limit - len(strings.TrimLeft(rest, " \t\n.:：#№°º)]）】=-–"))
-	if below := r.cellBelow(caption.element); below != none && start >= caption.end {
-		start = r.elements[below].end - len(r.textOf(below))
+func (r *reading) labelledValue(field string, label outline.Run, labelEnd int) string {
+	page := r.page.Text
+	limit := min(len(page), labelEnd+maxNotice)
+	start := limit - len(strings.TrimLeft(strings.TrimPrefix(page[labelEnd:limit], "(s)"), " \t\n.:：#№°º)]）】=-–"))
+	if below := cellBelow(label.Element); below != nil && start >= label.End {
+		start = below.End - len(below.Text())
 	}
-	if start == len(r.text) || r.text[labelEnd:start] == "-" {
+	if start == len(page) || page[labelEnd:start] == "-" {
 		return ""
 	}
-	holder := r.runAt(start)
-	text := r.text[start:max(holder.end, start)]
+	holder := r.page.RunAt(start)
+	text := page[start:max(holder.End, start)]
 	// A colon or a cell of its own sets a value apart from running text.
-	apart := holder != caption || strings.ContainsAny(r.text[labelEnd:start], ":：#")
+	isApart := holder != label || strings.ContainsAny(page[labelEnd:start], ":：#")
 	// What ends in a colon is the next label, unless a number comes before it.
 	isLabel := strings.HasSuffix(text, ":") && (field == Brand || !strings.Contains(text, " "))
-	if r.elements[holder.element].foreign || r.tag(holder.element) == "th" || isLabel || holder != caption && r.isPriceAt(start) {
+	if holder.Element.Foreign || holder.Element.Tag() == "th" || isLabel || holder != label && r.isMoneyAt(start) {
 		return ""
 	}
 	switch field {
 	case Brand:
-		if !apart || len(text) > 40 || holder != caption && r.tag(caption.element) == "a" {
+		if !isApart || len(text) > maxKey || holder != label && label.Element.Tag() == "a" {
 			return ""
 		}
 		return r.clean(Brand, text)
 	case GTIN:
-		digits := cleanGTIN(text)
-		if digits == "" {
-			digits = cleanGTIN(idPattern.FindString(text))
+		if digits := cmp.Or(cleanGTIN(text), cleanGTIN(idPattern.FindString(text))); isGTIN(digits) {
+			return digits
 		}
-		if !isGTIN(digits) {
-			return ""
-		}
-		return digits
-	}
-	sure := skuLabels.is(r.text[caption.start:labelEnd])
-	if apart && sure && len(text) >= 3 && capitalsPattern.MatchString(text) && labelAt(words(text), true).length == 0 {
-		return cleanSKU(text)
-	}
-	if inner, ok := strings.CutPrefix(text, "("); ok && apart && sure {
-		text = strings.TrimSuffix(inner, ")")
-	}
-	return labelledID(text, apart || sure && len(text) > 3)
-}
-
-// isPriceAt reports whether an amount of money starts at an offset, as it may after a label with no value.
-func (r *reading) isPriceAt(offset int) bool {
-	n, found := slices.BinarySearchFunc(r.prices, offset, func(p shownPrice, offset int) int { return p.start - offset })
-	return found && r.prices[n].sign != ""
-}
-
-// cellBelow returns the value of a column's heading in a table that has one row of values, or none.
-func (o *outline) cellBelow(heading int) int {
-	if o.tag(heading) != "th" {
-		return none
-	}
-	row := o.elements[heading].parent
-	table := o.elements[row].parent
-	if table == none || o.elements[table].parent == none {
-		return none
-	}
-	table = o.elements[table].parent
-	if o.elements[table].last-table > maxCardElements {
-		return none
-	}
-	var above, below []int
-	for i := table; i <= o.elements[table].last; i++ {
-		switch {
-		case o.tag(i) == "th" && o.elements[i].parent == row:
-			above = append(above, i)
-		case o.tag(i) == "td" && i > o.elements[row].last:
-			below = append(below, i)
-		case o.tag(i) == "td":
-			return none
-		}
-	}
-	column := slices.Index(above, heading)
-	if len(above) != len(below) || o.textOf(below[column]) == "" {
-		return none
-	}
-	return below[column]
-}
-
-func labelledID(text string, apart bool) string {
-	id := idPattern.FindString(text)
-	if apart && id != "" && len(text) <= 24 && !strings.ContainsFunc(text, unicode.IsLower) && !strings.ContainsAny(text, ":|(),€$£%") && looksLikeID(text) {
-		return cleanSKU(strings.TrimRight(text, ". "))
-	}
-	if !looksLikeID(id) || !apart && len(id) < 4 || strings.HasPrefix(text[len(id):], "%") {
 		return ""
 	}
-	if rest := text[len(id):]; !apart && len(id) == 4 && len(rest) > 1 && isLower(rest[1]) {
-		// In a sentence, it is a year or a count.
+	// After a plain label that stands alone, a code may be all letters, or in brackets.
+	isPlain := vocabulary.Read(page[label.Start:labelEnd]).Is(vocabulary.SKULabel)
+	if isApart && isPlain && capitalsPattern.MatchString(text) && labelAt(vocabulary.Read(text), 0, true).length == 0 {
+		return cleanSKU(text)
+	}
+	if inner, ok := strings.CutPrefix(text, "("); ok && isApart && isPlain {
+		text = strings.TrimSuffix(inner, ")")
+	}
+	return leadingID(text, isApart || isPlain && len(text) >= shortestID)
+}
+
+// isMoneyAt reports whether an amount of money starts at an offset, as it may after a label with no value.
+func (r *reading) isMoneyAt(offset int) bool {
+	n, found := slices.BinarySearchFunc(r.amounts, offset, func(a *amount, offset int) int { return a.start - offset })
+	return found && r.amounts[n].sign != ""
+}
+
+// cellBelow returns the value of a column's heading in a table that has one row of values, or nil.
+func cellBelow(heading *element) *element {
+	row := heading.Parent
+	if heading.Tag() != "th" || row.Parent == nil || row.Parent.Parent == nil || len(row.Parent.Parent.Subtree()) > maxBoxElements {
+		return nil
+	}
+	var above, below []*element
+	for _, e := range row.Parent.Parent.Subtree() {
+		switch {
+		case e.Tag() == "th" && e.Parent == row:
+			above = append(above, e)
+		case e.Tag() == "td" && e.Index > row.Last:
+			below = append(below, e)
+		case e.Tag() == "td":
+			return nil
+		}
+	}
+	if column := slices.Index(above, heading); len(above) == len(below) && below[column].Text() != "" {
+		return below[column]
+	}
+	return nil
+}
+
+// leadingID returns the code that a text starts with. One that is set apart may have spaces in it.
+func leadingID(text string, isApart bool) string {
+	const longestSpaced = 24
+	id := idPattern.FindString(text)
+	if isApart && id != "" && len(text) <= longestSpaced && !strings.ContainsFunc(text, unicode.IsLower) && !strings.ContainsAny(text, ":|(),€$£%") && looksLikeID(text) {
+		return cleanSKU(strings.TrimRight(text, ". "))
+	}
+	// In a sentence, a short number is a year or a count.
+	rest := text[len(id):]
+	isShort := len(id) < shortestID || len(id) == shortestID && len(rest) > 1 && isLower(rest[1])
+	if !looksLikeID(id) || !isApart && isShort || strings.HasPrefix(rest, "%") {
 		return ""
 	}
 	return cleanSKU(id)
@@ -115,11 +108,11 @@ func labelledID(text string, apart bool) string {
 
 // looksLikeID tells a code from a word or a count.
 func looksLikeID(text string) bool {
-	if strings.ContainsFunc(text, unspaced) || measurePattern.MatchString(text) {
+	if strings.ContainsFunc(text, vocabulary.IsUnspaced) || measurePattern.MatchString(text) {
 		return false
 	}
 	if strings.ContainsFunc(text, unicode.IsDigit) {
-		return len(text) >= 3 || len(text) == 2 && isUpper(text[0])
+		return len(text) >= 3 || len(text) == 2 && unicode.IsUpper(rune(text[0]))
 	}
 	return len(text) >= 3 && strings.ToUpper(text) == text && strings.ContainsAny(text, "-_")
 }

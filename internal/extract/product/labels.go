@@ -3,65 +3,53 @@ package product
 import (
 	"strings"
 	"unicode"
-)
 
-// maxLabelled bounds the text nodes that are searched for labels, in bytes.
-const maxLabelled = 2000
-
-// The weights of a number after a label, before its nearness to the product adds up to 1.5.
-const (
-	skuLabelWeight   = 3.6
-	vagueLabelWeight = 2.7
-	partLabelWeight  = 2
-	makerLabelWeight = 1.4
+	"trawl/internal/extract/product/outline"
+	words "trawl/internal/extract/vocabulary"
 )
 
 // claimLabels reads "Item no: 123" and its like, and elements whose class says what they hold.
 func (r *reading) claimLabels() {
-	for _, text := range r.runs {
-		if r.elements[text.element].foreign || text.end-text.start > maxLabelled {
+	for _, run := range r.page.Runs {
+		if run.Element.Foreign || run.End-run.Start > maxValue {
 			continue
 		}
-		all := words(r.text[text.start:text.end])
-		for i := 0; i < len(all); i++ {
-			i += max(r.claimLabel(text, all, i)-1, 0)
+		text := words.Read(r.page.Text[run.Start:run.End])
+		next := 0
+		for _, p := range text.Phrases {
+			if p.First >= next {
+				next = p.First + max(r.claimLabel(run, text, p.First), 1)
+			}
 		}
 	}
-	for i, e := range r.elements {
-		if e.foreign || r.size(i) > maxID || r.size(i) == 0 || r.tag(i) == "button" {
+	for _, e := range r.page.Elements {
+		if e.Foreign || !e.Hints.Has(outline.SKU|outline.Brand) || e.Size() > maxID || e.Tag() == "button" {
 			continue
 		}
-		c := claim{source: fromText, weight: 1.5 + 2*r.labelNearness(i)}
-		switch text := r.textOf(i); {
-		case e.hints.has(hintSKU) && !e.hints.has(hintPrice|hintName|hintStock):
-			c.value, c.origin = markedID(r.clean(SKU, text)), "visible: "+r.describe(i)
-			r.claims.add(SKU, c)
-		case e.hints.has(hintBrand) && e.hints.has(hintProduct) && !strings.ContainsAny(text, ":\n") && !brandLabels.in(text):
-			c.value, c.origin, c.weight = r.clean(Brand, text), "visible: "+r.describe(i), c.weight-1
-			r.claims.add(Brand, c)
+		weight := faintWeight + possibleWeight*r.nearProduct(e)
+		switch text := e.Text(); {
+		case e.Hints.Has(outline.SKU) && !e.Hints.Has(outline.Price|outline.Amount|outline.Name|outline.Stock):
+			r.claims.add(SKU, shownClaim(e, markedID(r.clean(SKU, text)), weight))
+		case e.Hints.HasAll(outline.Brand|outline.Product) && !strings.ContainsAny(text, ":\n") && !words.Read(text).Has(words.BrandLabel):
+			r.claims.add(Brand, shownClaim(e, r.clean(Brand, text), weight-lastResortWeight))
 		}
 	}
 }
 
-// markedID reads an element whose class names it the SKU. It may hold a label that no lexicon has.
+// markedID reads an element whose class names it the SKU. It may hold a label that the vocabulary lacks.
 func markedID(text string) string {
+	const mostWords = 4
 	parts := strings.FieldsFunc(text, func(c rune) bool { return c == ' ' || c == ':' })
-	if len(parts) == 0 || len(parts) > 4 {
+	if len(parts) == 0 || len(parts) > mostWords {
 		return ""
 	}
 	id := parts[len(parts)-1]
-	caption := text[:strings.LastIndex(text, id)]
-	if !looksLikeID(id) || strings.ContainsFunc(caption, unicode.IsDigit) || gtinLabels.in(caption) || makerLabels.in(caption) || makerWords.in(caption) {
-		return ""
-	}
-	if caption != "" && !strings.Contains(caption, ":") && !numberNouns.in(caption) {
+	label := words.Read(text[:strings.LastIndex(text, id)])
+	isLabel := label.Source == "" || strings.Contains(label.Source, ":") || label.Has(words.Number)
+	if !isLabel || !looksLikeID(id) || strings.ContainsFunc(label.Source, unicode.IsDigit) || label.Has(words.GTINLabel|words.ModelLabel|words.Maker) {
 		return ""
 	}
 	return cleanSKU(id)
-}
-
-func (r *reading) labelNearness(i int) float64 {
-	return max(r.nearness(i, r.title), 0.8*r.nearButton(i))
 }
 
 // label says what the value after it is. Its length is in words, and zero for no label.
@@ -71,87 +59,68 @@ type label struct {
 	length int
 }
 
-// labelAt finds the longest label that starts the words. Most count only where they open a phrase.
-func labelAt(all []word, opens bool) label {
-	found := label{SKU, skuLabelWeight, max(skuLabels.prefix(all), composedLabel(all))}
-	for _, kind := range [...]struct {
-		labels   lexicon
-		field    string
-		weight   float64
-		anywhere bool
-	}{
-		{gtinLabels, GTIN, 2.5, true}, {vagueLabels, SKU, vagueLabelWeight, false}, {partLabels, SKU, partLabelWeight, false},
-		{makerLabels, SKU, makerLabelWeight, false}, {brandLabels, Brand, 2, false},
+// labelAt finds the longest label that starts at a word. Most count only where they open a phrase.
+func labelAt(text words.Text, at int, opens bool) label {
+	found := label{SKU, skuLabelWeight, max(text.LengthAt(at, words.SKULabel), composedLabel(text, at))}
+	for _, other := range [...]label{
+		{GTIN, likelyWeight, text.LengthAt(at, words.GTINLabel)},
+		{SKU, vagueLabelWeight, text.LengthAt(at, words.VagueLabel)},
+		{SKU, possibleWeight, text.LengthAt(at, words.PartLabel)},
+		{SKU, modelLabelWeight, text.LengthAt(at, words.ModelLabel)},
+		{Brand, possibleWeight, text.LengthAt(at, words.BrandLabel)},
 	} {
-		if !opens && !kind.anywhere {
-			continue
+		if other.length > found.length && (opens || other.field == GTIN) {
+			found = other
 		}
-		if n := kind.labels.prefix(all); n > found.length {
-			found = label{kind.field, kind.weight, n}
-		}
+	}
+	// "Product #" is a label too.
+	rest := strings.TrimPrefix(text.Source[text.Words[at].End:], " ")
+	if found.length == 0 && opens && text.LengthAt(at, words.Product) > 0 && (strings.HasPrefix(rest, "#") || strings.HasPrefix(rest, "№")) {
+		found.length = 1
 	}
 	return found
 }
 
-// composedLabel returns the length of a label such as "Prekės ID" or "Code du produit".
-func composedLabel(all []word) int {
-	if n := productNouns.prefix(all); n > 0 && numberNouns.prefix(all[n:]) > 0 {
+// composedLabel returns the length of a label such as "Prekės ID" or "Code du produit", or zero.
+func composedLabel(text words.Text, at int) int {
+	if n := text.LengthAt(at, words.Product); n > 0 && text.LengthAt(at+n, words.Number) > 0 {
 		return n + 1
 	}
-	if n := numberNouns.prefix(all); n > 0 {
-		if n += joiningWords.prefix(all[n:]); productNouns.prefix(all[n:]) > 0 {
-			return n + 1
-		}
+	n := text.LengthAt(at, words.Number)
+	if joined := n + text.LengthAt(at+n, words.Of); n > 0 && text.LengthAt(at+joined, words.Product) > 0 {
+		return joined + 1
 	}
 	return 0
 }
 
 // claimLabel tries the labels at one word of a text node, and returns the length of the one that it found.
-func (r *reading) claimLabel(text run, all []word, at int) int {
-	line, gap := r.text[text.start:text.end], ""
-	if at > 0 {
-		gap = line[all[at-1].end:all[at].start]
-	}
+func (r *reading) claimLabel(run outline.Run, text words.Text, at int) int {
+	gap := text.Gap(at)
 	opens := at == 0 || strings.ContainsAny(gap, "|(,;•·/[–") || gap == " - " || gap == ". "
-	l := labelAt(all[at:], opens)
-	if l.length == 0 && opens && productNouns.prefix(all[at:]) > 0 && startsWithNumberSign(line[all[at].end:]) {
-		l = label{SKU, skuLabelWeight, 1}
-	}
-	if l.length == 0 {
-		return 0
-	}
+	l := labelAt(text, at, opens)
 	next := at + l.length
 	switch {
-	case l.field == SKU && namesMaker(line, all, at, next):
-		l.weight = makerLabelWeight
-	case l.weight == vagueLabelWeight && strings.Contains(line, "%"):
+	case l.length == 0:
+		return 0
+	case l.field == SKU && (text.Precedes(at, words.Maker) && !strings.ContainsAny(gap, ":|,") || text.LengthAt(next, words.Maker) > 0):
+		l.weight = modelLabelWeight
+	case l.weight == vagueLabelWeight && strings.Contains(text.Source, "%"):
 		// "Code: SAVE10 for 10% off" is a voucher.
 		return l.length
 	case !opens:
-		l.weight -= 0.8
+		l.weight -= midSentencePenalty
 	}
-	end := text.start + all[next-1].end
-	value := r.labelledValue(l.field, end, text)
-	if value == "" && l.weight > 3 && next < len(all) && !isLower(line[all[next].start]) && strings.HasPrefix(line[all[next].end:], ":") {
-		// The shop's name may end the label: "Item number Acme: 123".
-		value, l.weight = r.labelledValue(l.field, text.start+all[next].end, text), l.weight-1.2
+	end := run.Start + text.Words[next-1].End
+	value := r.labelledValue(l.field, run, end)
+	if value == "" && l.weight == skuLabelWeight && next < len(text.Words) {
+		// The shop's name may end the label.
+		if name := text.Words[next]; !isLower(text.Source[name.Start]) && strings.HasPrefix(text.Source[name.End:], ":") {
+			value, l.weight = r.labelledValue(l.field, run, run.Start+name.End), l.weight-longLabelPenalty
+		}
 	}
 	r.claims.add(l.field, claim{
-		source: fromText, value: value, weight: l.weight + 1.5*r.labelNearness(text.element),
-		origin: `visible: after "` + r.text[text.start+all[at].start:end] + `"`,
+		source: fromText, value: value, weight: l.weight + labelNearnessWeight*r.nearProduct(run.Element),
+		origin: `visible: after "` + r.page.Text[run.Start+text.Words[at].Start:end] + `"`,
 	})
 	return l.length
-}
-
-func startsWithNumberSign(text string) bool {
-	text = strings.TrimPrefix(text, " ")
-	return strings.HasPrefix(text, "#") || strings.HasPrefix(text, "№")
-}
-
-// namesMaker reports whether a word for the maker stands right before or after a label.
-func namesMaker(line string, all []word, at, next int) bool {
-	if at > 0 && !strings.ContainsAny(line[all[at-1].end:all[at].start], ":|,") && makerWords.ends(line[all[max(at-2, 0)].start:all[at].start]) {
-		return true
-	}
-	return makerWords.prefix(all[next:]) > 0
 }

@@ -2,7 +2,13 @@ package product
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+
+	"golang.org/x/net/html"
+
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/tree"
 )
 
 // shownText is a property's value as people read it, in the page's locale.
@@ -11,133 +17,112 @@ type shownText string
 // microdataItems reads microdata and RDFa, which differ only in their attributes' names.
 func (r *reading) microdataItems() []item {
 	var items []item
-	for i := 0; i < len(r.elements) && len(items) < maxItems; i++ {
-		if !r.opensScope(i) {
+	for i := 0; i < len(r.page.Elements) && len(items) < maxItems; i++ {
+		e := r.page.Elements[i]
+		if !opensScope(e) {
 			continue
 		}
-		kind := node{"@type": r.types(i)}
-		if leadsAway(r.property(i)) && !r.contains(i, r.title) || kind.is("itemlist") && !r.contains(i, r.title) {
-			i = r.elements[i].last
-			continue
+		switch kind := typeOf(e); {
+		case (leadsAway(property(e)) || kind.is("itemlist")) && !e.Contains(r.title):
+			i = e.Last
+		case kind.isProduct() || kind.is("book"):
+			it := item{node: scope(e), source: fromMicrodata, syntax: "microdata", element: e, place: i}
+			if e.Attr("typeof") != "" {
+				it.syntax = "RDFa"
+			}
+			// Plug-ins append the product's markup to the footer.
+			if it.node.isProduct() && (!e.Foreign || r.likenessToPage(it.node.name()) >= sameName) {
+				items = append(items, it)
+			}
+			i = e.Last
 		}
-		if !kind.isProduct() && !kind.is("book") {
-			continue
-		}
-		it := item{node: r.scope(i), source: fromMicrodata, syntax: "microdata", element: i, place: i}
-		if r.attr(i, "typeof") != "" {
-			it.syntax = "RDFa"
-		}
-		// Plug-ins append the product's markup to the footer.
-		if it.isProduct() && (!r.elements[i].foreign || r.namesPage(it.name()) >= 0.9) {
-			items = append(items, it)
-		}
-		i = r.elements[i].last
 	}
 	return items
 }
 
-func (o *outline) opensScope(i int) bool {
-	for _, a := range o.elements[i].node.Attr {
-		if a.Key == "itemscope" || a.Key == "itemtype" || a.Key == "typeof" {
-			return true
-		}
-	}
-	return false
+func opensScope(e *element) bool {
+	return slices.ContainsFunc(e.Node.Attr, func(a html.Attribute) bool { return a.Key == "itemscope" || a.Key == "itemtype" || a.Key == "typeof" })
 }
 
-func (o *outline) types(i int) []any {
+// typeOf returns a node that has only the types of an element's item.
+func typeOf(e *element) node {
 	var types []any
-	for name := range strings.FieldsSeq(o.attr(i, "itemtype") + " " + o.attr(i, "typeof")) {
+	for name := range strings.FieldsSeq(e.Attr("itemtype") + " " + e.Attr("typeof")) {
 		types = append(types, name)
 	}
-	return types
+	return node{"@type": types}
 }
 
-func (o *outline) property(i int) string {
-	if name := o.attr(i, "itemprop"); name != "" {
-		return name
-	}
+func property(e *element) string {
 	// OpenGraph uses RDFa's attribute, and is read apart.
-	if name := o.attr(i, "property"); !strings.HasPrefix(name, "og:") && !strings.HasPrefix(name, "product:") {
-		return name
+	if name := e.Attr("property"); !strings.HasPrefix(name, "og:") && !strings.HasPrefix(name, "product:") {
+		return cmp.Or(e.Attr("itemprop"), name)
 	}
-	return ""
+	return e.Attr("itemprop")
 }
 
 // scope reads the properties of the item that an element opens.
-func (r *reading) scope(at int) node {
-	n := node{"@type": r.types(at)}
-	add := func(name string, value any) {
-		list, _ := n[name].([]any)
-		n[name] = append(list, value)
-	}
-	for i := at + 1; i <= r.elements[at].last; i++ {
-		names, opens := r.property(i), r.opensScope(i)
-		if names == "" && opens && (node{"@type": r.types(i)}).is("offer", "aggregateoffer") || names == "" && opens && r.attr(r.elements[i].parent, "rel") == "schema:offers" {
+func scope(owner *element) node {
+	n, inside := typeOf(owner), owner.Subtree()
+	for i := 1; i < len(inside); i++ {
+		e := inside[i]
+		names, opens := property(e), opensScope(e)
+		if names == "" && opens && (typeOf(e).is("offer", "aggregateoffer") || e.Parent.Attr("rel") == "schema:offers") {
 			names = "offers"
 		}
-		if names != "" && r.elements[i].foreign == r.elements[at].foreign && !r.isStruckPrice(i, names) {
-			var value any
-			if opens {
-				value = map[string]any(r.scopeOrText(i))
-			} else {
-				value = r.propertyValue(i)
-			}
-			for name := range strings.FieldsSeq(names) {
-				add(shortName(name), value)
-			}
-		}
 		if opens {
-			i = r.elements[i].last
+			i += e.Last - e.Index
+		}
+		if names == "" || e.Foreign != owner.Foreign || isStruckPrice(e) {
+			continue
+		}
+		value := propertyValue(e)
+		if opens {
+			// An item without properties, as a brand often is, goes by its text.
+			if inner := scope(e); len(inner) > 1 {
+				value = map[string]any(inner)
+			}
+		}
+		for name := range strings.FieldsSeq(names) {
+			list, _ := n[shortName(name)].([]any)
+			n[shortName(name)] = append(list, value)
 		}
 	}
 	return n
 }
 
-// scopeOrText names an item by its text when it has no properties, as brands often don't.
-func (r *reading) scopeOrText(i int) node {
-	n := r.scope(i)
-	if len(n) == 1 {
-		n["name"] = r.propertyValue(i)
-	}
-	return n
-}
-
-func (r *reading) isStruckPrice(i int, name string) bool {
-	if name != "price" || r.attr(i, "content") != "" {
+func isStruckPrice(e *element) bool {
+	if property(e) != "price" || e.Attr("content") != "" {
 		return false
 	}
-	h := r.elements[i].hints | r.elements[r.elements[i].parent].hints
-	if r.elements[i].last > i && r.size(i+1) == r.size(i) {
-		h |= r.elements[i+1].hints
-	}
-	return h.has(hintOld)
+	inside := e.Subtree()
+	return e.NearHints().Has(outline.Old) || len(inside) > 1 && inside[1].Size() == e.Size() && inside[1].Hints.Has(outline.Old)
 }
 
-func (o *outline) propertyValue(i int) any {
-	if value := cmp.Or(o.attr(i, "content"), o.attr(i, "value"), o.attr(i, "resource")); value != "" {
+func propertyValue(e *element) any {
+	if value := cmp.Or(e.Attr("content"), e.Attr("value"), e.Attr("resource"), tree.ImageSource(e.Node)); value != "" {
 		return value
 	}
-	if href := o.attr(i, "href"); href != "" && (o.size(i) == 0 || o.property(i) == "url" || strings.Contains(href, "schema.org")) {
+	if href := e.Attr("href"); href != "" && (e.Size() == 0 || property(e) == "url" || property(e) == "image" || strings.Contains(href, "schema.org")) {
 		return href
 	}
-	return shownText(o.textOf(i))
+	return shownText(e.Text())
 }
 
 // claimLooseProperties reads the properties that a broken template left outside any product.
 func (r *reading) claimLooseProperties() {
 	fields := map[string]string{"price": Price, "priceCurrency": Currency, "sku": SKU, "productID": SKU, "availability": Availability, "gtin13": GTIN}
-	for i, e := range r.elements {
-		name := r.attr(i, "itemprop")
+	for _, e := range r.page.Elements {
+		name := e.Attr("itemprop")
 		field := fields[name]
-		if field == "" || e.foreign || r.claims.has(field, fromMicrodata) || r.isStruckPrice(i, name) {
+		if field == "" || e.Foreign || r.claims.has(field, fromMicrodata) || isStruckPrice(e) {
 			continue
 		}
-		n := node{name: r.propertyValue(i)}
+		n := node{name: propertyValue(e)}
 		value := r.clean(field, n.text(name))
 		if field == Price {
-			value = r.amountAt(n, name, "")
+			value = r.priceIn(n, name, "")
 		}
-		r.claims.add(field, claim{source: fromMicrodata, value: value, weight: 3, origin: "microdata " + name})
+		r.claims.add(field, claim{source: fromMicrodata, value: value, weight: sureWeight, origin: "microdata " + name})
 	}
 }

@@ -1,6 +1,12 @@
 package product
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/vocabulary"
+)
 
 // link is the address that a product or its first offer gives.
 func (n node) link() string {
@@ -34,6 +40,12 @@ func (r *reading) describeProduct(p Product, n node, origin string) {
 	read(Name, "name")
 	read(Brand, "brand", "manufacturer")
 	read(GTIN, "gtin", "gtin13", "gtin14", "gtin12", "gtin8", "isbn", "ean")
+	for _, image := range n.nodes("image") {
+		p.fill(Image, r.clean(Image, cmp.Or(image.text("contentUrl"), image.text("url"))), origin+".image")
+	}
+	if len(n.nodes("image")) == 0 {
+		read(Image, "image")
+	}
 }
 
 // describeOffer reads the terms of an offer.
@@ -42,27 +54,55 @@ func (r *reading) describeOffer(p Product, offer node, origin string) {
 		p.fill(Currency, r.clean(Currency, offer.text(property)), origin+"."+property)
 	}
 	p.fill(Availability, r.clean(Availability, offer.text("availability")), origin+".availability")
-	p.fill(Price, r.amountAt(offer, "price", p.Values[Currency]), origin+".price")
+	p.fill(Price, r.priceIn(offer, "price", p.Values[Currency]), origin+".price")
 	for _, spec := range offer.nodes("priceSpecification") {
-		kind := strings.ToLower(shortName(spec.text("priceType")))
-		conditional := len(spec.values("validForMemberTier"))+len(spec.values("billingDuration")) > 0
-		if kind != "" && kind != "saleprice" || conditional || spec.is("deliverychargespecification", "paymentchargespecification") {
-			continue
-		}
 		p.fill(Currency, r.clean(Currency, spec.text("priceCurrency")), origin+".priceSpecification.priceCurrency")
-		p.fill(Price, r.amountAt(spec, "price", p.Values[Currency]), origin+".priceSpecification.price")
+		for _, part := range append(spec.nodes("priceSpecification"), spec) {
+			if field := specifiedField(part); field != "" {
+				p.fill(field, r.priceIn(part, "price", p.Values[Currency]), origin+".priceSpecification.price")
+			}
+		}
 	}
-	p.fill(Price, r.amountAt(offer, "lowPrice", p.Values[Currency]), origin+".lowPrice")
+	p.fill(Price, r.priceIn(offer, "lowPrice", p.Values[Currency]), origin+".lowPrice")
 }
 
-func (r *reading) amountAt(n node, property, code string) string {
-	text := squeeze(clip(n.text(property), 200))
-	if values := n.values(property); len(values) > 0 {
-		if _, shown := values[0].(shownText); shown {
-			return r.readShownAmount(text, code)
+// specifiedField says which price a priceSpecification gives. It returns "" for a charge, an instalment or a member's price.
+func specifiedField(spec node) string {
+	has := func(property string) bool { return len(spec.values(property)) > 0 }
+	kind := bare(shortName(spec.text("priceType")))
+	switch {
+	case slices.ContainsFunc([]string{"validForMemberTier", "billingDuration", "priceComponentType"}, has),
+		spec.is("deliverychargespecification", "paymentchargespecification"):
+		return ""
+	case slices.Contains([]string{"listprice", "strikethroughprice", "msrp", "srp", "regularprice"}, kind):
+		return ListPrice
+	case kind != "" && kind != "saleprice":
+		return ""
+	case isPerMeasure(spec):
+		return UnitPrice
+	}
+	return Price
+}
+
+// isPerMeasure reports whether a price is for a weight, a volume or a length. C62, H87 and EA are the codes for one piece.
+func isPerMeasure(spec node) bool {
+	for _, quantity := range append(spec.nodes("referenceQuantity"), spec) {
+		unit := cmp.Or(quantity.text("unitCode"), quantity.text("unitText"))
+		if unit != "" && !slices.Contains([]string{"C62", "H87", "EA"}, unit) && !vocabulary.Read(unit).Is(vocabulary.Piece) {
+			return true
 		}
 	}
-	return r.readDeclaredAmount(text, code)
+	return false
+}
+
+func (r *reading) priceIn(n node, property, code string) string {
+	text := outline.Squeeze(outline.Clip(n.text(property), maxPriceBox))
+	if values := n.values(property); len(values) > 0 {
+		if _, shown := values[0].(shownText); shown {
+			return r.readShownPrice(text, code)
+		}
+	}
+	return r.readDeclaredPrice(text, code)
 }
 
 // describeItem reads a product together with its first offer that has a price, or
@@ -79,7 +119,7 @@ func (r *reading) describeItem(n node, origin string) Product {
 			chosen = terms
 		}
 	}
-	p.inherit(chosen, Price, Currency, Availability)
+	p.inherit(chosen, Price, ListPrice, UnitPrice, Currency, Availability)
 	for _, offer := range n.nodes("offers") {
 		r.describeOffer(p, offer, origin+".offers")
 	}

@@ -1,201 +1,218 @@
 package product
 
-import "strings"
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
 
-// maxPrices bounds the amounts that are read from the visible text.
-const maxPrices = 3000
-
-// shownPrice is an amount of money in the page's text.
-type shownPrice struct {
-	digits, sign string
-	// start and end include the sign.
-	start, end int
-	element    int
-}
-
-func (r *reading) findPrices() {
-	for from := 0; len(r.prices) < maxPrices; {
-		skip := strings.IndexAny(r.text[from:], "0123456789")
-		if skip < 0 {
-			return
-		}
-		start := from + skip
-		digits := amountPattern.FindString(r.text[start:min(len(r.text), start+32)])
-		from = start + len(digits)
-		if p, ok := r.priceAt(start, digits); ok {
-			r.prices = append(r.prices, p)
-			from = p.end
-		}
-	}
-}
-
-// priceAt accepts a number that has a currency sign, or stands alone in an element marked as a price.
-func (r *reading) priceAt(start int, digits string) (shownPrice, bool) {
-	p := shownPrice{digits: digits, start: start, end: start + len(digits), element: r.runAt(start).element}
-	marked := r.markedAsPrice(p.element)
-	blank := " \t"
-	if marked {
-		blank += "\n"
-	}
-	taken := 0
-	if len(r.prices) > 0 {
-		taken = r.prices[len(r.prices)-1].end
-	}
-	before := strings.TrimRight(r.text[max(taken, start-2*maxSign):start], blank)
-	after := r.text[p.end:]
-	for _, dash := range [...]string{",-", ".-", ",–", ".–", ",—"} {
-		after = strings.TrimPrefix(after, dash)
-	}
-	dashed := len(after) < len(r.text)-p.end
-	after = strings.TrimLeft(after, blank)
-	leading, trailing := currencyBefore(before), currencyAt(after)
-	leadStart := max(taken, start-2*maxSign) + len(before) - len(leading)
-
-	if !r.inOneBox(leadStart, start) {
-		leading = ""
-	}
-	if !r.inOneBox(start, len(r.text)-len(after)) {
-		trailing = ""
-	}
-
-	switch {
-	case strings.HasPrefix(after, "%"):
-		return p, false
-	case leading == "" && r.inPence(p):
-		p.digits, p.sign, p.end = "0."+strings.Repeat("0", 2-len(digits))+digits, "£", p.end+1
-	case names(trailing, leading) && r.text[p.end] == ' ':
-		p.sign, p.start, p.end = trailing, leadStart, len(r.text)-len(after)+len(trailing)
-	case leading != "" && (trailing == "" || leadStart+len(leading) == start || r.bindsTighter(p.element, leadStart, len(r.text)-len(after))):
-		p.sign, p.start = leading, leadStart
-		if code := currencyBefore(strings.TrimSuffix(r.text[max(taken, leadStart-maxSign):leadStart], " ")); names(code, leading) {
-			p.sign = code
-		}
-	case trailing != "":
-		end := len(r.text) - len(after) + len(trailing)
-		if rest := r.text[end:]; len(rest) > 0 && isDigit(rest[0]) && strings.HasPrefix(r.text[p.end:], " ") && r.tag(r.runAt(end).element) != "sup" {
-			// In "2 $15" the sign is the next number's.
-			return p, false
-		}
-		p.sign, p.end = trailing, end
-		r.addTrailingCents(&p)
-	default:
-		return p, dashed || marked && r.standsAsPrice(p, taken)
-	}
-	return p, start == 0 || p.start < start || !isLower(r.text[start-1]) && !isUpper(r.text[start-1])
-}
-
-// inPence recognises "85p". Elsewhere than in English, that letter may be the rouble's.
-func (r *reading) inPence(p shownPrice) bool {
-	rest, ok := strings.CutPrefix(r.text[p.end:], "p")
-	return ok && len(p.digits) <= 2 && !joined("p", rest) && strings.HasPrefix(r.pageLanguage(), "en") && r.markedAsPrice(p.element)
-}
-
-// bindsTighter reports whether the text at offset a shares a smaller box with an
-// element than that at b does. Between two signs, a number takes its own.
-func (r *reading) bindsTighter(i, a, b int) bool {
-	first := r.runAt(a).element
-	return first == i || r.common(i, first) > r.common(i, r.runAt(b).element)
-}
-
-// standsAsPrice tells a price without a sign from a count or a rating in the same box.
-func (r *reading) standsAsPrice(p shownPrice, from int) bool {
-	if r.runAt(p.start).end <= p.end+2 && priceLabels.ends(r.text[max(from, p.start-30):p.start]) {
-		return true
-	}
-	e := r.elements[p.element]
-	text := r.textOf(p.element)
-	named := (e.hints | r.elements[max(e.parent, 0)].hints).has(hintPrice)
-	return len(text) <= len(p.digits)+2 && !strings.ContainsAny(text, "()x") && (named || len(p.digits) > 3)
-}
-
-// inOneBox reports whether two offsets are on one line, or in a box that holds little else.
-func (r *reading) inOneBox(a, b int) bool {
-	return !strings.Contains(r.text[a:b], "\n") || r.size(r.common(r.runAt(a).element, r.runAt(b).element)) < 32
-}
-
-// addTrailingCents reads the French way: 19€99.
-func (r *reading) addTrailingCents(p *shownPrice) {
-	if p.sign != "€" || endsInCents([]byte(p.digits)) {
-		return
-	}
-	rest := r.text[p.end:]
-	if len(rest) > 1 && rest[0] == ' ' && r.runAt(p.end+1).start == p.end+1 {
-		rest = rest[1:]
-	}
-	rest = strings.TrimPrefix(rest, ",")
-	cents := amountPattern.FindString(rest[:min(len(rest), 8)])
-	if len(cents) != 2 || !strings.HasPrefix(rest, cents) {
-		return
-	}
-	if next := strings.TrimPrefix(rest[2:], " "); !strings.HasPrefix(next, "%") && !strings.HasPrefix(next, "€") {
-		p.digits += string(centsMark) + cents
-		p.end = len(r.text) - len(rest) + 2
-	}
-}
-
-func (r *reading) markedAsPrice(i int) bool {
-	for up := 0; i != none && up < 4 && (up == 0 || r.size(i) < 200); i, up = r.elements[i].parent, up+1 {
-		if r.elements[i].hints.has(hintPrice) {
-			return true
-		}
-	}
-	return false
-}
-
-// Weights of a shown price, on the scale where JSON-LD has 5.
-const (
-	// seenWeight is for any amount that is on the page and so confirms a declared price.
-	seenWeight = 1.5
-	// struckWeight counts against a declared price that the page shows only as the old one.
-	struckWeight = -3
+	"trawl/internal/extract/number"
+	"trawl/internal/extract/product/outline"
 )
 
+// claimShownPrices claims each amount that could be the price, by how prominent it is.
 func (r *reading) claimShownPrices() {
-	first := true
-	for n, p := range r.prices {
-		e := r.elements[p.element]
-		code := r.currencyOf(p.sign)
-		value := r.readAmount(p.digits, code)
-		if value == "" || e.foreign {
+	r.assignRoles()
+	places := map[string]int{}
+	for n, a := range r.amounts {
+		if a.isCandidate() && a.role.isPrimary() && (n == 0 || !r.isRepeat(n)) {
+			places[canonical(Price, a.value)]++
+		}
+	}
+	isFirst := true
+	for _, a := range r.amounts {
+		if !a.isCandidate() {
 			continue
 		}
-		c := claim{source: fromText, value: value, sign: p.sign, origin: "visible: " + r.describe(p.element)}
-		switch role := r.roleOf(n); role {
-		case old:
-			c.weight = struckWeight
-		case extra:
-			continue
-		default:
-			c.weight = r.priceWeight(p, role)
-			if first && role != secondary && !e.hidden && p.element >= r.title && c.weight >= 2.5 {
-				c.weight++
-				first = false
-			}
-			c.weight = max(c.weight, seenWeight)
+		a.weight = r.prominence(a)
+		if isFirst && a.role.isPrimary() && !a.element.Hidden && (r.title == nil || a.start >= r.title.Start) && a.weight >= quorum(Price) {
+			a.weight += firstAmountWeight
+			isFirst = false
 		}
-		r.claims.add(Price, c)
+		a.weight += repeatWeight * float64(min(max(places[canonical(Price, a.value)]-1, 0), maxRepeats))
+		r.claims.add(Price, a.claim(max(a.weight, faintWeight)))
 	}
 }
 
-func (r *reading) priceWeight(p shownPrice, role role) float64 {
-	weight := 2.5*r.nearness(p.element, r.title) + 1.2*r.nearButton(p.element)
-	if r.markedAsPrice(p.element) {
-		weight += 1.3
-	}
-	if p.sign != "" {
-		weight += 0.7
-	}
-	switch role {
-	case current:
-		weight += 0.8
-	case secondary:
-		weight -= 0.4
-	}
-	if r.elements[p.element].hidden {
-		weight -= 1.5
-	}
-	if text := r.runAt(p.start); text.end-text.start > p.end-p.start+40 {
-		weight -= 1.5
+func (a *amount) isCandidate() bool {
+	return !a.element.Foreign && a.role < old && (a.value != "" || a.isAmbiguous)
+}
+
+func (a *amount) claim(weight float64) claim {
+	c := shownClaim(a.element, a.value, weight)
+	c.amount = a
+	return c
+}
+
+func (r *reading) prominence(a *amount) float64 {
+	const longestCaption = 40 // With more text around it, an amount is part of a sentence.
+	run := r.page.RunAt(a.start)
+	weight := titleNearnessWeight*nearness(a.element, r.title) + buttonNearnessWeight*r.nearButton(a.element)
+	for _, signal := range [...]struct {
+		holds  bool
+		weight float64
+	}{
+		{isMarked(a.element, outline.Price|outline.Amount), markedPriceWeight},
+		{a.sign != "", signWeight},
+		{a.role == current || a.role == gross, currentWeight},
+		{!a.role.isPrimary(), -secondaryPenalty},
+		{a.element.Hidden, -hiddenPenalty},
+		{run.End-run.Start > a.end-a.start+longestCaption, -prosePenalty},
+	} {
+		if signal.holds {
+			weight += signal.weight
+		}
 	}
 	return weight
+}
+
+// verdict is the outcome of choosing a price. With neither a choice nor a doubt, the page has no price.
+type verdict struct {
+	chosen *tally
+	doubt  *Doubt
+	// overrules is set where the markup declares a price that was not believed.
+	overrules bool
+}
+
+// choosePrice believes a declared price that the page shows. If it shows another instead,
+// there must be a reason to believe that one, or there is no price.
+func (r *reading) choosePrice() verdict {
+	declared := slices.DeleteFunc(r.claims.tallies(Price), func(t *tally) bool { return !t.isDeclared() })
+	if len(declared) == 0 {
+		return r.chooseUndeclaredPrice()
+	}
+	best, lead := declared[0], r.claims.mostShown(Price)
+	if !r.isShown(best) {
+		if i := slices.IndexFunc(declared, func(t *tally) bool { return t.shownWeight() >= plausiblePrice }); i >= 0 {
+			best = declared[i]
+		}
+	}
+	switch isShown, isClear := r.isShown(best), lead != best && lead.shownWeight() >= clearPrice; {
+	case isShown && isClear && r.isSuperseded(best, lead):
+		return verdict{chosen: lead, overrules: true}
+	case isShown:
+		return verdict{chosen: best}
+	case isClear && r.explains(lead, best):
+		return verdict{chosen: lead, overrules: true}
+	case lead.shownWeight() >= prominentPrice && lead.by[fromText].amount.role.isPrimary() && lead.amount() > largestAddOn*best.amount():
+		return disagreement(best.best, lead.by[fromText])
+	}
+	for _, rival := range declared {
+		if r.contradicts(rival, best) {
+			return disagreement(best.best, rival.best)
+		}
+	}
+	return verdict{chosen: best}
+}
+
+// largestAddOn is the share of a declared price below which a shown amount is taken for a service or a fee, and casts no doubt.
+const largestAddOn = 0.25
+
+// chooseUndeclaredPrice takes the amount that the text, the scripts and the attributes support most.
+func (r *reading) chooseUndeclaredPrice() verdict {
+	best, lead := r.claims.winner(Price), r.claims.mostShown(Price)
+	for _, a := range r.amounts {
+		if a.isAmbiguous && a.weight >= max(lead.shownWeight(), quorum(Price)) && (best == nil || best.has(fromText) || !r.isShown(best)) {
+			return verdict{doubt: &Doubt{number.ErrAmbiguous, r.page.Text[a.start:a.end]}}
+		}
+	}
+	switch {
+	case best == nil:
+		return verdict{}
+	case !r.isShown(best) && lead.shownWeight() >= clearPrice:
+		// A script's number may be in cents, without tax, or another product's.
+		return verdict{chosen: lead}
+	case best.weight < plausiblePrice && best.has(fromText):
+		if all := r.claims.tallies(Price); len(all) > 1 && best.weight-all[1].weight < tieMargin {
+			return disagreement(best.best, all[1].best)
+		}
+	}
+	return verdict{chosen: best}
+}
+
+func disagreement(a, b claim) verdict {
+	return verdict{overrules: true, doubt: &Doubt{ErrDisagree, fmt.Sprintf("%s (%s) or %s (%s)", a.value, a.origin, b.value, b.origin)}}
+}
+
+// isShown reports whether the page shows a price anywhere, in any spelling.
+func (r *reading) isShown(t *tally) bool {
+	return t.has(fromText) || r.shows(t.best.value) || r.spells(t.best.value)
+}
+
+// isSuperseded reports whether the page shows a declared price only as the old one beside a lower, or as the net one beside the gross.
+func (r *reading) isSuperseded(declared, lead *tally) bool {
+	const highestTax = 1.28
+	roles := map[role]bool{}
+	for _, a := range r.amounts {
+		if !a.element.Foreign && !a.element.Hidden && a.role != extra && canonical(Price, a.value) == canonical(Price, declared.best.value) {
+			roles[a.role] = true
+		}
+	}
+	ratio := lead.amount() / declared.amount()
+	return len(roles) == 1 && lead.by[fromText].amount.role <= net && (roles[old] && ratio < 1 || roles[net] && 1 < ratio && ratio < highestTax)
+}
+
+// explains reports whether there is a reason why the page shows one price and declares another.
+func (r *reading) explains(lead, declared *tally) bool {
+	shown := lead.by[fromText].amount
+	code, declaredCode := r.currencyOf(shown.sign), r.claims.winner(Currency)
+	isBacked := func(t *tally) bool { return t.has(fromScript) || t.has(fromAttribute) }
+	switch {
+	case canonical(Price, number.FromCents(declared.best.value)) == canonical(Price, shown.value):
+		// The markup is in cents.
+	case !shown.role.isPrimary() && shown.role != regular:
+		return false
+	case addsTax(declared.best.value, shown.value):
+	case math.Round(declared.amount()) == lead.amount() && lead.amount() >= leastRounded:
+	case code != "" && declaredCode != nil && code != declaredCode.best.value:
+		// The page converts its prices.
+	case strings.HasSuffix(declared.best.origin, ".lowPrice") && lead.amount() > declared.amount() && lead.shownWeight() >= prominentPrice:
+		// The page shows one of a range.
+	case isBacked(lead) && !isBacked(declared):
+	default:
+		// A price beside a struck one is that of a sale which the markup has missed.
+		return lead.amount() < declared.amount() && slices.ContainsFunc(r.beside(shown), func(a *amount) bool {
+			return a.role == old && asFloat(a.value) >= declared.amount()
+		})
+	}
+	return true
+}
+
+// leastRounded is the price from which shops leave out the cents. Below it, they are more likely set apart.
+const leastRounded = 100
+
+// contradicts reports whether two kinds of markup each declare a price of their own, and nothing backs the first more.
+func (r *reading) contradicts(rival, best *tally) bool {
+	support := 0
+	for from := range sourceCount {
+		switch {
+		case best.has(from) && rival.has(from):
+			// One source lists both, so they are two offers.
+			return false
+		case best.has(from):
+			support++
+		case rival.has(from):
+			support--
+		}
+	}
+	isRange := strings.HasSuffix(best.best.origin, ".lowPrice") || strings.HasSuffix(rival.best.origin, ".lowPrice")
+	// A meta tag often lacks the tax.
+	return support <= 0 && !isRange && !addsTax(rival.best.value, best.best.value) && len(r.claims.tallies(Currency)) <= 1
+}
+
+// beside returns the product's amounts that stand near one.
+func (r *reading) beside(a *amount) []*amount {
+	return slices.DeleteFunc(slices.Clone(r.amounts), func(other *amount) bool {
+		return other.element.Foreign || other.element.Hidden || other.end < a.start-maxNotice || other.start > a.end+maxNotice
+	})
+}
+
+func (t *tally) amount() float64 { return asFloat(t.best.value) }
+
+// spelling returns the claim that words a price best. A computed price such as 71.910401 is better as it is shown.
+func (t *tally) spelling() claim {
+	if _, decimals, _ := strings.Cut(t.best.value, "."); len(decimals) > 3 && t.has(fromText) {
+		return t.by[fromText]
+	}
+	return t.best
 }

@@ -1,17 +1,24 @@
 // Package product finds the product on a shop's page without selectors.
 //
-// Each source (schema.org markup, meta tags, embedded JSON, attributes, the
-// visible text) makes weighted claims. For each field, the value that the most
-// weight agrees on wins, if it has enough.
+// Find works in three steps. It finds the page's layout: the title, the buy buttons, the
+// amounts of money, and the regions that are about other products. Then each signal makes
+// weighted claims. Last, each field is settled: price.go, sku.go and stock.go have rules
+// of their own, and for the other fields the best supported value wins.
+//
+// The weights are in weights.go, the words of each language in package vocabulary, and
+// the meanings of class names in package outline.
 package product
 
 import (
+	"errors"
+
 	"golang.org/x/net/html"
 
+	"trawl/internal/extract/product/outline"
 	"trawl/internal/web/weburl"
 )
 
-// The keys of Product.Values and Product.Origins.
+// The fields of a product.
 const (
 	SKU          = "sku"
 	Name         = "name"
@@ -20,7 +27,13 @@ const (
 	Availability = "availability"
 	Brand        = "brand"
 	GTIN         = "gtin"
+	ListPrice    = "list_price"
+	UnitPrice    = "unit_price"
+	Image        = "image"
 )
+
+// ErrDisagree is the reason for giving no price where nothing settles which of two is right.
+var ErrDisagree = errors.New("sources disagree")
 
 // Page is a parsed page. Find does not change Doc.
 type Page struct {
@@ -35,33 +48,51 @@ type Product struct {
 	// ID is the SKU, else the GTIN, else the page's canonical path and query.
 	// The products of one page have distinct IDs.
 	ID string
-	// Values lacks the fields that are unknown. A price is a JSON number.
+	// Values lacks the fields that are unknown. A price is a JSON number, and an image's address is as the page wrote it.
 	Values map[string]string
 	// Origins says where each value came from.
 	Origins map[string]string
+	// Doubt says why there is no price although the page has candidates. It is nil otherwise.
+	Doubt *Doubt
 }
+
+// Doubt is the reason for withholding a price.
+type Doubt struct {
+	// Reason is ErrDisagree or number.ErrAmbiguous.
+	Reason error
+	// Candidates names the values in question, and where they are.
+	Candidates string
+}
+
+type element = outline.Element
 
 // reading is what is known so far about one page.
 type reading struct {
-	*outline
+	page    *outline.Page
 	locale  string
-	address address
 	meta    metaTags
-	// title is the element that names the product, or none.
-	title int
-	// titles are the names that the page gives itself.
-	titles []wordSet
-	// buttons are the buy buttons outside cards and other foreign regions.
-	buttons []int
-	prices  []shownPrice
-	// shown holds the values of prices, once they are asked for.
-	shown map[string]bool
+	address address
+
+	// title is the element that names the product, or nil.
+	title *element
+	// names are the names that the page gives itself.
+	names []wordSet
+	// buttons are the buy buttons outside foreign regions.
+	buttons []*element
 	// cards counts the teasers of other products.
 	cards int
-	style numberStyle
-	// currencies are those of the countries that the page points to.
-	currencies []string
-	claims     ballot
+
+	// amounts are the amounts of money in the page's text, in order, and shown holds their values.
+	amounts []*amount
+	shown   map[string]bool
+	// decimalMark is the one that most amounts have, or zero if they don't show it.
+	decimalMark byte
+	// localCurrencies are those of the countries that the page points to.
+	localCurrencies []string
+
+	claims ballot
+	// soldOut is the first plain notice that the product is out of stock. Its value is empty if there is none.
+	soldOut claim
 }
 
 // Find returns the page's main product and then its variants. A page that is
@@ -70,37 +101,65 @@ func Find(p Page) []Product {
 	if p.Doc == nil {
 		return nil
 	}
-	r := &reading{outline: newOutline(p.Doc), locale: p.Locale, claims: newBallot()}
-	r.meta = r.readMeta()
+	r := &reading{page: outline.New(p.Doc), locale: p.Locale, claims: newBallot()}
+	r.meta = readMeta(r.page)
 	r.address = newAddress(p.URL, r.meta)
-	blocks := r.jsonLDBlocks()
+	blocks := jsonLDBlocks(r.page)
 	listed := jsonLDItems(blocks)
 
 	r.findTitle(listed)
-	r.findPrices()
+	r.findAmounts()
 	r.markForeign()
 	r.findButtons()
-	r.style, r.currencies = r.numberStyle(), r.localCurrencies()
-
 	declared := r.mainItems(append(listed, r.microdataItems()...))
+	r.readAmounts(declared)
+
+	// The order matters where a signal looks for the numbers that earlier ones have claimed.
+	objects := scriptObjects(r.page)
 	r.claimDeclared(declared)
 	r.claimMeta()
 	r.claimLooseProperties()
 	r.claimLabels()
 	r.claimAttributes()
-	objects := r.scriptObjects()
 	r.claimEmbedded(objects)
 	r.claimAddress()
 	r.claimShownPrices()
-	r.claimShownAvailability()
+	r.claimShownStock()
 	r.claimTitle()
 	variants := r.findVariants(declared, objects)
 
-	main := r.elect()
+	main, overruled := r.settle()
 	if !r.isProductPage(main, declared, blocks) {
 		return nil
 	}
-	return r.records(main, variants)
+	return r.records(main, overruled, variants)
+}
+
+// settle chooses the main product's values. It also returns the fields in which it did not believe the markup.
+func (r *reading) settle() (main Product, overruled []string) {
+	main = newProduct()
+	price := r.choosePrice()
+	main.Doubt = price.doubt
+	if price.chosen != nil {
+		main.take(Price, price.chosen.spelling())
+		r.claimBesidePrice(price)
+	}
+	if price.overrules {
+		overruled = append(overruled, Price, Currency)
+	}
+	if notice, soldOut := r.soldOutNotice(); soldOut {
+		main.take(Availability, notice)
+		overruled = append(overruled, Availability)
+	}
+	main.take(SKU, r.chooseSKU())
+	main.take(ListPrice, r.chooseListPrice(main.Values[Price]))
+	r.claimShownImage()
+	for _, field := range []string{Name, Currency, Availability, Brand, GTIN, UnitPrice, Image} {
+		if t := r.claims.winner(field); t != nil {
+			main.take(field, t.best)
+		}
+	}
+	return main, overruled
 }
 
 func newProduct() Product {
@@ -111,6 +170,15 @@ func newProduct() Product {
 func (p Product) fill(field, value, origin string) {
 	if value != "" && p.Values[field] == "" {
 		p.Values[field], p.Origins[field] = value, origin
+	}
+}
+
+func (p Product) take(field string, c claim) { p.fill(field, c.value, c.origin) }
+
+func (p Product) drop(fields ...string) {
+	for _, field := range fields {
+		delete(p.Values, field)
+		delete(p.Origins, field)
 	}
 }
 

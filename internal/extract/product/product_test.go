@@ -123,10 +123,17 @@ func TestEmbeddedDataAboutThisProductIsRead(t *testing.T) {
 			"sku=M-17|price=12.5|currency=EUR|brand=Acme|availability=OutOfStock"},
 		"data layer": {`<script>/* it's */ dataLayer.push({ecommerce: {currencyCode: 'GBP', impressions: [{id: 'X99', name: 'Pot', price: '1.00'}],
 			detail: {products: [{'name': 'Blue mug', sku: 'M-17', price: '4.20'}]}}});</script>`, "sku=M-17|price=4.20|currency=GBP"},
-		"JSON in a string": {`<script>window.s = JSON.parse("{\"product\":{\"title\":\"Blue mug\",\"sku\":\"M-17\",\"salePrice\":3,\"price\":5}}")</script>`, "sku=M-17|price=3"},
-		"cents":            {`<p>$12.50</p><script>var product = {name: "Blue mug", sku: "M-17", price: 1250}</script>`, "price=12.50"},
-		"database key":     {`<input type=hidden name=product_id value=981><script>product = {name: "Blue mug", id: 981, price: 2}</script>`, "sku=|id=/p/mug"},
-		"attribute":        {`<div data-product='{"name":"Blue mug","sku":"M-17","price":6.5}'></div>`, "sku=M-17|price=6.5"},
+		"JSON in a string":   {`<script>window.s = JSON.parse("{\"product\":{\"title\":\"Blue mug\",\"sku\":\"M-17\",\"salePrice\":3,\"price\":5}}")</script>`, "sku=M-17|price=3"},
+		"cents":              {`<p>$12.50</p><script>var product = {name: "Blue mug", sku: "M-17", price: 1250}</script>`, "price=12.50"},
+		"cents by their key": {`<script>product = {name: "Blue mug", sku: "M-17", price: {value: {centAmount: 1250, fractionDigits: 2}}}</script>`, "price=12.50"},
+		"cents written out":  {`<script>product = {name: "Blue mug", sku: "M-17", price: 1250, formattedPrice: "12,50 €"}</script>`, "price=12.50"},
+		"minified":           {`<script>s={on:!0,f:function(a){return a},product:{name:"Blue mug",sku:"M-17",inStock:!1,price:.5}}</script>`, "price=0.5|availability=OutOfStock"},
+		"Nuxt 3": {`<script type="application/json">[["Reactive",1],{"data":2},{"p":3},{"name":4,"sku":5,"price":6,"self":3},"Blue mug","M-17",["Ref",7],12.5]</script>`,
+			"sku=M-17|price=12.5"},
+		"Nuxt 2": {`<script>window.__NUXT__=(function(a,b,c){return {data:[{product:{name:a,sku:"M-17",price:b,available:c}}]}}("Blue mug",12.5,false));</script>`,
+			"sku=M-17|price=12.5|availability=OutOfStock"},
+		"database key": {`<input type=hidden name=product_id value=981><script>product = {name: "Blue mug", id: 981, price: 2}</script>`, "sku=|id=/p/mug"},
+		"attribute":    {`<div data-product='{"name":"Blue mug","sku":"M-17","price":6.5}'></div>`, "sku=M-17|price=6.5"},
 	} {
 		t.Run(name, func(t *testing.T) { check(t, page(t, mugURL, `<h1>Blue mug</h1>`+c.html), c.want) })
 	}

@@ -1,199 +1,250 @@
 package product
 
 import (
+	"path"
 	"slices"
 	"strings"
+
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/vocabulary"
 )
 
-// maxCard is the most text that a teaser of another product has, in bytes.
-const maxCard = 900
+// Sizes of text, in bytes.
+const (
+	// maxCard is the most that the teaser of another product has, and smallCard the most that needs no further sign of being one.
+	maxCard   = 900
+	smallCard = 250
+	// maxNotice is the most that a heading, a button or a notice has.
+	maxNotice = 120
+)
 
-// maxButtons bounds the buy buttons that each price is measured against.
-const maxButtons = 8
+// maxBoxElements bounds the elements that are searched in one card or table.
+const maxBoxElements = 200
 
 // markForeign marks what is not about the page's product: menus, related
 // products, the cart. What holds the title is never foreign, whatever its class.
 func (r *reading) markForeign() {
 	r.markCards()
-	// section holds the parents in which a heading has announced other products.
-	section := map[int]bool{}
-	for i := 1; i < len(r.elements); i++ {
-		e := &r.elements[i]
-		if r.contains(i, r.title) {
-			e.foreign = false
+	r.markSuccessor()
+	// announced holds the parents in which a heading has announced other products.
+	announced := map[*element]bool{}
+	for _, e := range r.page.Elements[1:] {
+		if e.Contains(r.title) {
+			e.Foreign = false
 			continue
 		}
-		if isHeading(r.tag(i)) && i > r.title && r.size(i) < 100 {
-			section[e.parent] = relatedHeadings.in(r.textOf(i))
+		beforeTitle := r.title != nil && e.Index < r.title.Index
+		if e.IsHeading() && !beforeTitle && e.Size() < maxNotice {
+			announced[e.Parent] = vocabulary.Read(e.Text()).Has(vocabulary.Related)
 		}
-		e.foreign = e.foreign || r.elements[e.parent].foreign || section[e.parent] ||
-			e.hints.has(hintForeign) && !r.isBuyBoxFooter(i) || r.tag(i) == "header" && e.last < r.title
+		e.Foreign = e.Foreign || e.Parent.Foreign || announced[e.Parent] ||
+			e.Hints.Has(outline.Foreign) && !r.isBuyBoxFooter(e) || e.Tag() == "header" && beforeTitle
 	}
 }
 
 // isBuyBoxFooter tells the foot of the product's own box from that of the page.
-func (r *reading) isBuyBoxFooter(i int) bool {
-	footer := r.tag(i) == "footer" || strings.Contains(r.attr(i, "class"), "footer")
-	return footer && r.title != none && r.common(i, r.title) > 3 && r.size(r.common(i, r.title)) < maxCard && r.tag(r.elements[i].parent) != "body"
+func (r *reading) isBuyBoxFooter(e *element) bool {
+	isFooter := e.Tag() == "footer" || strings.Contains(e.Attr("class"), "footer")
+	return isFooter && r.title != nil && e.Common(r.title).Size() < maxCard && e.Common(r.title).Tag() != "body"
 }
-
-func isHeading(tag string) bool { return len(tag) == 2 && tag[0] == 'h' && isDigit(tag[1]) }
 
 // markCards finds the teasers of other products: small boxes with a price and a
 // link to another page, that repeat or look the part.
 func (r *reading) markCards() {
-	type family struct {
-		parent     int
+	type kin struct {
+		parent     *element
 		tag, class string
 	}
-	families := map[family][]int{}
-	links := map[int]teaserLink{}
-	for _, p := range r.prices {
-		for i := p.element; i > 0 && r.size(i) <= maxCard && !r.contains(i, r.title); i = r.elements[i].parent {
-			if _, seen := links[i]; seen {
-				break
-			}
-			if links[i] = r.teaserLink(i); links[i].href != "" {
-				class, _, _ := strings.Cut(r.attr(i, "class"), " ")
-				key := family{r.elements[i].parent, r.tag(i), class}
-				families[key] = append(families[key], i)
+	siblings := map[kin][]*element{}
+	links := map[*element]*teaserLink{}
+	for _, a := range r.amounts {
+		for e := a.element; e.Parent != nil && e.Size() <= maxCard && !e.Contains(r.title) && links[e] == nil; e = e.Parent {
+			links[e] = r.linkIn(e)
+			if links[e].href != "" {
+				class, _, _ := strings.Cut(e.Attr("class"), " ")
+				key := kin{e.Parent, e.Tag(), class}
+				siblings[key] = append(siblings[key], e)
 			}
 		}
 	}
-	for _, members := range families {
+	for _, boxes := range siblings {
 		targets := map[string]bool{}
-		for _, i := range members {
-			targets[links[i].href] = true
+		for _, e := range boxes {
+			targets[links[e].href] = true
 		}
-		for _, i := range members {
-			pair := len(targets) == 2 && (links[i].named || r.tag(i) == "tr" || r.tag(i) == "article")
-			if len(targets) >= 3 || pair || links[i].named && r.looksLikeCard(i) {
-				r.elements[i].foreign = true
-			}
+		for _, e := range boxes {
+			isPair := len(targets) == 2 && (links[e].isName || e.Tag() == "tr" || e.Tag() == "article")
+			e.Foreign = len(targets) > 2 || isPair || links[e].isName && looksLikeCard(e)
 		}
 	}
-	for i := 0; i < len(r.elements); i++ {
-		if r.elements[i].foreign {
+	for i := 0; i < len(r.page.Elements); i++ {
+		if e := r.page.Elements[i]; e.Foreign {
 			r.cards++
-			i = r.elements[i].last
+			i = e.Last
 		}
 	}
 }
 
-func (r *reading) looksLikeCard(i int) bool {
-	h := r.elements[i].hints
-	if h.has(hintPrice | hintBuy) {
-		return false
-	}
-	tag := r.tag(i)
-	return tag == "li" || tag == "article" || tag == "a" || r.size(i) < 250 && h.has(hintCard|hintProduct) && !r.holdsLabel(i)
+func looksLikeCard(box *element) bool {
+	// Only a product's own box has its number or its brand.
+	isOwn := func(e *element) bool { return e.Hints.Has(outline.SKU | outline.Brand) }
+	return !box.Hints.Has(outline.Price|outline.Amount|outline.Buy) && (slices.Contains([]string{"li", "article", "a"}, box.Tag()) ||
+		box.Size() < smallCard && box.Hints.Has(outline.Card|outline.Product) && !slices.ContainsFunc(firstElements(box), isOwn))
 }
 
-// holdsLabel reports whether a box has what only a product's own box has: its number or its brand.
-func (r *reading) holdsLabel(box int) bool {
-	for i := box; i <= min(r.elements[box].last, box+maxCardElements); i++ {
-		if r.elements[i].hints.has(hintSKU | hintBrand) {
-			return true
-		}
-	}
-	return false
+func firstElements(box *element) []*element {
+	return box.Subtree()[:min(len(box.Subtree()), maxBoxElements)]
 }
 
-const maxCardElements = 200
-
+// teaserLink is a box's link to another page. Its href is empty if the box has none.
 type teaserLink struct {
 	href string
-	// named is set when the link is a product's picture or name, not a word about shipping.
-	named bool
+	// isName is set when the link is a product's picture or name, not a word about shipping.
+	isName bool
 }
 
-func (r *reading) teaserLink(box int) teaserLink {
-	var found teaserLink
-	for i, tried := box, 0; i <= min(r.elements[box].last, box+maxCardElements) && tried < 6; i++ {
-		href := r.attr(i, "href")
-		if r.tag(i) != "a" || href == "" || href[0] == '#' || isImage(href) {
+func (r *reading) linkIn(box *element) *teaserLink {
+	const maxLinks = 6
+	found, tried := &teaserLink{}, 0
+	for _, e := range firstElements(box) {
+		if !isPageLink(e) || tried == maxLinks {
 			continue
 		}
-		if tried++; !r.address.isElsewhere(href) {
-			continue
-		}
-		if r.isNameLink(i, box) {
-			return teaserLink{href, true}
-		}
-		if found.href == "" {
+		tried++
+		switch href := e.Attr("href"); {
+		case !r.address.isElsewhere(href):
+		case isNameLink(e, box):
+			return &teaserLink{href, true}
+		case found.href == "":
 			found.href = href
 		}
 	}
 	return found
 }
 
-func (r *reading) isNameLink(link, box int) bool {
-	named := func(i int) bool { return isHeading(r.tag(i)) || r.elements[i].hints.has(hintName) }
-	if named(r.elements[link].parent) || r.elements[link].parent == box && r.tag(box) == "li" && link == box+1 {
-		return true
-	}
-	for i := link; i <= min(r.elements[link].last, link+20); i++ {
-		// A picture counts only at the top: below the price it is a payment logo.
-		if named(i) || r.tag(i) == "img" && r.elements[i].start-r.elements[box].start < 12 && !r.elements[link].hints.has(hintBrand|hintBuy) {
-			return true
-		}
-	}
-	return false
-}
-
-func isImage(href string) bool {
-	path, _, _ := strings.Cut(strings.ToLower(href), "?")
-	for _, ext := range [...]string{".jpg", ".jpeg", ".png", ".webp", ".gif"} {
-		if strings.HasSuffix(path, ext) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *reading) findButtons() {
-	for i := 0; i < len(r.elements) && len(r.buttons) < maxButtons; i++ {
-		if !r.elements[i].foreign && r.isBuyButton(i) {
-			r.buttons = append(r.buttons, i)
-			i = r.elements[i].last
-		}
-	}
-}
-
-func (r *reading) isBuyButton(i int) bool {
-	if r.size(i) > 80 {
+func isPageLink(e *element) bool {
+	if e.Tag() != "a" {
 		return false
 	}
-	marked := r.elements[i].hints.has(hintBuy)
-	switch r.tag(i) {
-	case "button":
-		return marked || nameHints(r.attr(i, "name")).all(hintAdd|hintCart) || buyPhrases.in(r.textOf(i)) || r.isCartButton(i)
-	case "input":
-		kind := strings.ToLower(r.attr(i, "type"))
-		return (kind == "submit" || kind == "button" || kind == "image") && (marked || buyPhrases.in(r.attr(i, "value")+" "+r.attr(i, "alt")))
-	case "a", "div", "span":
-		class := strings.ToLower(r.attr(i, "class"))
-		pressed := strings.Contains(class, "btn") || strings.Contains(class, "button") || r.attr(i, "role") == "button"
-		return (pressed || marked) && buyPhrases.in(r.textOf(i)) || r.tag(i) == "a" && (marked || buyPhrases.is(r.textOf(i)) && len(r.textOf(i)) > len("buy"))
-	}
-	return false
+	target, _, _ := strings.Cut(strings.ToLower(e.Attr("href")), "?")
+	return e.Attr("href") != "" && !strings.HasPrefix(target, "#") && !slices.Contains([]string{".jpg", ".jpeg", ".png", ".webp", ".gif"}, path.Ext(target))
 }
 
-// isCartButton accepts a button that only names the cart, if it comes soon after the product's name and a price.
-func (r *reading) isCartButton(i int) bool {
-	if !r.elements[i].hints.has(hintCart) && !cartNouns.in(r.textOf(i)) || r.nearness(i, r.title) <= 0.6 {
-		return false
-	}
-	return slices.ContainsFunc(r.prices, func(p shownPrice) bool {
-		return r.title < p.element && p.element < i && !r.elements[p.element].foreign
+func isNameLink(link, box *element) bool {
+	// A picture counts only after a badge at most: below the price it is a payment logo.
+	const longestBadge = 12
+	isName := func(e *element) bool { return e.IsHeading() || e.Hints.Has(outline.Name) }
+	return isName(link.Parent) || box.Tag() == "li" && link.Index == box.Index+1 || slices.ContainsFunc(firstElements(link), func(e *element) bool {
+		return isName(e) || e.Tag() == "img" && e.Start-box.Start < longestBadge && !link.Hints.Has(outline.Brand|outline.Buy)
 	})
 }
 
-// nearButton is the nearness of the nearest buy button.
-func (r *reading) nearButton(i int) float64 {
+// markSuccessor marks the product that a page offers in place of its own: a link and then
+// an amount, soon after words such as "replaced by" or "no longer available".
+func (r *reading) markSuccessor() {
+	if r.title == nil {
+		return
+	}
+	isOver := false
+	for _, run := range r.page.Runs {
+		if run.Start < r.title.End || run.Start > r.title.End+2*maxCard || run.End-run.Start > smallCard || run.Element.Hidden {
+			continue
+		}
+		notice := vocabulary.Read(r.page.Text[run.Start:run.End])
+		isOver = isOver || vocabulary.IsUnavailable(notice.Stock())
+		if !notice.Has(vocabulary.Successor | vocabulary.Discontinued) {
+			continue
+		}
+		link, price := r.linkedAmountAfter(run.Start)
+		if link == nil {
+			continue
+		}
+		// With no box of its own, the amount may be this product's, unless it is no longer sold.
+		box := link.Common(price.element)
+		if box.Contains(r.title) && !isOver {
+			continue
+		}
+		for _, e := range r.page.Elements[link.Index : box.Last+1] {
+			e.Foreign = e.Foreign || e.Start <= price.end+maxNotice
+		}
+		price.role = extra
+	}
+}
+
+// linkedAmountAfter returns the first amount within a card's length of an offset, if a link to another page comes before it.
+func (r *reading) linkedAmountAfter(offset int) (link *element, price *amount) {
+	next := slices.IndexFunc(r.amounts, func(a *amount) bool { return a.start >= offset })
+	if next < 0 || r.amounts[next].start > offset+smallCard {
+		return nil, nil
+	}
+	price = r.amounts[next]
+	for _, e := range r.page.Elements[r.page.RunAt(offset).Element.Index:] {
+		if e.Start >= price.end {
+			break
+		}
+		if e.End > offset && isPageLink(e) && r.address.isElsewhere(e.Attr("href")) {
+			return e, price
+		}
+	}
+	return nil, nil
+}
+
+func (r *reading) findButtons() {
+	const maxButtons = 8 // Each amount is measured against each button.
+	for i := 0; i < len(r.page.Elements) && len(r.buttons) < maxButtons; i++ {
+		if e := r.page.Elements[i]; !e.Foreign && e.Size() <= maxNotice && r.isBuyButton(e) {
+			r.buttons = append(r.buttons, e)
+			i = e.Last
+		}
+	}
+}
+
+func (r *reading) isBuyButton(e *element) bool {
+	says := func(text string) bool { return vocabulary.Read(text).Has(vocabulary.Buy) }
+	marked := e.Hints.Has(outline.Buy)
+	switch e.Tag() {
+	case "button":
+		return marked || outline.NameHints(e.Attr("name")).HasAll(outline.Add|outline.Cart) || says(e.Text()) || r.isCartButton(e)
+	case "input":
+		return slices.Contains([]string{"submit", "button", "image"}, strings.ToLower(e.Attr("type"))) && (marked || says(e.Attr("value")+" "+e.Attr("alt")))
+	case "a":
+		return marked || looksPressable(e) && says(e.Text()) || len(e.Text()) > len("buy") && vocabulary.Read(e.Text()).Is(vocabulary.Buy)
+	case "div", "span":
+		return (marked || looksPressable(e)) && says(e.Text())
+	}
+	return false
+}
+
+func looksPressable(e *element) bool {
+	class := strings.ToLower(e.Attr("class"))
+	return strings.Contains(class, "btn") || strings.Contains(class, "button") || e.Attr("role") == "button"
+}
+
+// isCartButton accepts a button that only names the cart, if it comes soon after the product's name and a price.
+func (r *reading) isCartButton(e *element) bool {
+	return nearness(e, r.title) > nearby && (e.Hints.Has(outline.Cart) || vocabulary.Read(e.Text()).Has(vocabulary.Cart)) &&
+		slices.ContainsFunc(r.amounts, func(a *amount) bool { return r.title.End <= a.start && a.end <= e.Start && !a.element.Foreign })
+}
+
+// nearness says how close an element is to a landmark, from 0 to 1. What comes before the landmark counts as twice as far.
+func nearness(e, landmark *element) float64 {
+	if landmark == nil {
+		return 0
+	}
+	between := max(e.Start-landmark.End, 2*(landmark.Start-e.End), 0)
+	return distanceShare/(1+float64(between)/halfDistance) + (1-distanceShare)/(1+float64(e.Common(landmark).Size())/halfBox)
+}
+
+// nearButton is the nearness of the nearest buy button, which belongs after the element.
+func (r *reading) nearButton(e *element) float64 {
 	best := 0.0
 	for _, button := range r.buttons {
-		best = max(best, r.nearness(button, i))
+		best = max(best, nearness(button, e))
 	}
 	return best
+}
+
+// nearProduct is an element's nearness to the title or a buy button.
+func (r *reading) nearProduct(e *element) float64 {
+	return max(nearness(e, r.title), buttonShare*r.nearButton(e))
 }

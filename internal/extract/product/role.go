@@ -1,180 +1,188 @@
 package product
 
-import "strings"
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"trawl/internal/extract/product/outline"
+	words "trawl/internal/extract/vocabulary"
+)
 
 // role is what an amount is to the product.
 type role int
 
 const (
+	// These can be the price.
 	plain role = iota
 	current
-	// secondary is a price of the product that another may undercut: regular, net, or per kilo.
-	secondary
+	gross
+	perPiece
+	// These are the price only if none of the above is.
+	regular
+	net
+	perUnit
+	// aside is a total, the end of a range, or the price of a used item.
+	aside
+	// These never are.
 	old
 	extra
 )
 
-// roleOf reads the markup and the words around the nth price.
-func (r *reading) roleOf(n int) role {
-	if n > 0 && r.prices[n].start-r.prices[n-1].end < 8 && !r.wasReduced(n-1) {
-		switch strings.TrimSpace(r.text[r.prices[n-1].end:r.prices[n].start]) {
-		case "-", "–", "—", "~", "to", "bis":
-			// The product's price is where its range starts.
-			return max(r.ownRole(n-1), r.ownRole(n), secondary)
+func (ro role) isPrimary() bool { return ro < regular }
+
+// neighbourGap is the most text between two amounts that are read as a pair, in bytes.
+const neighbourGap = 60
+
+// assignRoles reads each amount's caption, and then corrects the roles of neighbours by each other.
+func (r *reading) assignRoles() {
+	var previous *amount
+	for n, a := range r.amounts {
+		if a.element.Foreign || a.role == extra {
+			previous = nil
+			continue
 		}
+		c := r.captionOf(n)
+		a.role = c.role()
+		if isAdjustment(a, previous, c) {
+			a.role = extra
+		}
+		if previous != nil && a.start-previous.end <= neighbourGap {
+			r.correctPair(previous, a, c)
+		}
+		previous = a
 	}
-	role := r.ownRole(n)
-	if role == old && r.onlyGross(n) {
-		return plain
-	}
-	if role <= current && r.givesWay(n) {
-		return secondary
-	}
-	if role == plain && (r.undercuts(n-1, n) || r.undercuts(n+1, n)) {
-		return secondary
-	}
-	return role
 }
 
-// wasReduced tells "from $20 to $15" from a range.
-func (r *reading) wasReduced(n int) bool {
-	before, _ := r.wordsAround(n)
-	return r.ownRole(n) == old && strings.HasSuffix(before, "from ")
-}
-
-// givesWay reports whether the next price is named as the one to pay: "Price: $20 Sale price: $15".
-func (r *reading) givesWay(n int) bool {
-	if n+1 == len(r.prices) || r.prices[n+1].start-r.prices[n].end > 48 {
-		return false
-	}
-	next := r.elements[r.prices[n+1].element]
-	label, _ := r.wordsAround(n + 1)
-	return !next.foreign && !next.hidden && saleLabels.ends(label) && r.ownRole(n+1) <= current
-}
-
-// onlyGross reports whether a price stands alone with its net price. Some
-// templates call it the old one even when there is no new one.
-func (r *reading) onlyGross(n int) bool {
-	near := func(a, b int) bool {
-		return a >= 0 && b < len(r.prices) && r.prices[b].start-r.prices[a].end < 60 &&
-			!r.elements[r.prices[a].element].foreign && !r.elements[r.prices[b].element].foreign
-	}
-	if tag := r.tag(r.prices[n].element); tag == "s" || tag == "del" || tag == "strike" || near(n-1, n) || !near(n, n+1) || near(n+1, n+2) {
-		return false
-	}
-	own, _ := r.wordsAround(n)
-	label, _ := r.wordsAround(n + 1)
-	return own == "" && netSuffixes.ends(label)
-}
-
-// undercuts reports whether a price stands right beside a higher one, which a
-// style sheet that we can't see then strikes through.
-func (r *reading) undercuts(low, high int) bool {
-	if low < 0 || low >= len(r.prices) || r.elements[r.prices[low].element].hidden {
-		return false
-	}
-	a, b := r.prices[min(low, high)], r.prices[max(low, high)]
-	if b.start-a.end > 12 || a.sign != b.sign || r.size(r.common(a.element, b.element)) > 100 {
-		return false
-	}
-	if between := strings.TrimSpace(r.text[a.end:b.start]); between != "" && between != "*" && !strings.HasSuffix(between, "%") {
-		return false
-	}
-	if r.markedAsPrice(r.prices[high].element) && !r.markedAsPrice(r.prices[low].element) {
-		return false
-	}
-	code := r.currencyOf(a.sign)
-	ratio := amountOf(r.readAmount(r.prices[low].digits, code)) / amountOf(r.readAmount(r.prices[high].digits, code))
-	return 0.3 < ratio && ratio < 1 && r.ownRole(low) <= current
-}
-
-func (r *reading) ownRole(n int) role {
-	p := r.prices[n]
-	own := r.ownHints(n)
-	before, after := r.wordsAround(n)
-	switch {
-	case own.has(hintOld), oldLabels.ends(before), fromLabels.is(before):
-		return old
-	case extraLabels.in(before) && !priceLabels.ends(before) && !strings.Contains(before, "%"), extraSuffixes.starts(after) && !strings.ContainsAny(after[:min(len(after), 2)], "+,|"),
-		own.has(hintExtra) && !own.has(hintCurrent), isAdjustment(r.text[:p.start], before):
+func (c caption) role() role {
+	before, after := c.before, c.after
+	switch tax := cmp.Or(taxIn(after), taxIn(before)); {
+	case (isLowest(before) || isLowest(after)) && c.isBorrowed:
+		// It may be a badge on the price itself.
+		return aside
+	case before.Has(words.Lowest|words.ThirtyDays) && !before.Ends(words.SalePrice), isLowest(after), c.isConditional(), before.Has(words.Successor):
 		return extra
-	case own.has(hintRegular) && !own.has(hintCurrent), regularLabels.ends(before), netSuffixes.starts(after), netSuffixes.ends(before), isUnitPrice(after):
-		return secondary
-	case own.has(hintCurrent), priceLabels.ends(before), saleLabels.ends(before):
+	case c.hints.Has(outline.Old), before.Ends(words.OldPrice), before.Is(words.OldPriceAlone):
+		return old
+	case c.isExtra():
+		return extra
+	case isPer(after, words.Unit), before.Has(words.UnitPrice) && !before.Has(words.Piece), c.hints.Has(outline.PerUnit),
+		before.Ends(words.Unit) && strings.Contains(before.Source, "="):
+		return perUnit
+	case tax == words.Net, tax == 0 && c.hints.Has(outline.Net):
+		return net
+	case before.Ends(words.Total):
+		return aside
+	case c.hints.Has(outline.Regular) && !c.hints.Has(outline.Current), before.Ends(words.RegularPrice):
+		return regular
+	case isPer(after, words.Piece), after.Starts(words.Piece):
+		return perPiece
+	case tax == words.Gross:
+		return gross
+	case c.hints.Has(outline.Current), before.Ends(words.Price | words.SalePrice):
 		return current
 	}
 	return plain
 }
 
-// ownHints gathers the hints of the small boxes that hold this amount and no other.
-func (r *reading) ownHints(n int) hint {
-	p := r.prices[n]
-	own := r.elements[p.element].hints
-	for i, up := r.elements[p.element].parent, 0; i != none && up < 4 && r.size(i) < 120; i, up = r.elements[i].parent, up+1 {
-		e := r.elements[i]
-		differs := func(m int) bool {
-			return m >= 0 && m < len(r.prices) && r.prices[m].end > e.start && r.prices[m].start < e.end && r.prices[m].digits != p.digits
-		}
-		if differs(n-1) || differs(n+1) || r.contains(i, r.title) {
-			break
-		}
-		// Far from the amount, "old" and "shipping" count only in the name of a price.
-		if e.hints.has(hintPrice) || r.size(i) < p.end-p.start+25 || !e.hints.has(hintOld) {
-			own |= e.hints
-		}
+// isConditional recognises the price for members or with a coupon, but not "non-member price" or "$50 Members save 10%".
+func (c caption) isConditional() bool {
+	if p, found := c.before.Find(words.Condition); found {
+		return !c.before.Precedes(p.First, words.Not|words.Without) && len(c.before.Words)-p.End <= captionReach
 	}
-	return own
+	if c.after.Starts(words.Preposition) {
+		p, found := c.after.Find(words.Condition)
+		return found && p.First <= captionReach && !c.after.Precedes(p.First, words.Not|words.Without) && !c.after.Has(words.Extra)
+	}
+	return c.after.Only(words.Condition|words.Price|words.Preposition) && c.after.Has(words.Condition)
 }
 
-// wordsAround returns the text on either side of a price, as far as its line and the next price.
-// A price alone on its line takes a short line above as its label.
-func (r *reading) wordsAround(n int) (before, after string) {
-	p := r.prices[n]
-	from, to := max(0, p.start-48), min(len(r.text), p.end+24)
-	if r.title != none && r.elements[r.title].end <= p.start {
-		from = max(from, r.elements[r.title].end)
+// captionReach is how many words may stand between an amount and a word that is about it.
+const captionReach = 5
+
+// isExtra recognises shipping, savings and instalments.
+func (c caption) isExtra() bool {
+	near := func(p words.Phrase) bool {
+		return p.Concepts&(words.Extra|words.Instalment) != 0 && len(c.before.Words)-p.End <= captionReach
 	}
-	if n > 0 && r.prices[n-1].end > from {
-		// The rest of a line that has its own price is that price's.
-		from = min(r.prices[n-1].end, p.start)
-		if line := strings.IndexByte(r.text[from:p.start], '\n'); line >= 0 {
-			from += line
-		}
-	}
-	if n+1 < len(r.prices) {
-		to = max(p.end, min(to, r.prices[n+1].start))
-	}
-	lines := strings.Split(r.text[from:p.start], "\n")
-	before = lines[len(lines)-1]
-	if len(lines) > 2 && before == "" {
-		if above := lines[len(lines)-2]; strings.HasSuffix(above, ":") || oldLabels.is(above) || priceLabels.is(above) || regularLabels.is(above) {
-			before = above
-		}
-	}
-	after, _, _ = strings.Cut(r.text[p.end:to], "\n")
-	if n+1 < len(r.prices) && p.end+len(after) == r.prices[n+1].start && !strings.Contains(after, "/") && !netSuffixes.starts(after) {
-		// In "$20 Shipping: $5" the word is the next price's.
-		after = ""
-	}
-	return before, after
+	// In "Free shipping! Price: $20" and "Save 25% $15", the amount is the price.
+	labelled := slices.ContainsFunc(c.before.Phrases, near) && !c.before.Ends(words.Price|words.SalePrice) && !strings.Contains(c.before.Source, "%")
+	followed := c.after.Starts(words.ExtraAfter|words.Period) && !strings.ContainsAny(c.after.Gap(0), "+,|") || isPer(c.after, words.Period)
+	return labelled || followed || c.before.Is(words.Period) || c.before.Has(words.Instalment) && len(c.before.Words) <= captionReach ||
+		c.hints.Has(outline.Extra) && !c.hints.Has(outline.Current)
 }
 
-// isAdjustment recognises "+ $5", "-$5" and "12x $5".
-func isAdjustment(text, before string) bool {
-	if strings.HasSuffix(text, "-") || strings.HasSuffix(text, "−") {
-		return len(text) == 1 || !isDigit(text[len(text)-2])
-	}
-	before = strings.TrimSuffix(strings.TrimSpace(strings.ToLower(before)), " de")
-	count := strings.TrimSpace(strings.TrimRight(before, "x×"))
-	return strings.HasSuffix(before, "+") || count != before && count != "" && isDigit(count[len(count)-1])
+var (
+	timesBefore = regexp.MustCompile(`(?i)(?:\d ?[x×](?: de)?|\+) ?$`)
+	timesAfter  = regexp.MustCompile(`^ ?[x×] ?\d`)
+)
+
+// isAdjustment recognises "-$5", "+ $5", "12x $5" and "$5 x 12 months", but not the end of "$4-$5".
+func isAdjustment(a, previous *amount, c caption) bool {
+	hasMinus := strings.HasSuffix(c.before.Source, "-") || strings.HasSuffix(c.before.Source, "−")
+	return hasMinus && (previous == nil || previous.end != a.start-1) || timesBefore.MatchString(c.before.Source) ||
+		timesAfter.MatchString(c.after.Source) && c.after.Has(words.Period|words.Instalment)
 }
 
-func isUnitPrice(after string) bool {
-	after = strings.TrimLeft(after, " *")
-	for _, per := range [...]string{"/", "per ", "pro ", "je ", "le "} {
-		if unit, ok := strings.CutPrefix(after, per); ok {
-			return unitSuffixes.starts(unit)
-		}
+// correctPair reads two neighbouring amounts together. The caption is the second one's.
+func (r *reading) correctPair(a, b *amount, c caption) {
+	gap := strings.TrimSpace(r.page.Text[a.end:b.start])
+	low, high := a, b
+	if asFloat(a.value) > asFloat(b.value) {
+		low, high = b, a
 	}
-	return false
+	ratio := asFloat(high.value) / asFloat(low.value)
+	isRange := slices.Contains([]string{"-", "–", "—", "~", "〜"}, gap) || words.Read(gap).Is(words.Range)
+	switch {
+	case low.value == "" || a.element.Hidden != b.element.Hidden:
+	case ratio == 1:
+		if gap == "" && a.role == aside {
+			b.role = aside
+		}
+	case isRange && low == a:
+		// The product's price is where its range starts.
+		b.role = max(a.role, b.role, aside)
+	case (low.role == net || high.role == net || high.role == gross) && low.role <= net && addsTax(low.value, high.value):
+		low.role = net
+		// Some templates call a price the old one although its net price is the only other.
+		if high.role == net || high.role == old && high == a && !isStruck(high.element) && c.before.Has(words.Tax) && !r.hasNeighbour(a, b) {
+			high.role = gross
+		}
+	case low.role == perPiece && high.role.isPrimary() && ratio > 1.5 && math.Abs(ratio-math.Round(ratio)) < 0.02*ratio:
+		low.role = perUnit
+	case low.role.isPrimary() && high.role <= regular && r.showsDiscount(a, b, 1-1/ratio):
+		high.role = old
+	case a.role.isPrimary() && b.role.isPrimary() && c.before.Ends(words.SalePrice):
+		a.role = regular
+	case high.role == plain && low.role.isPrimary() && r.undercuts(low, high, gap):
+		high.role = regular
+	}
+}
+
+// showsDiscount reports whether a badge such as "-25%" stands by a pair of amounts, and is their difference.
+func (r *reading) showsDiscount(a, b *amount, share float64) bool {
+	const reach = 16
+	around := strings.ReplaceAll(r.page.Text[max(a.start-reach, 0):min(b.end+reach, len(r.page.Text))], " %", "%")
+	percent := strconv.Itoa(int(math.Round(100 * share)))
+	return (hasToken(around, percent+"%") || hasToken(around, "%"+percent)) && !words.Read(around).Has(words.Tax|words.Condition)
+}
+
+func isStruck(e *element) bool { return e.Tag() == "s" || e.Tag() == "del" || e.Tag() == "strike" }
+
+// hasNeighbour reports whether a third amount stands beside a pair.
+func (r *reading) hasNeighbour(a, b *amount) bool {
+	return slices.ContainsFunc(r.amounts, func(other *amount) bool {
+		return other != a && other != b && !other.element.Foreign && other.end > a.start-neighbourGap && other.start < b.end+neighbourGap
+	})
+}
+
+// undercuts reports whether a price stands right beside a higher one, which a style sheet that we can't see then strikes through.
+func (r *reading) undercuts(low, high *amount, gap string) bool {
+	const deepestCut = 0.3
+	isBare := gap == "" || gap == "*" || len(gap) <= len("- 25 %") && strings.HasSuffix(gap, "%")
+	return isBare && low.sign == high.sign && low.element.Common(high.element).Size() <= maxNotice && asFloat(low.value) > deepestCut*asFloat(high.value) &&
+		(isMarked(low.element, outline.Price) || !isMarked(high.element, outline.Price))
 }

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/html"
+
 	"trawl/internal/extract/jsonld"
+	"trawl/internal/extract/product/outline"
 )
 
 // maxItems bounds the declared products of a page, and the variants of one.
@@ -17,12 +20,12 @@ type node map[string]any
 
 // item is a product that the page's markup declares.
 type item struct {
-	node
+	node   node
 	source source
 	// syntax names the markup for origins.
 	syntax string
-	// element is the item's place in the page; JSON-LD has none.
-	element int
+	// element is the item's place in the page, or nil for JSON-LD.
+	element *element
 	// place tells the items of one source apart.
 	place int
 }
@@ -117,22 +120,22 @@ func leadsAway(property string) bool {
 	return false
 }
 
-func (o *outline) jsonLDBlocks() []any {
+func jsonLDBlocks(page *outline.Page) []any {
 	var blocks []any
-	for _, script := range o.scripts {
-		if !isJSONLD(attr(script, "type")) {
+	for _, script := range page.Scripts {
+		if !isJSONLD(script) {
 			continue
 		}
 		// One bad block spares the rest.
-		if block, err := jsonld.Parse([]byte(rawText(script))); err == nil {
+		if block, err := jsonld.Parse([]byte(outline.RawText(script))); err == nil {
 			blocks = append(blocks, block)
 		}
 	}
 	return blocks
 }
 
-func isJSONLD(scriptType string) bool {
-	return strings.Contains(strings.ToLower(scriptType), "ld+json")
+func isJSONLD(script *html.Node) bool {
+	return strings.Contains(strings.ToLower(outline.Attr(script, "type")), "ld+json")
 }
 
 func jsonLDItems(blocks []any) []item {
@@ -142,8 +145,8 @@ func jsonLDItems(blocks []any) []item {
 		if resolved, ok := graph.Resolved(map[string]any(n)).(map[string]any); ok {
 			n = resolved
 		}
-		if n = asProduct(n); n != nil {
-			items = append(items, item{node: n, source: fromJSONLD, syntax: "JSON-LD", element: none, place: len(items)})
+		if product := asProduct(n); product != nil {
+			items = append(items, item{node: product, source: fromJSONLD, syntax: "JSON-LD", place: len(items)})
 		}
 	}
 	return items
@@ -157,9 +160,10 @@ func subjects(value any, found []node) []node {
 			found = subjects(child, found)
 		}
 	case map[string]any:
-		if n := node(v); len(found) >= maxItems {
+		if len(found) >= maxItems {
 			return found
-		} else if n.isProduct() || n.is("offer") && len(n.nodes("itemOffered")) > 0 {
+		}
+		if n := node(v); n.isProduct() || n.is("offer") && len(n.nodes("itemOffered")) > 0 {
 			return append(found, n)
 		}
 		for _, key := range slices.Sorted(maps.Keys(v)) {

@@ -1,6 +1,7 @@
 package product_test
 
 import (
+	"strings"
 	"testing"
 
 	"trawl/internal/extract/product"
@@ -78,6 +79,7 @@ func TestProductNeedsNoKnownBuyButton(t *testing.T) {
 	check(t, page(t, mugURL, `<h1>Mug</h1><p>50,00 €</p><button>Metti nel carrello</button>`), "price=50.00")
 	check(t, page(t, mugURL, `<h1>Mug</h1><p>Code: 0638</p><p>40,00 €</p>`), "sku=0638|price=40.00")
 	check(t, page(t, mugURL, `<h1>Mug</h1><p>Item code: BT-4</p><p>Sold out</p>`+cards(6)), "sku=BT-4|price=")
+	check(t, page(t, "https://shop.example/p/482913", `<h1>Mug</h1><p>Currently unavailable.</p>`+cards(6)+strings.Repeat("Text. ", 300)+`<p>Item no: 482913</p>`), "sku=482913")
 	if found := product.Find(page(t, mugURL, `<h1>Cups</h1><button>Cart</button><p>From <b>$20.00</b></p>`+cards(8))); len(found) > 0 {
 		t.Errorf("a listing gave %+v", found)
 	}

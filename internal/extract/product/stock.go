@@ -1,26 +1,109 @@
 package product
 
-// claimShownAvailability reads the stock notice nearest the product, else the state of its buy button.
-func (r *reading) claimShownAvailability() {
-	for _, text := range r.runs {
-		e := r.elements[text.element]
-		if e.foreign || e.hidden || text.end-text.start > 60 {
+import (
+	"slices"
+
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/vocabulary"
+)
+
+const (
+	inStock      = "InStock"
+	outOfStock   = "OutOfStock"
+	discontinued = "Discontinued"
+)
+
+// claimShownStock reads the stock notices near the product, and the state of its buy button.
+func (r *reading) claimShownStock() {
+	for _, run := range r.page.Runs {
+		e := run.Element
+		if e.Foreign || e.Hidden || run.End-run.Start > maxNotice {
 			continue
 		}
-		near := r.labelNearness(text.element)
-		if (e.hints | r.elements[max(e.parent, 0)].hints).has(hintStock | hintBuy) {
-			near += 0.3
+		near, isMarked := r.nearProduct(e), e.NearHints().Has(outline.Stock|outline.Buy)
+		if isMarked {
+			near += stockClassNearness
 		}
-		if near < 0.55 {
+		if near < nearby {
 			continue
 		}
-		if value := stockNotice(r.text[text.start:text.end]); value != "" {
-			r.claims.add(Availability, claim{source: fromText, value: value, weight: 1 + near, origin: "visible: " + r.describe(text.element)})
+		notice := vocabulary.Read(r.wholeNotice(run))
+		state := notice.Stock()
+		if state == vocabulary.InStock && !isMarked && !notice.Has(vocabulary.InStock) && !notice.Is(vocabulary.Available) {
+			continue
+		}
+		r.claims.add(Availability, shownClaim(e, stockName(state), lastResortWeight+near))
+		isFirm := isMarked || e.NearHints().Has(outline.Disabled) ||
+			near >= nearby+stockClassNearness && (notice.Only(vocabulary.OutOfStock) || notice.Has(vocabulary.InStock|vocabulary.Discontinued))
+		if isFirm && vocabulary.IsUnavailable(state) && r.soldOut.value == "" {
+			r.soldOut = shownClaim(e, stockName(state), 0)
 		}
 	}
-	for _, button := range r.buttons {
-		if e := r.elements[button]; !e.hidden && !e.hints.has(hintDisabled) {
-			r.claims.add(Availability, claim{source: fromText, value: "InStock", weight: 1, origin: "visible: buy button"})
+	if r.canBuy() {
+		r.claims.add(Availability, claim{source: fromText, value: inStock, weight: lastResortWeight, origin: "visible: buy button"})
+	}
+}
+
+// wholeNotice joins a notice that has a word in bold, as in "<b>Not</b> in stock".
+func (r *reading) wholeNotice(run outline.Run) string {
+	box := run.Element
+	if isEmphasis(box) {
+		box = box.Parent
+	}
+	if box.Size() <= maxNotice && !slices.ContainsFunc(firstElements(box)[1:], func(e *element) bool { return !isEmphasis(e) || e.Hidden }) {
+		return box.Text()
+	}
+	return r.page.Text[run.Start:run.End]
+}
+
+func isEmphasis(e *element) bool {
+	return slices.Contains([]string{"b", "strong", "em", "i", "u", "time"}, e.Tag())
+}
+
+func (r *reading) canBuy() bool {
+	return slices.ContainsFunc(r.buttons, func(e *element) bool {
+		return !e.Hidden && !e.Hints.Has(outline.Disabled) && !vocabulary.IsUnavailable(vocabulary.Read(e.Text()).Stock())
+	})
+}
+
+// soldOutNotice returns the notice that overrules markup which says InStock, as templates often do for
+// every product. The page must say plainly that the product is out, and neither say otherwise nor let one buy it.
+func (r *reading) soldOutNotice() (notice claim, found bool) {
+	winner := r.claims.winner(Availability)
+	return r.soldOut, r.soldOut.value != "" && winner.best.value == inStock && !winner.has(fromText)
+}
+
+// stockName returns schema.org's name for a state of stock, or "".
+func stockName(state vocabulary.Concept) string {
+	switch state {
+	case vocabulary.InStock:
+		return inStock
+	case vocabulary.OutOfStock:
+		return outOfStock
+	case vocabulary.Discontinued:
+		return discontinued
+	case vocabulary.PreOrder:
+		return "PreOrder"
+	case vocabulary.BackOrder:
+		return "BackOrder"
+	}
+	return ""
+}
+
+// availabilityName reads a schema.org name, with or without its URL, or a shop's own words.
+func availabilityName(text string) string {
+	key := bare(shortName(text))
+	for _, name := range []string{inStock, outOfStock, discontinued, "SoldOut", "PreOrder", "PreSale", "BackOrder", "LimitedAvailability",
+		"InStoreOnly", "OnlineOnly", "MadeToOrder", "Reserved"} {
+		if key == bare(name) {
+			return name
 		}
 	}
+	switch key {
+	case "oos":
+		return outOfStock
+	case "onbackorder":
+		return "BackOrder"
+	}
+	return stockName(vocabulary.Read(text).Stock())
 }

@@ -1,151 +1,173 @@
 package product
 
-import "strings"
+import (
+	"slices"
+	"strings"
 
-// maxName bounds a product's name in bytes.
-const maxName = 500
+	"trawl/internal/extract/product/outline"
+	"trawl/internal/extract/vocabulary"
+)
 
-// maxTitles bounds the headings that are compared with the page's own title.
-const maxTitles = 300
+const (
+	// maxName bounds a product's name in bytes.
+	maxName = 500
+	// maxTitles bounds the headings that are compared with the page's own name, and maxTitleRuns the other texts.
+	maxTitles    = 300
+	maxTitleRuns = 3000
+	// leastListLength is how many headings of one shape make a list.
+	leastListLength = 4
+)
 
 // findTitle picks the element that names the page's subject: the heading most
 // like the names that the page gives itself.
 func (r *reading) findTitle(items []item) {
-	for _, key := range []string{"og:title", "title"} {
-		r.titles = append(r.titles, wordsOf(r.meta[key]))
-	}
+	r.names = []wordSet{wordsOf(r.meta["og:title"]), wordsOf(r.meta["title"])}
 	var declared wordSet
 	if len(items) == 1 {
-		declared = wordsOf(items[0].name())
+		declared = wordsOf(items[0].node.name())
 	}
-	candidates, alike := r.titleCandidates()
-	r.title = none
-	best := 1.2
-	for _, i := range candidates {
-		like := max(r.namesPage(r.textOf(i)), declared.likeness(wordsOf(r.textOf(i))))
-		score := r.titleMarkup(i) + 3*like - r.titleDoubt(i)
-		if len(alike[r.shape(i)]) > 3 {
-			// It is one of a list.
-			score -= 1.5
+	candidates, textsByShape := r.titleCandidates()
+	best := leastTitleScore
+	for _, e := range candidates {
+		words := wordsOf(e.Text())
+		score := headingScore(e) + likenessScore*max(words.bestLikeness(r.names), words.likeness(declared)) - r.titleDoubt(e)
+		if len(textsByShape[shape(e)]) >= leastListLength {
+			score -= teaserDoubt
 		}
 		if score > best {
-			r.title, best = i, score
+			r.title, best = e, score
 		}
 	}
-	if r.title == none {
+	if r.title == nil {
 		r.title = r.unmarkedTitle()
 	}
-	if r.title != none {
-		r.titles = append(r.titles, wordsOf(r.textOf(r.title)))
+	if r.title != nil {
+		r.names = append(r.names, wordsOf(r.title.Text()))
 	}
 }
 
 // unmarkedTitle finds the name on a page that has no heading for it.
-func (r *reading) unmarkedTitle() int {
-	title, best := none, 0.6
-	for _, text := range r.runs[:min(len(r.runs), 10*maxTitles)] {
-		if i := text.element; r.size(i) <= maxName && r.tag(i) != "a" {
-			if like := r.namesPage(r.textOf(i)); like > best && r.titleDoubt(i) == 0 {
-				title, best = i, like
+func (r *reading) unmarkedTitle() (title *element) {
+	best := similarName
+	for _, run := range r.page.Runs[:min(len(r.page.Runs), maxTitleRuns)] {
+		if e := run.Element; e.Size() <= maxName && e.Tag() != "a" {
+			if like := r.likenessToPage(e.Text()); like > best && r.titleDoubt(e) == 0 {
+				title, best = e, like
 			}
 		}
 	}
 	return title
 }
 
-// titleCandidates also returns the texts that occur in each shape of markup.
-func (r *reading) titleCandidates() (candidates []int, alike map[string]wordSet) {
-	alike = map[string]wordSet{}
-	for i := range r.elements {
-		if r.titleMarkup(i) == 0 || r.size(i) < 2 || r.size(i) > maxName {
+func (r *reading) titleCandidates() (candidates []*element, textsByShape map[string]wordSet) {
+	textsByShape = map[string]wordSet{}
+	for _, e := range r.page.Elements {
+		hasRoom := len(candidates) < maxTitles || e.Tag() == "h1" && len(candidates) < 2*maxTitles
+		if headingScore(e) == 0 || e.Size() < 2 || e.Size() > maxName || !hasRoom {
 			continue
 		}
-		if n := len(candidates); n < maxTitles || r.tag(i) == "h1" && n < 2*maxTitles {
-			candidates = append(candidates, i)
-			shape := r.shape(i)
-			if alike[shape] == nil {
-				alike[shape] = wordSet{}
-			}
-			alike[shape][r.textOf(i)] = true
+		candidates = append(candidates, e)
+		key := shape(e)
+		if textsByShape[key] == nil {
+			textsByShape[key] = wordSet{}
 		}
+		textsByShape[key][e.Text()] = true
 	}
-	return candidates, alike
+	return candidates, textsByShape
 }
 
-func (o *outline) shape(i int) string {
-	return o.tag(i) + "." + o.attr(i, "class") + "<" + o.attr(o.elements[i].parent, "class")
-}
+// shape is equal for elements that one template made.
+func shape(e *element) string { return e.Tag() + "." + e.Attr("class") + "<" + e.Parent.Attr("class") }
 
-func (r *reading) titleMarkup(i int) float64 {
-	h, score := r.elements[i].hints, 0.0
-	switch r.tag(i) {
+func headingScore(e *element) float64 {
+	score := 0.0
+	switch e.Tag() {
 	case "h1":
-		score = 1.8
+		score = h1Score
 	case "h2":
-		score = 0.3
+		score = h2Score
 	case "h3", "h4":
-		score = 0.1
+		score = minorScore
 	}
 	switch {
-	case h.all(hintProduct | hintName):
-		score += 0.4
-	case h.has(hintName):
-		score += 0.1
+	case e.Hints.HasAll(outline.Product | outline.Name):
+		score += nameClassScore
+	case e.Hints.Has(outline.Name):
+		score += minorScore
 	}
 	return score
 }
 
 // titleDoubt marks down logos, breadcrumbs, teasers and hidden copies.
-func (r *reading) titleDoubt(i int) float64 {
+func (r *reading) titleDoubt(e *element) float64 {
 	doubt := 0.0
-	if r.elements[i].hidden {
-		doubt += 0.5
+	if e.Hidden {
+		doubt = hiddenDoubt
 	}
-	for at := i; at != none; at = r.elements[at].parent {
-		if class := strings.ToLower(r.attr(at, "class")); r.size(at) < maxName && (strings.Contains(class, "logo") || strings.Contains(class, "breadcrumb")) {
-			return doubt + 2
+	if site := bare(r.meta["og:site_name"]); site != "" && site == bare(e.Text()) {
+		return doubt + likenessScore
+	}
+	for at := e; at != nil && at.Size() < maxName; at = at.Parent {
+		if class := strings.ToLower(at.Attr("class")); strings.Contains(class, "logo") || strings.Contains(class, "breadcrumb") {
+			return doubt + logoDoubt
 		}
 	}
-	for at := max(i-1, 0); at <= min(r.elements[i].last, i+2); at++ {
-		if r.tag(at) == "a" && r.size(at) >= r.size(i)-1 && r.address.isElsewhere(r.attr(at, "href")) {
-			return doubt + 1.5
+	// A link around the whole heading comes right before it or right inside it.
+	for _, link := range r.page.Elements[max(e.Index-1, 0) : min(e.Last, e.Index+2)+1] {
+		if link.Tag() == "a" && link.Size() >= e.Size()-1 && r.address.isElsewhere(link.Attr("href")) {
+			return doubt + teaserDoubt
 		}
 	}
 	return doubt
 }
 
-// namesPage says how much a name is like the page's own, from 0 to 1.
-func (r *reading) namesPage(name string) float64 {
-	best, set := 0.0, wordsOf(name)
-	for _, title := range r.titles {
-		best = max(best, set.likeness(title))
-	}
-	return best
-}
-
 func (r *reading) claimTitle() {
-	if r.title == none {
+	if r.title == nil {
 		return
 	}
 	// A heading may end with the product's number or price, in an element of its own.
-	title := r.elements[r.title]
-	end := title.end
-	for i := title.last; i > r.title; i-- {
-		e := r.elements[i]
-		if text := r.textOf(i); e.start > title.start && e.end == end && (e.hints.has(hintSKU|hintPrice|hintHidden) || skuLabels.starts(text) || vagueLabels.starts(text)) {
-			end = e.start
+	end := r.title.End
+	for _, e := range slices.Backward(r.title.Subtree()) {
+		if e.Start > r.title.Start && e.End == end && (e.Hints.Has(outline.SKU|outline.Price|outline.Amount|outline.Hidden) ||
+			vocabulary.Read(e.Text()).Starts(vocabulary.SKULabel|vocabulary.VagueLabel)) {
+			end = e.Start
 		}
 	}
-	r.claims.add(Name, claim{source: fromText, value: r.clean(Name, r.text[title.start:end]), weight: 3, origin: "visible: " + r.describe(r.title)})
+	r.claims.add(Name, shownClaim(r.title, r.clean(Name, r.page.Text[r.title.Start:end]), sureWeight))
 }
 
-// nearness says how close an element is to another, from 0 to 1, by the text
-// between them and by the size of the box that holds both.
-func (r *reading) nearness(i, anchor int) float64 {
-	if anchor == none {
-		return 0
+// likenessToPage says how much a name is like the page's own, from 0 to 1.
+func (r *reading) likenessToPage(name string) float64 { return wordsOf(name).bestLikeness(r.names) }
+
+// wordSet holds the words of a name.
+type wordSet map[string]bool
+
+func wordsOf(name string) wordSet {
+	set := wordSet{}
+	for _, w := range vocabulary.Words(outline.Clip(name, maxName)) {
+		set[w.Text] = true
 	}
-	a, b := r.elements[i], r.elements[anchor]
-	between := max(a.start-b.end, 2*(b.start-a.end), 0)
-	return 0.6/(1+float64(between)/400) + 0.4/(1+float64(r.size(r.common(i, anchor)))/3000)
+	return set
+}
+
+// overlap returns the share of a's words that b has too.
+func (a wordSet) overlap(b wordSet) float64 {
+	shared := 0
+	for w := range a {
+		if b[w] {
+			shared++
+		}
+	}
+	return float64(shared) / float64(max(len(a), 1))
+}
+
+// likeness is 1 for names of the same words, and 0 for names that share none.
+func (a wordSet) likeness(b wordSet) float64 { return (a.overlap(b) + b.overlap(a)) / 2 }
+
+func (a wordSet) bestLikeness(others []wordSet) float64 {
+	best := 0.0
+	for _, other := range others {
+		best = max(best, a.likeness(other))
+	}
+	return best
 }

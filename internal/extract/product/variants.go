@@ -5,6 +5,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"trawl/internal/extract/number"
+	"trawl/internal/extract/product/outline"
+)
+
+const (
+	// maxOptionName is the length below which a variant's name is only its options: "Blue / M".
+	maxOptionName = 40
+	// maxIDSuffix bounds what tells apart the IDs of variants that share an SKU.
+	maxIDSuffix = 100
 )
 
 // variant is one of the forms in which a product is sold.
@@ -36,13 +46,13 @@ func (r *reading) findVariants(declared []item, objects []*object) family {
 func (r *reading) declaredVariants(items []item) family {
 	var members, siblings, offers []variant
 	for _, it := range items {
-		for _, n := range it.nodes("hasVariant") {
+		for _, n := range it.node.nodes("hasVariant") {
 			members = append(members, r.productVariant(n, it.origin()+".hasVariant"))
 		}
-		if !it.is("productgroup") {
+		if !it.node.is("productgroup") {
 			siblings = append(siblings, r.productVariant(it.node, it.origin()))
 		}
-		for _, offer := range it.offers() {
+		for _, offer := range it.node.offers() {
 			offers = append(offers, r.offerVariant(offer, it.origin()+".offers"))
 		}
 	}
@@ -57,8 +67,9 @@ func (r *reading) declaredVariants(items []item) family {
 	})
 	siblings = slices.DeleteFunc(siblings, func(v variant) bool { return v.code() == "" || v.Values[Price] == "" })
 	for _, variants := range [][]variant{offers, siblings} {
-		if variants = distinct(variants); len(variants) > 1 {
-			return family{variants: variants, group: slices.ContainsFunc(items, func(it item) bool { return it.is("productgroup") })}
+		variants = distinct(variants)
+		if len(variants) > 1 {
+			return family{variants: variants, group: slices.ContainsFunc(items, func(it item) bool { return it.node.is("productgroup") })}
 		}
 	}
 	return family{}
@@ -92,37 +103,40 @@ func (r *reading) embeddedVariants(objects []*object) []variant {
 		if !o.inList || len(variants) >= maxItems || owner != nil && o.parent != owner {
 			continue
 		}
-		woo := o.get("variationid").value != ""
-		if !woo && (o.key != "variants" && o.key != "variations" || o.get("sku", "option1").key == "" || owner == nil && r.trust(o.parent, nil) < 0.9) {
+		// A form's list of variations stands in no object that names the product.
+		isInForm := o.get("variationid").value != ""
+		if !isInForm && (o.key != "variants" && o.key != "variations" || o.get("sku", "option1").key == "" || owner == nil && r.trust(o.parent, nil) < placedTrust) {
 			continue
 		}
 		v := variant{Product: newProduct(), number: o.get("variationid", "id").value, label: o.get("publictitle", "title", "name").value}
 		for field, keys := range map[string][]string{
-			SKU: {"sku"}, Price: {"saleprice", "displayprice", "price"}, GTIN: {"gtin", "ean", "barcode"}, Name: {"name", "title"},
+			SKU: {"sku"}, GTIN: {"gtin", "ean", "barcode"}, Name: {"name", "title"}, Availability: {"available", "isinstock", "instock"},
+			Price: {"saleprice", "displayprice", "price"}, ListPrice: {"compareatprice", "displayregularprice", "listprice"},
 		} {
 			m := o.get(keys...)
 			value := r.clean(field, m.value)
-			if field == Price && !woo {
-				units := r.inUnits(o, value)
-				inCents, value = inCents || units != value, units
+			if field == Availability {
+				value = r.memberValue(o, m, field)
 			}
+			inCents = inCents || field == Price && !isInForm && value != r.memberValue(o, m, field)
 			v.fill(field, value, o.origin(m))
 		}
-		stock := o.get("available", "isinstock", "instock")
-		v.fill(Availability, stockFlag(stock.value), o.origin(stock))
 		if v.Values[Price] != "" {
 			owner, variants = o.parent, append(variants, v)
 		}
 	}
-	if inCents {
+	for _, v := range variants {
 		// The page shows one variant's price, and the list has them all in the same unit.
-		for _, v := range variants {
-			v.Values[Price] = fromCents(v.Values[Price])
+		for _, field := range []string{Price, ListPrice} {
+			if inCents && v.Values[field] != "" && isNumeric(v.Values[field]) {
+				v.Values[field] = number.FromCents(v.Values[field])
+			}
 		}
 	}
-	if variants = distinct(variants); len(variants) == 1 {
+	variants = distinct(variants)
+	if len(variants) == 1 {
 		// The one variant of a simple product is the product.
-		r.claims.add(SKU, claim{source: fromScript, value: variants[0].Values[SKU], weight: 5, origin: variants[0].Origins[SKU]})
+		r.claims.add(SKU, claim{source: fromScript, value: variants[0].Values[SKU], weight: jsonLDWeight, origin: variants[0].Origins[SKU]})
 		return nil
 	}
 	return variants
@@ -145,7 +159,7 @@ func distinct(variants []variant) []variant {
 }
 
 // records turns the main product and its variants into records, the main or selected one first.
-func (r *reading) records(main Product, f family) []Product {
+func (r *reading) records(main Product, overruled []string, f family) []Product {
 	main.ID = cmp.Or(main.Values[SKU], main.Values[GTIN], r.address.id())
 	if len(f.variants) == 0 {
 		return []Product{main}
@@ -154,16 +168,28 @@ func (r *reading) records(main Product, f family) []Product {
 	first, isMain := r.selected(main, f)
 	var all []Product
 	for i, v := range f.variants {
-		r.complete(v, main, i == first && isMain)
+		if i == first && isMain {
+			v.drop(overruled...)
+			v.Doubt = main.Doubt
+			// The page's price and stock are those of the variant that it shows.
+			v.inherit(main, Price, UnitPrice, Availability)
+		}
+		v.complete(main)
 		all = append(all, v.Product)
 	}
 	if !isMain {
 		// The parent's offer may have been one variant's.
 		if slices.ContainsFunc(all, func(v Product) bool { return v.Values[GTIN] == main.Values[GTIN] }) {
-			delete(main.Values, GTIN)
-			delete(main.Origins, GTIN)
+			main.drop(GTIN)
 		}
-		main.inherit(all[first], Price, Currency, Availability)
+		// A product is in stock while any of its variants is.
+		if i := slices.IndexFunc(all, func(v Product) bool { return v.Values[Availability] == inStock }); i >= 0 && !slices.Contains(overruled, Availability) {
+			main.drop(Availability)
+			main.inherit(all[i], Availability)
+		}
+		if main.Doubt == nil {
+			main.inherit(all[first], Price, Currency, Availability)
+		}
 		return append([]Product{main}, all...)
 	}
 	chosen := all[first]
@@ -190,7 +216,7 @@ func (r *reading) identify(variants []variant) {
 		case linked && uses["link "+v.link] == 1:
 			v.ID = link.Key()
 		default:
-			v.ID = cmp.Or(sku, r.address.id()) + "#" + clip(cmp.Or(v.number, v.label, v.Values[Name], strconv.Itoa(i+1)), 100)
+			v.ID = cmp.Or(sku, r.address.id()) + "#" + outline.Clip(cmp.Or(v.number, v.label, v.Values[Name], strconv.Itoa(i+1)), maxIDSuffix)
 		}
 		for taken[v.ID] {
 			v.ID += "#" + strconv.Itoa(i+1)
@@ -206,13 +232,13 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 		if i := slices.IndexFunc(f.variants, is); i >= 0 && !slices.ContainsFunc(f.variants[i+1:], is) {
 			return i
 		}
-		return none
+		return -1
 	}
 	shown := map[string]bool{}
 	for _, t := range r.claims.tallies(SKU) {
-		shown[sameness(SKU, t.best.value)] = t.by[fromText].value != ""
+		shown[canonical(SKU, t.best.value)] = t.has(fromText)
 	}
-	shared := slices.ContainsFunc(f.variants, func(v variant) bool { return sameness(SKU, v.Values[SKU]) == sameness(SKU, main.Values[SKU]) })
+	shared := slices.ContainsFunc(f.variants, func(v variant) bool { return canonical(SKU, v.Values[SKU]) == canonical(SKU, main.Values[SKU]) })
 	for _, is := range []func(variant) bool{
 		func(v variant) bool { return r.address.selects(v.number) || r.address.selects(v.code()) },
 		func(v variant) bool {
@@ -220,31 +246,33 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 			return ok && r.address.isHere(v.link) && hasParams(r.address.page.Query(), link.Query())
 		},
 		func(v variant) bool { return r.address.mentions(v.Values[SKU]) },
-		func(v variant) bool { return shown[sameness(SKU, v.Values[SKU])] },
+		func(v variant) bool { return shown[canonical(SKU, v.Values[SKU])] },
 		func(v variant) bool { return v.code() == main.ID },
 	} {
-		if i := only(is); i != none {
+		if i := only(is); i >= 0 {
 			return i, true
 		}
 	}
 	priced := slices.IndexFunc(f.variants, func(v variant) bool {
-		return main.Values[Price] != "" && amountOf(v.Values[Price]) == amountOf(main.Values[Price])
+		return main.Values[Price] != "" && asFloat(v.Values[Price]) == asFloat(main.Values[Price])
 	})
 	// A number that only a script or a form knows does not outrank the variants' SKUs.
-	sku := r.electSKU()
-	weak := sku.value == "" || sku.source != fromText && sku.weight < 5 && f.variants[0].Values[SKU] != ""
+	sku := r.chooseSKU()
+	weak := sku.value == "" || sku.source != fromText && sku.weight < jsonLDWeight && f.variants[0].Values[SKU] != ""
 	taken := slices.ContainsFunc(f.variants, func(v variant) bool { return v.ID == main.ID })
 	return max(priced, 0), f.group || shared || weak || taken
 }
 
-// complete gives a variant what it shares with the product. The page's price
-// and stock are those of the variant that it shows.
-func (r *reading) complete(v variant, main Product, shown bool) {
-	if name, parent := v.Values[Name], main.Values[Name]; name != "" && parent != "" && wordsOf(parent).overlap(wordsOf(name)) < 0.5 && len(name) < 40 {
+// complete gives a variant what it shares with the product.
+func (v variant) complete(main Product) {
+	if name, parent := v.Values[Name], main.Values[Name]; name != "" && parent != "" && wordsOf(parent).overlap(wordsOf(name)) < relatedName && len(name) < maxOptionName {
 		v.Values[Name] = parent + " - " + name
 	}
-	v.inherit(main, Name, Brand, Currency)
-	if shown {
-		v.inherit(main, Price, Availability)
+	v.inherit(main, Name, Brand, Currency, Image)
+	if asFloat(v.Values[Price]) == asFloat(main.Values[Price]) {
+		v.inherit(main, ListPrice)
+	}
+	if !isListPrice(v.Values[ListPrice], v.Values[Price]) {
+		v.drop(ListPrice)
 	}
 }

@@ -43,6 +43,9 @@ func TestCurrentPriceIsToldFromOtherAmounts(t *testing.T) {
 		`<p class=price>Price: $20.00</p><p class=price>Sale Price: $15.00</p>`:                                  "15.00",
 		`<p class=price>3,000円(税込3,300円)</p>`:                                                                    "3300",
 		`<p class="price text-base font-normal">$15.00</p><p>$5.00 gift wrap</p>`:                                "15.00",
+		`<p class=price>15,00 - 25,00 €</p>`:                                                                     "15.00",
+		`<p class=price>$15.00-$25.00</p>`:                                                                       "15.00",
+		`<p class=price>5,- měsíčně</p><p class=price>15,-</p>`:                                                  "15",
 		`<ul class=price-list><li>$15.00</li></ul>`:                                                              "15.00",
 	} {
 		t.Run(box, func(t *testing.T) { check(t, page(t, mugURL, shop("en", box)), "name=Blue mug|sku=|price="+want) })
@@ -63,6 +66,7 @@ func TestPricesAreReadAsEachCountryWritesThem(t *testing.T) {
 		{"sv", `1 299 kr`, "price=1299|currency=SEK"},
 		{"ja", `1,980円（税込）`, "price=1980|currency=JPY"},
 		{"ja", `１，９８０円`, "price=1980|currency=JPY"},
+		{"en-US", `79¢`, "price=0.79|currency=USD"},
 		{"en-GB", `85p`, "price=0.85|currency=GBP"},
 		{"en-US", `$25.00 CAD`, "price=25.00|currency=CAD"},
 		{"en-US", `AUD $25.00`, "price=25.00|currency=AUD"},

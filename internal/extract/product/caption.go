@@ -1,0 +1,165 @@
+package product
+
+import (
+	"strings"
+
+	"trawl/internal/extract/product/outline"
+	words "trawl/internal/extract/vocabulary"
+)
+
+// maxCaption is how much text on each side of an amount is read, in bytes. "The lowest price in the 30 days before" is that long in Greek.
+const maxCaption = 160
+
+// caption is what a page says about one amount.
+type caption struct {
+	// before and after run to the ends of the amount's line, or to the words of the next amount.
+	before, after words.Text
+	// isBorrowed is set where the words are on the line above or below, with no colon to tie them to the amount.
+	isBorrowed bool
+	// hints are those of the small boxes that hold this amount and no other.
+	hints outline.Hint
+}
+
+// captionOf reads the words and the markup around the nth amount.
+func (r *reading) captionOf(n int) caption {
+	// Shops write an amount once more for screen readers, and the two share their words.
+	first, last := n, n
+	for first > max(n-2, 0) && r.isRepeat(first) {
+		first--
+	}
+	for last < n+2 && last+1 < len(r.amounts) && r.isRepeat(last+1) {
+		last++
+	}
+	start, end := r.amounts[first].start, r.amounts[last].end
+	from, to := max(0, start-maxCaption), min(len(r.page.Text), end+maxCaption)
+	if first > 0 {
+		from = max(from, r.border(first-1))
+	}
+	if r.title != nil && r.title.End <= start {
+		from = max(from, r.title.End)
+	}
+	if last+1 < len(r.amounts) {
+		to = min(to, r.border(last))
+	}
+	box, hints := r.ownBox(n)
+	above, below := strings.Split(r.page.Text[from:start], "\n"), strings.Split(r.page.Text[end:to], "\n")
+	c := caption{before: words.Read(above[len(above)-1]), after: words.Read(below[0]), hints: hints}
+	if len(above) > 2 && len(c.before.Words) == 0 {
+		line := words.Read(above[len(above)-2])
+		hasColon := strings.HasSuffix(line.Source, ":")
+		if hasColon || isCaption(line) || line.Only(words.Price|words.OldPrice|words.RegularPrice|words.UnitPrice|words.Total) {
+			c.before, c.isBorrowed = line, !hasColon
+		}
+	}
+	if len(below) > 1 && len(c.after.Words) == 0 && box != nil && box.End > end+len(below[0])+len(below[1]) {
+		if line := words.Read(below[1]); isCaption(line) || line.Only(words.Period) || isPer(line, words.Unit) {
+			c.after, c.isBorrowed = line, true
+		}
+	}
+	return c
+}
+
+// isCaption reports whether a line of its own can only be about an amount next to it.
+func isCaption(line words.Text) bool {
+	const mostWords = 5
+	isShort := len(line.Words) <= mostWords
+	return isLowest(line) || isShort && (line.Has(words.Tax|words.Net|words.Gross) || line.Only(words.Condition) ||
+		line.Has(words.Condition) && line.Starts(words.Preposition) || line.Has(words.Condition|words.Instalment) && line.Has(words.Price))
+}
+
+func (r *reading) isRepeat(n int) bool {
+	a, b := r.amounts[n-1], r.amounts[n]
+	return a.value == b.value && b.start-a.end <= 1 && r.page.Text[a.end] != '\n'
+}
+
+// ownBox returns the largest small box that holds the nth amount and no different one, or nil, and the hints inside it.
+func (r *reading) ownBox(n int) (box *element, hints outline.Hint) {
+	const levels, shortLabel = 5, 25
+	a := r.amounts[n]
+	hints = a.element.Hints
+	for e, up := a.element, 0; e != nil && up < levels && e.Size() < maxPriceBox && !e.Contains(r.title); e, up = e.Parent, up+1 {
+		for _, other := range r.amounts[max(n-2, 0):min(n+3, len(r.amounts))] {
+			if other.end > e.Start && other.start < e.End && other.digits != a.digits {
+				return box, hints
+			}
+		}
+		box = e
+		// Far from the amount, "old" counts only in the name of a price.
+		if e.Size() < maxNotice && (e.Hints.Has(outline.Price) || e.Size() < a.end-a.start+shortLabel || !e.Hints.Has(outline.Old)) {
+			hints |= e.Hints
+		}
+	}
+	return box, hints
+}
+
+// border returns the offset at which the words of the nth amount end and those of the next begin.
+func (r *reading) border(n int) int {
+	a, b := r.amounts[n], r.amounts[n+1]
+	gap := r.page.Text[a.end:b.start]
+	lineEnd := strings.IndexByte(gap, '\n')
+	if box, _ := r.ownBox(n); box != nil && box.End > a.end+max(lineEnd, 0) {
+		return min(box.End, b.start)
+	}
+	if lineEnd >= 0 {
+		return a.end + lineEnd
+	}
+	if box, _ := r.ownBox(n + 1); box != nil && box.Start < b.start-1 {
+		return max(box.Start, a.end)
+	}
+	// The markup says nothing, so the punctuation and the words decide.
+	between := words.Read(gap[:min(len(gap), maxCaption)])
+	if closing := strings.IndexByte(gap, ')'); closing >= 0 {
+		return a.end + closing + 1
+	}
+	if isPer(between, words.Unit|words.Piece|words.Period) {
+		return b.start
+	}
+	if pause := strings.IndexAny(gap, "(（|;,/"); pause >= 0 {
+		return a.end + pause
+	}
+	const taxWords = words.Net | words.Gross | words.Tax
+	labelsLead := strings.Contains(gap, ":") || words.Read(r.page.Text[max(0, a.start-maxDigits):a.start]).Ends(taxWords)
+	if !labelsLead && between.Starts(taxWords|words.With|words.Without|words.Period|words.Preposition) {
+		return b.start
+	}
+	return a.end
+}
+
+// isPer recognises the "/ kg" and "per 100 ml" after an amount.
+func isPer(after words.Text, units words.Concept) bool {
+	next := after.LengthAt(0, words.Per)
+	if next == len(after.Words) || next == 0 && !strings.Contains(after.Gap(0), "/") {
+		return false
+	}
+	return after.LengthAt(next, units) > 0 || isDigit(after.Words[next].Text[0]) && after.LengthAt(next+1, units) > 0
+}
+
+func isLowest(t words.Text) bool { return t.Has(words.Lowest) && t.Has(words.ThirtyDays) }
+
+// taxIn returns Net or Gross if a text says so, or else zero.
+func taxIn(t words.Text) words.Concept {
+	if tax, found := t.Find(words.Tax); found {
+		first := tax.First
+		// A rate may stand between: "plus 19% VAT".
+		for first > 0 && isDigit(t.Words[first-1].Text[0]) {
+			first--
+		}
+		switch {
+		case t.Precedes(first, words.Without), strings.Contains(t.Gap(first), "+"):
+			return words.Net
+		case t.Precedes(first, words.With) && !t.Has(words.Net):
+			return words.Gross
+		case t.LengthAt(tax.End, words.Without) > 0 && !t.Has(words.Extra):
+			return words.Net
+		case t.LengthAt(tax.End, words.With) > 0:
+			return words.Gross
+		}
+	}
+	switch {
+	case t.Has(words.Gross):
+		return words.Gross
+	case (t.Starts(words.Net) || t.Ends(words.Net)) && !t.Has(words.Extra):
+		return words.Net
+	}
+	return 0
+}
