@@ -147,7 +147,7 @@ func onMoto(t *testing.T, shop *demo.Shop) platform {
 func checkAlarms(t *testing.T, s stack, logs string) {
 	reported, watched := metrics(t, logs), 0
 	for _, r := range s.Resources {
-		if r.Type != "AWS::CloudWatch::Alarm" || r.Properties.Namespace != deploy.Namespace {
+		if r.Type != "AWS::CloudWatch::Alarm" || r.Properties.Namespace != "trawl" {
 			continue
 		}
 		name := r.Properties.MetricName
@@ -186,7 +186,7 @@ func metrics(t *testing.T, logs string) map[string][]float64 {
 		for _, group := range emf.AWS.CloudWatchMetrics {
 			for _, metric := range group.Metrics {
 				value, isNumber := members[metric.Name].(float64)
-				if !isNumber || group.Namespace != deploy.Namespace || emf.AWS.Timestamp == 0 {
+				if !isNumber || group.Namespace != "trawl" || emf.AWS.Timestamp == 0 {
 					t.Fatalf("CloudWatch would drop %s", line)
 				}
 				name := metric.Name

@@ -14,6 +14,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/extract"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/frontier"
 )
@@ -49,6 +50,7 @@ func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c 
 	flags := command.Flags()
 	flags.StringVar(&a.stateFlag, "state", backend.DefaultFolder, "the `folder` of the local state")
 	aws := flags.Bool("aws", false, "use the deployed DynamoDB tables, found through the usual AWS settings")
+	deployment := flags.String("deployment", "", "use the deployment with this `name` on AWS (default $"+deploy.EnvDeployment+", or trawl); it implies --aws")
 	_ = command.MarkFlagDirname("state") // The flag exists.
 	return a.define(command, func(ctx context.Context, args []string) error {
 		if a.stateFlag == "" {
@@ -57,7 +59,10 @@ func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c 
 		if strings.Contains(args[0], "://") {
 			return usageError("FILE is a crawl file, not a URL; `trawl init URL` writes one")
 		}
-		a.backend = backend.Choose(a.stateFlag, *aws)
+		if err := a.chooseDeployment(*deployment, flags.Changed("deployment")); err != nil {
+			return err
+		}
+		a.backend = backend.Choose(a.stateFlag, *aws || *deployment != "", a.deployment)
 		c, err := loader().Load(args[0])
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 	"trawl/internal/app"
 	"trawl/internal/app/backend"
 	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/state/budget"
 )
 
@@ -48,6 +49,8 @@ type cli struct {
 	// backend is where the state is, as the flags say. stateFlag is the value of --state.
 	backend   backend.Backend
 	stateFlag string
+	// deployment is the one on AWS that --deployment or the environment names.
+	deployment deploy.Deployment
 	// started is set once the command line has been understood. An error before that is a usage error.
 	started bool
 	// closers run when the command ends, last first.

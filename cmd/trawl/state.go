@@ -4,11 +4,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
 )
+
+// chooseDeployment takes the value of --deployment if that was given, and else the environment's.
+func (a *cli) chooseDeployment(name string, given bool) (err error) {
+	source := "--deployment"
+	if !given {
+		source, name = deploy.EnvDeployment, os.Getenv(deploy.EnvDeployment)
+	}
+	if given && name == "" {
+		// An unset variable in a script must not lead to the default deployment.
+		return usageError("--deployment needs a name")
+	}
+	a.deployment, err = deploy.ParseDeployment(name)
+	if err != nil {
+		return usageError("%s: %v", source, err)
+	}
+	return nil
+}
 
 // open opens the crawl's state until the command ends.
 func (a *cli) open(ctx context.Context, c *crawl.Crawl, access backend.Access) (*backend.Opened, error) {

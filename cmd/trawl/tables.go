@@ -26,7 +26,7 @@ and no backups, and cdk deploy can't adopt them.`,
 		if err != nil {
 			return err
 		}
-		created, err := dynamo.New(config).CreateTables(ctx)
+		created, err := dynamo.New(config, a.deployment.String()).CreateTables(ctx)
 		if len(created) > 0 {
 			a.say("created %s in %s", strings.Join(created, ", "), config.Region)
 		} else if err == nil {

@@ -12,6 +12,7 @@ import (
 	"trawl/internal/app"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/port/awsconf"
 	"trawl/internal/port/secrets"
 	"trawl/internal/port/secrets/secretsmanager"
@@ -50,10 +51,10 @@ type Traits struct {
 // DefaultFolder holds the local state unless --state names another.
 const DefaultFolder = ".trawl"
 
-// Choose returns the backend that the flags --state and --aws name.
-func Choose(stateFlag string, aws bool) Backend {
+// Choose returns the backend that the flags --state, --aws and --deployment name.
+func Choose(stateFlag string, aws bool, deployment deploy.Deployment) Backend {
 	if aws {
-		return dynamoDB{folder: stateFlag}
+		return dynamoDB{deployment: deployment, folder: stateFlag}
 	}
 	return local{folder: stateFlag}
 }

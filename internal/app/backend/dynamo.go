@@ -11,6 +11,7 @@ import (
 
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/port/awsconf"
 	"trawl/internal/port/blob"
 	"trawl/internal/port/blob/disk"
@@ -22,12 +23,17 @@ import (
 
 // dynamoDB is the deployed tables, which any number of workers share.
 type dynamoDB struct {
+	deployment deploy.Deployment
 	// folder takes the archives where no deployment has a bucket.
 	folder string
 }
 
-func (dynamoDB) Traits() Traits {
-	return Traits{Flags: []string{"--aws"}, Remote: true, Regional: true, BilledReads: true}
+func (d dynamoDB) Traits() Traits {
+	flags := []string{"--aws"}
+	if d.deployment != "" {
+		flags = append(flags, "--deployment", d.deployment.String())
+	}
+	return Traits{Flags: flags, Remote: true, Regional: true, BilledReads: true}
 }
 
 func (dynamoDB) Exists(*crawl.Crawl) bool { return true }
@@ -47,7 +53,7 @@ func (d dynamoDB) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Ope
 	if err != nil {
 		return nil, err
 	}
-	tables := dynamo.New(config)
+	tables := dynamo.New(config, d.deployment.String())
 	replicas, err := tables.Replicas(ctx)
 	if err != nil {
 		return nil, err
@@ -57,13 +63,16 @@ func (d dynamoDB) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Ope
 		return nil, err
 	}
 	o, ports := &Opened{Where: "DynamoDB in " + config.Region}, basePorts(ctx, access)
+	if !d.deployment.IsDefault() {
+		o.Where += ", deployment " + d.deployment.String()
+	}
 	ports.Home, ports.Replicas = view.Home, len(replicas)
 	byRegion := map[string]*state.State{}
 	o.inRegion = func(region string) *state.State {
 		if byRegion[region] == nil {
 			regional, there := ports, config.Copy()
 			there.Region = region
-			regional.Region, regional.Tables = region, dynamo.New(there)
+			regional.Region, regional.Tables = region, dynamo.New(there, d.deployment.String())
 			regional.Archive = &archives{
 				config: there, bucket: view.Heartbeats[region].Bucket, known: view.Heartbeats, local: disk.New(d.folder), clients: map[string]blob.Store{},
 			}

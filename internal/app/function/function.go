@@ -25,7 +25,8 @@ import (
 
 // Env is what a handler works with. It lasts as long as its process.
 type Env struct {
-	Platform stage.Platform
+	Deployment deploy.Deployment
+	Platform   stage.Platform
 	// Crawls are those that are deployed, in order of name.
 	Crawls []*state.State
 	// Spill holds the messages that were too large for their queue.
@@ -100,7 +101,7 @@ func (e *Env) Report(crawl string, metrics map[string]float64) error {
 	}
 	line["_aws"] = map[string]any{
 		"Timestamp":         time.Now().UnixMilli(),
-		"CloudWatchMetrics": []map[string]any{{"Namespace": deploy.Namespace, "Dimensions": [][]string{dimensions}, "Metrics": declared}},
+		"CloudWatchMetrics": []map[string]any{{"Namespace": e.Deployment.String(), "Dimensions": [][]string{dimensions}, "Metrics": declared}},
 	}
 	return json.NewEncoder(e.Metrics).Encode(line)
 }

@@ -49,11 +49,12 @@ func (e *Env) load(ctx context.Context) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.Deployment = deploy.Deployment(os.Getenv(deploy.EnvDeployment))
 	e.Spill = sqs.Spill{Blobs: s3.New(config, os.Getenv(deploy.EnvBucket)), Prefix: deploy.SpillPrefix}
 	settings := &Settings{config: config, spill: e.Spill}
 	manager := secretsmanager.New(config)
 	ports := state.Ports{
-		Tables: dynamo.New(config), Archive: e.Spill.Blobs, Replicas: settings.Number(deploy.EnvReplicas),
+		Tables: dynamo.New(config, e.Deployment.String()), Archive: e.Spill.Blobs, Replicas: settings.Number(deploy.EnvReplicas),
 		Secrets: app.Secrets(func() (secrets.Source, error) { return manager, nil }),
 		Region:  config.Region, Home: cmp.Or(os.Getenv(deploy.EnvHomeRegion), config.Region),
 	}

@@ -55,11 +55,8 @@ const (
 	StoreMemoryMB = 512
 )
 
-// Namespace and Dimension place the metrics in CloudWatch.
-const (
-	Namespace = "trawl"
-	Dimension = "Crawl"
-)
+// Dimension tells the crawls' metrics apart. Their namespace is the deployment's name.
+const Dimension = "Crawl"
 
 // The metrics. Store reports the last two, and claim the others on each tick.
 const (

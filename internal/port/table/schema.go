@@ -15,8 +15,8 @@ const (
 // Names lists every table. The stack and the adapters are all built from this file.
 func Names() []Name { return []Name{Frontier, Records, History, Control, Sessions} }
 
-// Physical is the table's name in DynamoDB.
-func (n Name) Physical() string { return "trawl-" + string(n) }
+// Physical is the table's name in DynamoDB, among those of one deployment.
+func (n Name) Physical(deployment string) string { return deployment + "-" + string(n) }
 
 // Global reports whether the table is replicated to every region.
 func (n Name) Global() bool { return n != Sessions }

@@ -59,7 +59,7 @@ func TestEndlessLoopsStopAtTheBudgetAsCountedOnTheWire(t *testing.T) {
 		},
 	}
 	endpoint := emulator.Dynalite(t)
-	if _, err := dynamo.New(emulator.Config(endpoint, "us-east-1")).CreateTables(t.Context()); err != nil {
+	if _, err := dynamo.New(emulator.Config(endpoint, "us-east-1"), "trawl").CreateTables(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	wire := emulator.NewWire(t, endpoint)
@@ -67,7 +67,7 @@ func TestEndlessLoopsStopAtTheBudgetAsCountedOnTheWire(t *testing.T) {
 		wire.Reset()
 		var workers sync.WaitGroup
 		for range 3 {
-			meter := New(dynamo.New(emulator.Config(wire.URL, "us-east-1")), Config{Crawl: name, Region: "r", Share: share})
+			meter := New(dynamo.New(emulator.Config(wire.URL, "us-east-1"), "trawl"), Config{Crawl: name, Region: "r", Share: share})
 			workers.Go(func() {
 				for i, refused := 0, 0; refused < 50; i++ {
 					bug(table.Retrying{Store: meter}, i)

@@ -10,7 +10,7 @@ import (
 )
 
 func TestDynamoDBKeepsEveryValueAndIDExactly(t *testing.T) {
-	tables := dynamo.New(emulator.Config(emulator.Dynalite(t), "us-east-1"))
+	tables := dynamo.New(emulator.Config(emulator.Dynalite(t), "us-east-1"), "trawl")
 	f := newFixture(t, oneRule)
 	_, err := tables.CreateTables(t.Context())
 	f.must(err)

@@ -35,7 +35,7 @@ const (
 func claimGrants(r *regionStack) []grant {
 	return []grant{
 		r.onTable(table.Frontier, getItems, query, scan, putItem, deleteItem),
-		{r.arn("dynamodb", "table/"+table.Frontier.Physical()+"/index/"+table.DueIndex), []string{query}},
+		{r.arn("dynamodb", "table/"+r.plan.deployment.Table(table.Frontier)+"/index/"+table.DueIndex), []string{query}},
 		r.onTable(table.Control, getItems, query, putItem),
 		r.onBlobs(deploy.SpillPrefix, putObject),
 		send(r.fetchQueue.live),
@@ -70,7 +70,7 @@ func storeGrants(r *regionStack) []grant {
 
 // onTable allows the actions on this region's replica of a table, and on no other.
 func (r *regionStack) onTable(name table.Name, actions ...string) grant {
-	return grant{r.arn("dynamodb", "table/"+name.Physical()), actions}
+	return grant{r.arn("dynamodb", "table/"+r.plan.deployment.Table(name)), actions}
 }
 
 func (r *regionStack) onBlobs(prefix string, actions ...string) grant {

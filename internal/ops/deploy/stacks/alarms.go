@@ -38,41 +38,41 @@ func (r *regionStack) alarms() []alarm {
 	alarms := []alarm{{
 		name:    "silent",
 		meaning: "No tick in this region has reached the tables for ten minutes.",
-		metric:  metric(deploy.MetricHeartbeat, "", "Sum", r.region), threshold: 1, periods: 2, below: true,
+		metric:  r.plan.metric(deploy.MetricHeartbeat, "", "Sum", r.region), threshold: 1, periods: 2, below: true,
 	}}
 	// A region that is wholly down takes its own alarms with it, so those that share a crawl watch each other.
 	if slices.ContainsFunc(r.plan.crawlsIn(r.region), func(c *crawl.Crawl) bool { return len(r.plan.regionsOf(c)) > 1 }) {
 		alarms = append(alarms, alarm{
 			name:    "other-region-silent",
 			meaning: "Another region's heartbeat has stopped.",
-			metric:  metric(deploy.MetricSilentRegions, "", "Maximum", r.region), threshold: 1, periods: 1,
+			metric:  r.plan.metric(deploy.MetricSilentRegions, "", "Maximum", r.region), threshold: 1, periods: 1,
 		})
 	}
 	for _, q := range []queue{r.fetchQueue, r.storeQueue, r.intakeQueue} {
 		alarms = append(alarms, alarm{
 			name:    q.name + "-dead-letters",
-			meaning: "Messages wait in " + *physicalName(q.name + "-dead") + ".",
+			meaning: "Messages wait in " + *r.plan.name(q.name + "-dead") + ".",
 			metric:  q.dead.MetricApproximateNumberOfMessagesVisible(nil), threshold: 1, periods: 1,
 		})
 	}
 	for _, other := range without(r.plan.regions(), r.region) {
-		alarms = append(alarms, lagAlarm(other))
+		alarms = append(alarms, r.lagAlarm(other))
 	}
 	for _, c := range r.plan.crawlsIn(r.region) {
-		alarms = append(alarms, crawlAlarms(c, r.region)...)
+		alarms = append(alarms, r.crawlAlarms(c)...)
 	}
 	return alarms
 }
 
 // lagAlarm watches the control table, where the heartbeats keep replication busy.
-func lagAlarm(to string) alarm {
+func (r *regionStack) lagAlarm(to string) alarm {
 	return alarm{
 		name:    "lag-to-" + to,
 		meaning: "Writes take longer to reach " + to + " than a change of owner allows for.",
 		metric: awscloudwatch.NewMetric(&awscloudwatch.MetricProps{
 			Namespace:     jsii.String("AWS/DynamoDB"),
 			MetricName:    jsii.String("ReplicationLatency"),
-			DimensionsMap: &map[string]*string{"TableName": jsii.String(table.Control.Physical()), "ReceivingRegion": &to},
+			DimensionsMap: &map[string]*string{"TableName": jsii.String(r.plan.deployment.Table(table.Control)), "ReceivingRegion": &to},
 			Statistic:     jsii.String("Maximum"),
 			Period:        duration(period),
 		}),
@@ -80,8 +80,8 @@ func lagAlarm(to string) alarm {
 	}
 }
 
-func crawlAlarms(c *crawl.Crawl, region string) []alarm {
-	highest := func(name string) awscloudwatch.IMetric { return metric(name, c.Name, "Maximum", region) }
+func (r *regionStack) crawlAlarms(c *crawl.Crawl) []alarm {
+	highest := func(name string) awscloudwatch.IMetric { return r.plan.metric(name, c.Name, "Maximum", r.region) }
 	alarms := []alarm{{
 		name:    c.Name + "-budget-near",
 		meaning: "Most of this region's share of today's write budget is spent.",
@@ -106,9 +106,9 @@ func crawlAlarms(c *crawl.Crawl, region string) []alarm {
 }
 
 // metric names a metric that the functions report. crawlName is empty for one that covers all crawls.
-func metric(name, crawlName, statistic, region string) awscloudwatch.Metric {
+func (p plan) metric(name, crawlName, statistic, region string) awscloudwatch.Metric {
 	props := &awscloudwatch.MetricProps{
-		Namespace:  jsii.String(deploy.Namespace),
+		Namespace:  jsii.String(p.deployment.String()),
 		MetricName: &name,
 		Statistic:  &statistic,
 		Period:     duration(period),
@@ -124,7 +124,7 @@ func (r *regionStack) addAlarms() {
 	notify := awscloudwatchactions.NewSnsAction(r.newTopic())
 	for _, a := range r.alarms() {
 		props := &awscloudwatch.AlarmProps{
-			AlarmName:          physicalName(a.name),
+			AlarmName:          r.plan.name(a.name),
 			AlarmDescription:   jsii.String(a.meaning + " See docs/operations.md."),
 			Metric:             a.metric,
 			Threshold:          &a.threshold,
@@ -143,7 +143,7 @@ func (r *regionStack) addAlarms() {
 // newTopic makes the region's own topic, because an alarm cannot notify a topic in another region.
 func (r *regionStack) newTopic() awssns.Topic {
 	topic := awssns.NewTopic(r.Stack, jsii.String("alarms"), &awssns.TopicProps{
-		TopicName:  physicalName("alarms"),
+		TopicName:  r.plan.name("alarms"),
 		EnforceSSL: jsii.Bool(true),
 	})
 	// The policy that enforces TLS replaces the default one, which let alarms publish.

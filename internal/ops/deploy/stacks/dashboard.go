@@ -11,8 +11,8 @@ import (
 
 // newDashboard shows every region on one page.
 func newDashboard(stack awscdk.Stack, p plan) {
-	// Dashboards are named across the whole account, which may hold another deployment.
-	board := awscloudwatch.NewDashboard(stack, jsii.String("dashboard"), &awscloudwatch.DashboardProps{DashboardName: physicalName(p.home)})
+	// Dashboards are named across the whole account, where the same name may be deployed with another home.
+	board := awscloudwatch.NewDashboard(stack, jsii.String("dashboard"), &awscloudwatch.DashboardProps{DashboardName: p.name(p.home)})
 	board.AddWidgets(
 		graph("Pages stored", perCrawl(p, deploy.MetricPages, "Sum")),
 		graph("Failures", perCrawl(p, deploy.MetricFailures, "Sum")),
@@ -47,7 +47,7 @@ func perCrawl(p plan, name, statistic string) []awscloudwatch.IMetric {
 	var lines []awscloudwatch.IMetric
 	for _, c := range p.crawls {
 		for _, region := range p.regionsOf(c) {
-			lines = append(lines, labelled(metric(name, c.Name, statistic, region), c.Name+" "+region))
+			lines = append(lines, labelled(p.metric(name, c.Name, statistic, region), c.Name+" "+region))
 		}
 	}
 	return lines
@@ -56,7 +56,7 @@ func perCrawl(p plan, name, statistic string) []awscloudwatch.IMetric {
 func heartbeats(p plan) []awscloudwatch.IMetric {
 	var lines []awscloudwatch.IMetric
 	for _, region := range p.regions() {
-		lines = append(lines, labelled(metric(deploy.MetricHeartbeat, "", "Sum", region), region))
+		lines = append(lines, labelled(p.metric(deploy.MetricHeartbeat, "", "Sum", region), region))
 	}
 	return lines
 }
@@ -70,7 +70,7 @@ func perResource(p plan, namespace, name, statistic, dimension string, resources
 				Namespace:     &namespace,
 				MetricName:    &name,
 				Statistic:     &statistic,
-				DimensionsMap: &map[string]*string{dimension: physicalName(resource)},
+				DimensionsMap: &map[string]*string{dimension: p.name(resource)},
 				Region:        &region,
 				Label:         jsii.String(resource + " " + region),
 			}))

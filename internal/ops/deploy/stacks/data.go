@@ -10,19 +10,17 @@ import (
 	"trawl/internal/port/table"
 )
 
-const dataStackName = "trawl-data"
-
 // newDataStack owns the global tables. The other stacks know them by their fixed
 // names, so no reference crosses a region.
 func newDataStack(app awscdk.App, p plan) awscdk.Stack {
-	stack := newStack(app, p, dataStackName, p.home, "trawl: the global tables and the dashboard")
+	stack := newStack(app, p, p.deployment.DataStack(), p.home, "trawl: the global tables and the dashboard")
 	var replicas []*awsdynamodb.ReplicaTableProps
 	for _, region := range without(p.replicas(), p.home) {
 		replicas = append(replicas, &awsdynamodb.ReplicaTableProps{Region: &region})
 	}
 	for _, name := range table.Names() {
 		if name.Global() {
-			newGlobalTable(stack, name, replicas, p.writeCeiling())
+			newGlobalTable(stack, p, name, replicas)
 		}
 	}
 	newDashboard(stack, p)
@@ -30,9 +28,10 @@ func newDataStack(app awscdk.App, p plan) awscdk.Stack {
 	return stack
 }
 
-func newGlobalTable(stack awscdk.Stack, name table.Name, replicas []*awsdynamodb.ReplicaTableProps, ceiling int) {
+func newGlobalTable(stack awscdk.Stack, p plan, name table.Name, replicas []*awsdynamodb.ReplicaTableProps) {
+	ceiling := p.writeCeiling()
 	global := awsdynamodb.NewTableV2(stack, jsii.String(string(name)), &awsdynamodb.TablePropsV2{
-		TableName:           jsii.String(name.Physical()),
+		TableName:           jsii.String(p.deployment.Table(name)),
 		PartitionKey:        key(table.AttrPK),
 		SortKey:             key(table.AttrSK),
 		TimeToLiveAttribute: jsii.String(table.AttrExpires),
@@ -58,14 +57,14 @@ func newGlobalTable(stack awscdk.Stack, name table.Name, replicas []*awsdynamodb
 }
 
 // newRegionalTable is deleted with its stack, because it holds only sessions, which a new login replaces.
-func newRegionalTable(stack awscdk.Stack, name table.Name, ceiling int) awsdynamodb.Table {
+func newRegionalTable(stack awscdk.Stack, p plan, name table.Name) awsdynamodb.Table {
 	return awsdynamodb.NewTable(stack, jsii.String(string(name)), &awsdynamodb.TableProps{
-		TableName:            jsii.String(name.Physical()),
+		TableName:            jsii.String(p.deployment.Table(name)),
 		PartitionKey:         key(table.AttrPK),
 		SortKey:              key(table.AttrSK),
 		TimeToLiveAttribute:  jsii.String(table.AttrExpires),
 		BillingMode:          awsdynamodb.BillingMode_PAY_PER_REQUEST,
-		MaxWriteRequestUnits: jsii.Number(ceiling),
+		MaxWriteRequestUnits: jsii.Number(p.writeCeiling()),
 		RemovalPolicy:        awscdk.RemovalPolicy_DESTROY,
 	})
 }

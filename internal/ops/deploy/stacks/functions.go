@@ -58,7 +58,7 @@ func triggerClaim(r *regionStack, claim awslambda.Function) {
 	minute, never := duration(time.Minute), jsii.Number(0)
 	claim.ConfigureAsyncInvoke(&awslambda.EventInvokeConfigOptions{MaxEventAge: minute, RetryAttempts: never})
 	awsevents.NewRule(r.Stack, jsii.String("tick"), &awsevents.RuleProps{
-		RuleName: physicalName("tick"),
+		RuleName: r.plan.name("tick"),
 		Schedule: awsevents.Schedule_Rate(awscdk.Duration_Minutes(jsii.Number(1))),
 		Targets: &[]awsevents.IRuleTarget{
 			awseventstargets.NewLambdaFunction(claim, &awseventstargets.LambdaFunctionProps{MaxEventAge: minute, RetryAttempts: never}),
@@ -93,18 +93,19 @@ func (r *regionStack) addFunctions(dir string) {
 	}
 	for _, f := range functions() {
 		logs := awslogs.NewLogGroup(r.Stack, jsii.String(f.name+"-logs"), &awslogs.LogGroupProps{
-			LogGroupName:  jsii.String("/aws/lambda/" + *physicalName(f.name)),
+			LogGroupName:  jsii.String("/aws/lambda/" + *r.plan.name(f.name)),
 			Retention:     awslogs.RetentionDays_ONE_MONTH,
 			RemovalPolicy: awscdk.RemovalPolicy_DESTROY,
 		})
 		environment := map[string]*string{
+			deploy.EnvDeployment: jsii.String(r.plan.deployment.String()),
 			deploy.EnvHomeRegion: &r.plan.home,
 			deploy.EnvReplicas:   jsii.String(strconv.Itoa(len(r.plan.replicas()))),
 			deploy.EnvBucket:     r.bucket.BucketName(),
 		}
 		maps.Copy(environment, f.environment(r))
 		f.trigger(r, awslambda.NewFunction(r.Stack, &f.name, &awslambda.FunctionProps{
-			FunctionName: physicalName(f.name),
+			FunctionName: r.plan.name(f.name),
 			Code:         awslambda.Code_FromAsset(jsii.String(filepath.Join(dir, f.name)), nil),
 			Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 			Handler:      jsii.String("bootstrap"),

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// deployment is what the account holds now. The zero value is nothing.
-type deployment struct {
+// existing is what the account holds now. The zero value is nothing.
+type existing struct {
 	home     string
 	replicas []string
 	// running lists the regions whose own stack exists.
@@ -22,7 +22,7 @@ func guard(ctx context.Context, p plan, notes io.Writer) error {
 	if p.deployed != nil {
 		return checkChange(*p.deployed, p)
 	}
-	now, err := lookUp(ctx, p.replicas())
+	now, err := lookUp(ctx, p.deployment, p.replicas())
 	if err != nil {
 		fmt.Fprintf(notes, "warning: could not check the regions against what is deployed: %v. "+
 			"To check without AWS, pass -c deployed=HOME,OTHER,...\n", err)
@@ -33,18 +33,18 @@ func guard(ctx context.Context, p plan, notes io.Writer) error {
 	}
 	for _, region := range without(now.running, p.regions()...) {
 		fmt.Fprintf(notes, "warning: no shard names %s any more, but its functions still run the old crawl files; run `%s`\n",
-			region, deleteStack(region))
+			region, p.deleteStack(region))
 	}
 	return nil
 }
 
-func checkChange(now deployment, p plan) error {
+func checkChange(now existing, p plan) error {
 	if now.home == "" {
 		return nil
 	}
 	if now.home != p.home {
 		return fmt.Errorf("context home is %s, but the tables belong to the stack in %s, and a home cannot move; "+
-			"set home to %[2]s in cdk.json (or, for a separate deployment that shares no region with that one, pass -c deployed=none)",
+			"set home to %[2]s in cdk.json (or, for a separate deployment, give it a name of its own with the setting deployment)",
 			p.home, now.home)
 	}
 	added, dropped := without(p.replicas(), now.replicas...), without(now.replicas, p.replicas()...)
@@ -59,13 +59,13 @@ func checkChange(now deployment, p plan) error {
 		return fmt.Errorf("this deploy changes the replicas in %s, but DynamoDB adds or removes one an update; "+
 			"change one region in the crawl files, deploy, and repeat", list(slices.Concat(added, dropped)))
 	case len(dropped) == 1 && slices.Contains(now.running, dropped[0]):
-		return fmt.Errorf("the functions in %s would lose their tables; first run `%s`", dropped[0], deleteStack(dropped[0]))
+		return fmt.Errorf("the functions in %s would lose their tables; first run `%s`", dropped[0], p.deleteStack(dropped[0]))
 	}
 	return nil
 }
 
-func deleteStack(region string) string {
-	return fmt.Sprintf("aws cloudformation delete-stack --region %s --stack-name %s", region, regionStackName(region))
+func (p plan) deleteStack(region string) string {
+	return fmt.Sprintf("aws cloudformation delete-stack --region %s --stack-name %s", region, p.deployment.RegionStack(region))
 }
 
 func list(names []string) string { return strings.Join(names, ", ") }

@@ -22,15 +22,15 @@ func planIn(home, drop string, regions ...string) plan {
 }
 
 func TestChangesOfRegion(t *testing.T) {
-	two := deployment{home: east, replicas: []string{frankfurt, east}}
-	running := deployment{home: east, replicas: two.replicas, running: two.replicas}
-	three := deployment{home: east, replicas: []string{frankfurt, east, west}}
+	two := existing{home: east, replicas: []string{frankfurt, east}}
+	running := existing{home: east, replicas: two.replicas, running: two.replicas}
+	three := existing{home: east, replicas: []string{frankfurt, east, west}}
 	for name, c := range map[string]struct {
-		now  deployment
+		now  existing
 		plan plan
 		want []string
 	}{
-		"a first deploy creates many":      {deployment{}, planIn(east, "", east, west, frankfurt, tokyo), nil},
+		"a first deploy creates many":      {existing{}, planIn(east, "", east, west, frankfurt, tokyo), nil},
 		"nothing changes":                  {running, planIn(east, "", east, frankfurt), nil},
 		"one is added":                     {running, planIn(east, "", east, frankfurt, west), nil},
 		"two are added":                    {two, planIn(east, "", frankfurt, west, tokyo), []string{west, tokyo, "one an update"}},
@@ -61,9 +61,9 @@ func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
 		east + "/trawl-data":              {outputHome: east, outputReplicas: frankfurt + "," + east},
 		frankfurt + "/trawl-" + frankfurt: {outputHome: east},
 	}
-	want := deployment{home: east, replicas: []string{frankfurt, east}, running: []string{frankfurt}}
+	want := existing{home: east, replicas: []string{frankfurt, east}, running: []string{frankfurt}}
 	for _, regions := range [][]string{{east}, {tokyo, west, frankfurt}} {
-		got, err := readDeployment(t.Context(), account, regions)
+		got, err := readDeployment(t.Context(), account, "", regions)
 		wantError(t, err)
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(want)); diff != "" {
 			t.Errorf("through %v: %s", regions, diff)
@@ -72,7 +72,7 @@ func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
 }
 
 func TestUnreachableRegionIsNotTakenForAnEmptyOne(t *testing.T) {
-	_, err := readDeployment(t.Context(), fakeStacks{}, []string{east, tokyo})
+	_, err := readDeployment(t.Context(), fakeStacks{}, "", []string{east, tokyo})
 	wantError(t, err, "no route")
 }
 

@@ -31,15 +31,13 @@ type queue struct {
 	live, dead awssqs.Queue
 }
 
-func regionStackName(region string) string { return "trawl-" + region }
-
 // newRegionStack takes the functions' code from the folders that bundle left in dir.
 func newRegionStack(app awscdk.App, p plan, region, dir string) awscdk.Stack {
 	r := &regionStack{plan: p, region: region}
-	r.Stack = newStack(app, p, regionStackName(region), region, "trawl: the functions, queues and alarms of one region")
+	r.Stack = newStack(app, p, p.deployment.RegionStack(region), region, "trawl: the functions, queues and alarms of one region")
 	for _, name := range table.Names() {
 		if !name.Global() {
-			newRegionalTable(r.Stack, name, p.writeCeiling())
+			newRegionalTable(r.Stack, p, name)
 		}
 	}
 	r.bucket = r.newBucket()
@@ -75,7 +73,7 @@ func (r *regionStack) newBucket() awss3.Bucket {
 func (r *regionStack) newQueue(name string, timeout time.Duration, receives int) queue {
 	props := func(name string) *awssqs.QueueProps {
 		return &awssqs.QueueProps{
-			QueueName:       physicalName(name),
+			QueueName:       r.plan.name(name),
 			RetentionPeriod: duration(messageRetention),
 			Encryption:      awssqs.QueueEncryption_SQS_MANAGED,
 			EnforceSSL:      jsii.Bool(true),

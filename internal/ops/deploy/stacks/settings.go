@@ -6,14 +6,18 @@ import (
 	"io"
 	"maps"
 	"net/mail"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"trawl/internal/ops/deploy"
 )
 
 // settings are the context values: those of cdk.json, and of -c NAME=VALUE.
 type settings struct {
+	deployment       deploy.Deployment
 	crawls           string
 	home             string
 	arch             string
@@ -26,7 +30,7 @@ type settings struct {
 	// dropRegion is the one replica that this deploy may remove.
 	dropRegion string
 	// deployed stands in for asking AWS what is deployed. It is nil to ask.
-	deployed *deployment
+	deployed *existing
 }
 
 // Two overlapping claims, the intake, fetch and store add up to the ten
@@ -49,6 +53,7 @@ var regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
 func readSettings(given map[string]any, notes io.Writer) (settings, error) {
 	r := contextReader{given: given}
 	s := settings{
+		deployment:       r.deployment("deployment"),
 		crawls:           r.text("crawls", "crawls"),
 		home:             r.region("home"),
 		arch:             r.text("arch", "arm64"),
@@ -58,13 +63,18 @@ func readSettings(given map[string]any, notes io.Writer) (settings, error) {
 		archiveDays:      r.number("archiveDays", 30, 1, 36_500),
 		maxWriteUnits:    r.number("maxWriteUnits", 0, 1, 10_000_000),
 		dropRegion:       r.region("dropRegion"),
-		deployed:         r.deployment("deployed"),
+		deployed:         r.existing("deployed"),
 	}
 	if r.text("home", "") == "" {
 		r.refuse("home", "the region that owns the tables, such as us-east-1")
 	}
 	if s.arch != "arm64" && s.arch != "amd64" {
 		r.refuse("arch", "arm64 or amd64")
+	}
+	if named := os.Getenv(deploy.EnvDeployment); named != "" && given["deployment"] == nil && named != s.deployment.String() {
+		// Someone whose commands all go to staging would not expect this deploy to go elsewhere.
+		r.faults = append(r.faults, fmt.Errorf("%s is %s, but the stacks take their name from the context, which has none; "+
+			"pass -c deployment=%[2]s, or -c deployment=%s for the default one", deploy.EnvDeployment, named, s.deployment))
 	}
 	for _, key := range r.unread() {
 		fmt.Fprintf(notes, "warning: context %q is not a setting of trawl; they are %s\n", key, strings.Join(r.read, ", "))
@@ -127,19 +137,27 @@ func (r *contextReader) email(key string) string {
 	return text
 }
 
-func (r *contextReader) deployment(key string) *deployment {
+func (r *contextReader) deployment(key string) deploy.Deployment {
+	d, err := deploy.ParseDeployment(r.text(key, ""))
+	if err != nil {
+		r.refuse(key, deploy.DeploymentRule)
+	}
+	return d
+}
+
+func (r *contextReader) existing(key string) *existing {
 	text := r.text(key, "")
 	switch text {
 	case "":
 		return nil
 	case "none":
-		return &deployment{}
+		return &existing{}
 	}
 	replicas := strings.Split(strings.ReplaceAll(text, " ", ""), ",")
 	if slices.ContainsFunc(replicas, func(name string) bool { return !regionName.MatchString(name) }) {
 		r.refuse(key, "none, or the regions that hold the tables with the home first, such as us-east-1,eu-central-1")
 	}
-	return &deployment{home: replicas[0], replicas: replicas}
+	return &existing{home: replicas[0], replicas: replicas}
 }
 
 // unread lists the keys that look like misspelt settings. Those of the CDK itself

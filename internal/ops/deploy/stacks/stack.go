@@ -23,9 +23,8 @@ func output(stack awscdk.Stack, name string, value *string) {
 	awscdk.NewCfnOutput(stack, &name, &awscdk.CfnOutputProps{Value: value})
 }
 
-// physicalName names a queue, a function or an alarm. Names are fixed, so that the
-// docs and other systems can spell them.
-func physicalName(name string) *string { return jsii.String("trawl-" + name) }
+// name gives a resource the deployment's prefix.
+func (p plan) name(resource string) *string { return jsii.String(p.deployment.Name(resource)) }
 
 func duration(d time.Duration) awscdk.Duration {
 	return awscdk.Duration_Seconds(jsii.Number(d.Seconds()))

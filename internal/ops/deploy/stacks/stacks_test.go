@@ -21,6 +21,8 @@ import (
 	"trawl/internal/ops/deploy"
 )
 
+const dataStackName = "trawl-data"
+
 type object = map[string]any
 
 // synthesised is the app of twoCrawls. The suite in localstack/ compiles the real functions.

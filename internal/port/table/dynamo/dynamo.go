@@ -27,25 +27,28 @@ var ErrNoTables = errors.New("trawl's tables do not exist")
 // Store implements table.Store.
 type Store struct {
 	region string
+	// deployment is the prefix of the tables' names.
+	deployment string
 	// writer never retries, because the meter above it must see every attempt.
 	// Nor does net/http, which sends a POST again only if none of it had left.
 	reader, writer *dynamodb.Client
 }
 
-// New returns a store for the configured region. It sends no request.
-func New(cfg aws.Config) *Store {
+// New returns a store for a deployment's tables in the configured region. It sends no request.
+func New(cfg aws.Config, deployment string) *Store {
 	cfg = awsconf.Tune(cfg, attemptTimeout)
 	return &Store{
-		region: cfg.Region,
-		reader: dynamodb.NewFromConfig(cfg),
-		writer: dynamodb.NewFromConfig(cfg, func(o *dynamodb.Options) { o.Retryer = aws.NopRetryer{} }),
+		region:     cfg.Region,
+		deployment: deployment,
+		reader:     dynamodb.NewFromConfig(cfg),
+		writer:     dynamodb.NewFromConfig(cfg, func(o *dynamodb.Options) { o.Retryer = aws.NopRetryer{} }),
 	}
 }
 
 func (s *Store) explain(name table.Name, err error) error {
 	if isMissing(err) {
-		return fmt.Errorf("%w in %s (looked for %s): run `cdk deploy --all` or `trawl tables create FILE`, or check AWS_REGION and AWS_PROFILE",
-			ErrNoTables, s.region, name.Physical())
+		return fmt.Errorf("%w in %s (looked for %s): run `cdk deploy --all` or `trawl tables create FILE`, or check AWS_REGION, AWS_PROFILE and --deployment",
+			ErrNoTables, s.region, name.Physical(s.deployment))
 	}
 	return awsconf.Explain(err)
 }

@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 
 func open(t *testing.T, endpoint string) *Store {
 	t.Helper()
-	s := New(emulator.Config(endpoint, region))
+	s := New(emulator.Config(endpoint, region), "trawl")
 	_, err := s.CreateTables(t.Context())
 	must(t, err)
 	return s
@@ -41,7 +41,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestTablesAreMissingUntilCreatedOnce(t *testing.T) {
-	s := New(emulator.Config(emulator.Dynalite(t), region))
+	s := New(emulator.Config(emulator.Dynalite(t), region), "trawl")
 	it := sealed("s", `{}`)
 	_, replicasErr := s.Replicas(t.Context())
 	_, getErr := s.Get(t.Context(), table.Records, []table.Key{it.Key})
@@ -64,7 +64,7 @@ func TestCreatedTablesExpireTheirItems(t *testing.T) {
 	endpoint := emulator.Moto(t)
 	open(t, endpoint)
 	out, err := open(t, endpoint).reader.DescribeTimeToLive(t.Context(),
-		&dynamodb.DescribeTimeToLiveInput{TableName: aws.String(table.Sessions.Physical())})
+		&dynamodb.DescribeTimeToLiveInput{TableName: aws.String(table.Sessions.Physical("trawl"))})
 	must(t, err)
 	if ttl := out.TimeToLiveDescription; ttl.TimeToLiveStatus != types.TimeToLiveStatusEnabled || *ttl.AttributeName != table.AttrExpires {
 		t.Errorf("got %+v", ttl)

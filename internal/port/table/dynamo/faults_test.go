@@ -25,7 +25,7 @@ func scripted(t *testing.T, replies ...http.HandlerFunc) (*Store, *atomic.Int32)
 	t.Cleanup(server.Close)
 	cfg := emulator.Config(server.URL, region)
 	cfg.RetryMaxAttempts = 5 // As AWS_MAX_ATTEMPTS would.
-	return New(cfg), &requests
+	return New(cfg, "trawl"), &requests
 }
 
 func answer(status int, body string) http.HandlerFunc {
@@ -96,7 +96,7 @@ func TestReplicasIncludeThisRegionOnce(t *testing.T) {
 
 func TestUnreachableEndpointIsNamed(t *testing.T) {
 	address := emulator.FreeAddress(t)
-	_, err := New(emulator.Config("http://"+address, region)).Replicas(t.Context())
+	_, err := New(emulator.Config("http://"+address, region), "trawl").Replicas(t.Context())
 	if err == nil || !strings.HasPrefix(err.Error(), "cannot reach DynamoDB at "+address+" (connection refused)") {
 		t.Errorf("got %v", err)
 	}

@@ -65,20 +65,20 @@ func (s *Store) getBatch(ctx context.Context, name table.Name, keys []attributes
 	var found []attributes
 	for stalls := 0; ; {
 		out, err := call(ctx, s.reader.BatchGetItem, &dynamodb.BatchGetItemInput{
-			RequestItems: map[string]types.KeysAndAttributes{name.Physical(): {Keys: keys, ConsistentRead: aws.Bool(true)}},
+			RequestItems: map[string]types.KeysAndAttributes{name.Physical(s.deployment): {Keys: keys, ConsistentRead: aws.Bool(true)}},
 		})
 		if err != nil {
 			return nil, s.explain(name, err)
 		}
-		found = append(found, out.Responses[name.Physical()]...)
-		left := out.UnprocessedKeys[name.Physical()].Keys
+		found = append(found, out.Responses[name.Physical(s.deployment)]...)
+		left := out.UnprocessedKeys[name.Physical(s.deployment)].Keys
 		switch {
 		case len(left) == 0:
 			return decodeItems(found)
 		case len(left) < len(keys):
 			stalls = 0
 		case stalls == maxStalls:
-			return nil, fmt.Errorf("DynamoDB keeps throttling reads of %s: try again, or raise its maximum throughput", name.Physical())
+			return nil, fmt.Errorf("DynamoDB keeps throttling reads of %s: try again, or raise its maximum throughput", name.Physical(s.deployment))
 		default:
 			stalls++
 		}

@@ -61,7 +61,7 @@ func (s *Store) Due(ctx context.Context, stripe, upTo string, limit int) ([]tabl
 
 // query follows pages, which end at 1 MB and may be empty, until it has limit items or all of them.
 func (s *Store) query(ctx context.Context, name table.Name, in *dynamodb.QueryInput, limit int) ([]attributes, error) {
-	in.TableName = aws.String(name.Physical())
+	in.TableName = aws.String(name.Physical(s.deployment))
 	var found []attributes
 	for {
 		if limit > 0 {
@@ -81,7 +81,7 @@ func (s *Store) query(ctx context.Context, name table.Name, in *dynamodb.QueryIn
 
 // Scan implements table.Store. Each call reads 1 MB of the table, whatever the prefix.
 func (s *Store) Scan(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
-	in := &dynamodb.ScanInput{TableName: aws.String(name.Physical()), ConsistentRead: aws.Bool(true)}
+	in := &dynamodb.ScanInput{TableName: aws.String(name.Physical(s.deployment)), ConsistentRead: aws.Bool(true)}
 	if prefix != "" {
 		in.FilterExpression = aws.String("begins_with(#pk, :prefix)")
 		in.ExpressionAttributeNames = map[string]string{"#pk": table.AttrPK}

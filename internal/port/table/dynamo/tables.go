@@ -40,10 +40,10 @@ func (s *Store) Replicas(ctx context.Context) ([]string, error) {
 // can be used, and returns the names of those that it created.
 func (s *Store) CreateTables(ctx context.Context) (created []string, err error) {
 	for _, name := range table.Names() {
-		_, err := call(ctx, s.reader.CreateTable, definition(name))
+		_, err := call(ctx, s.reader.CreateTable, s.definition(name))
 		var exists *types.ResourceInUseException
 		if err == nil {
-			created = append(created, name.Physical())
+			created = append(created, name.Physical(s.deployment))
 		} else if !errors.As(err, &exists) {
 			return created, awsconf.Explain(err)
 		}
@@ -59,8 +59,8 @@ func (s *Store) CreateTables(ctx context.Context) (created []string, err error) 
 	return created, nil
 }
 
-func definition(name table.Name) *dynamodb.CreateTableInput {
-	in := &dynamodb.CreateTableInput{TableName: aws.String(name.Physical()), BillingMode: types.BillingModePayPerRequest}
+func (s *Store) definition(name table.Name) *dynamodb.CreateTableInput {
+	in := &dynamodb.CreateTableInput{TableName: aws.String(name.Physical(s.deployment)), BillingMode: types.BillingModePayPerRequest}
 	key := func(partition, sort string) []types.KeySchemaElement {
 		in.AttributeDefinitions = append(in.AttributeDefinitions,
 			types.AttributeDefinition{AttributeName: &partition, AttributeType: types.ScalarAttributeTypeS},
@@ -82,7 +82,7 @@ func definition(name table.Name) *dynamodb.CreateTableInput {
 }
 
 func (s *Store) describe(ctx context.Context, name table.Name) (*types.TableDescription, error) {
-	out, err := call(ctx, s.reader.DescribeTable, &dynamodb.DescribeTableInput{TableName: aws.String(name.Physical())})
+	out, err := call(ctx, s.reader.DescribeTable, &dynamodb.DescribeTableInput{TableName: aws.String(name.Physical(s.deployment))})
 	if err != nil {
 		return nil, err
 	}
@@ -100,33 +100,33 @@ func (s *Store) awaitActive(ctx context.Context, name table.Name) error {
 			return awsconf.Explain(err)
 		}
 		if err == nil && (description.TableStatus == types.TableStatusActive || description.TableStatus == types.TableStatusUpdating) {
-			return checkShape(name, description)
+			return s.checkShape(name, description)
 		}
 		if err := stamp.Sleep(ctx, awsconf.Backoff(attempt)); err != nil {
 			return err
 		}
 	}
-	return fmt.Errorf("table %s is not active after %v: look at it in the DynamoDB console, then run this again", name.Physical(), activeTimeout)
+	return fmt.Errorf("table %s is not active after %v: look at it in the DynamoDB console, then run this again", name.Physical(s.deployment), activeTimeout)
 }
 
-func checkShape(name table.Name, found *types.TableDescription) error {
-	keyed := slices.EqualFunc(found.KeySchema, definition(name).KeySchema, func(a, b types.KeySchemaElement) bool {
+func (s *Store) checkShape(name table.Name, found *types.TableDescription) error {
+	keyed := slices.EqualFunc(found.KeySchema, s.definition(name).KeySchema, func(a, b types.KeySchemaElement) bool {
 		return aws.ToString(a.AttributeName) == aws.ToString(b.AttributeName)
 	})
 	indexed := slices.ContainsFunc(found.GlobalSecondaryIndexes, func(index types.GlobalSecondaryIndexDescription) bool {
 		return aws.ToString(index.IndexName) == table.DueIndex
 	})
 	if !keyed || name.Indexed() && !indexed {
-		return fmt.Errorf("table %s exists without trawl's keys and index: remove it, or use another region or account", name.Physical())
+		return fmt.Errorf("table %s exists without trawl's keys and index: remove it, or use another --deployment", name.Physical(s.deployment))
 	}
 	return nil
 }
 
 func (s *Store) enableTTL(ctx context.Context, name table.Name) error {
-	out, err := call(ctx, s.reader.DescribeTimeToLive, &dynamodb.DescribeTimeToLiveInput{TableName: aws.String(name.Physical())})
+	out, err := call(ctx, s.reader.DescribeTimeToLive, &dynamodb.DescribeTimeToLiveInput{TableName: aws.String(name.Physical(s.deployment))})
 	if err == nil && (out.TimeToLiveDescription == nil || out.TimeToLiveDescription.TimeToLiveStatus == types.TimeToLiveStatusDisabled) {
 		_, err = call(ctx, s.reader.UpdateTimeToLive, &dynamodb.UpdateTimeToLiveInput{
-			TableName:               aws.String(name.Physical()),
+			TableName:               aws.String(name.Physical(s.deployment)),
 			TimeToLiveSpecification: &types.TimeToLiveSpecification{AttributeName: aws.String(table.AttrExpires), Enabled: aws.Bool(true)},
 		})
 	}

@@ -29,7 +29,7 @@ func TestUnitsAreNeverUnderAndCloseToConsumedCapacity(t *testing.T) {
 		must(t, err)
 		wire.Reset()
 		out, err := s.writer.PutItem(t.Context(), &dynamodb.PutItemInput{
-			TableName: aws.String(table.Records.Physical()), Item: attrs, ReturnConsumedCapacity: types.ReturnConsumedCapacityTotal,
+			TableName: aws.String(table.Records.Physical("trawl")), Item: attrs, ReturnConsumedCapacity: types.ReturnConsumedCapacityTotal,
 		})
 		must(t, err)
 		// Dynalite counts text in UTF-16 units, where AWS and the wire count bytes.
@@ -95,7 +95,7 @@ func TestWireAndUnitsAgreeThroughAnItemsLife(t *testing.T) {
 	_, dueErr := s.Due(t.Context(), "stripe", "9", 0)
 	must(t, errors.Join(getErr, rangeErr, scanErr, dueErr))
 	want := emulator.Bill{Writes: 9, Reads: (3 + 1) + 3 + 3 + 0.5}
-	if got := wire.ByTable()[table.Frontier.Physical()]; refused == nil || got != want {
+	if got := wire.ByTable()[table.Frontier.Physical("trawl")]; refused == nil || got != want {
 		t.Errorf("a refused write (%v) and one read of each kind cost %+v, want %+v", refused, got, want)
 	}
 }

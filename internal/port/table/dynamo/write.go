@@ -67,7 +67,7 @@ func (s *Store) send(ctx context.Context, name table.Name, w table.Write) error 
 	names := map[string]string{"#token": table.AttrToken}
 	if w.Delete {
 		_, err := call(ctx, s.writer.DeleteItem, &dynamodb.DeleteItemInput{
-			TableName: aws.String(name.Physical()), Key: encodeKey(w.Key),
+			TableName: aws.String(name.Physical(s.deployment)), Key: encodeKey(w.Key),
 			ConditionExpression: &expression, ExpressionAttributeNames: names, ExpressionAttributeValues: values,
 		})
 		return err
@@ -77,7 +77,7 @@ func (s *Store) send(ctx context.Context, name table.Name, w table.Write) error 
 		return err
 	}
 	_, err = call(ctx, s.writer.PutItem, &dynamodb.PutItemInput{
-		TableName: aws.String(name.Physical()), Item: item,
+		TableName: aws.String(name.Physical(s.deployment)), Item: item,
 		ConditionExpression: &expression, ExpressionAttributeNames: names, ExpressionAttributeValues: values,
 	})
 	return err
