@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"trawl/internal/extract/product/markup"
 	"trawl/internal/web/weburl"
 )
 
@@ -19,7 +20,7 @@ type address struct {
 	text string
 }
 
-func newAddress(page weburl.URL, meta metaTags) address {
+func newAddress(page weburl.URL, meta markup.Meta) address {
 	a := address{page: page, canonical: page}
 	for _, key := range []string{"canonical", "og:url"} {
 		// Some templates name the home page on every page.

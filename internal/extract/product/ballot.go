@@ -3,8 +3,9 @@ package product
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"trawl/internal/extract/product/money"
 )
 
 // source is a part of a page that speaks for itself, the most formal first. Saying a thing twice adds no weight.
@@ -27,7 +28,7 @@ type claim struct {
 	value, origin string
 	weight        float64
 	// amount is where the text shows a price. It is nil for other claims.
-	amount *amount
+	amount *money.Amount
 }
 
 // shownClaim is a claim made by an element's text.
@@ -129,7 +130,7 @@ func (t *tally) shownWeight() float64 {
 func canonical(field, value string) string {
 	switch field {
 	case Price, ListPrice, UnitPrice:
-		return strconv.FormatFloat(asFloat(value), 'f', 2, 64)
+		return money.Canonical(value)
 	case GTIN:
 		return strings.TrimLeft(value, "0")
 	case SKU:

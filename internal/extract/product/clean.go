@@ -13,6 +13,8 @@ import (
 const (
 	maxID    = 64
 	maxBrand = 100
+	// maxKey bounds the name of a key where it is quoted in an origin.
+	maxKey   = 40
 	maxValue = 2000
 )
 
@@ -27,7 +29,7 @@ func (r *reading) clean(field, text string) string {
 		return ""
 	}
 	if isPriceField(field) {
-		return r.readDeclaredPrice(text, "")
+		return r.prices.ReadDeclaredPrice(text, "")
 	}
 	text = strings.ReplaceAll(text, string(outline.CentsMark), " ")
 	switch field {
@@ -88,22 +90,6 @@ func isGTIN(digits string) bool {
 	return sum%10 == 0
 }
 
-// shortName drops the vocabulary from "https://schema.org/Product" and "schema:Product".
-func shortName(term string) string {
-	term = strings.TrimRight(term, "/ ")
-	return term[strings.LastIndexAny(term, "/:#")+1:]
-}
-
-// bare reduces a key to lower-case letters and digits, so that product_id, productId and product-id are one.
-func bare(key string) string {
-	return strings.Map(func(c rune) rune {
-		if c < unicode.MaxASCII && (isLetter(byte(c)) || isDigit(byte(c))) {
-			return unicode.ToLower(c)
-		}
-		return -1
-	}, key)
-}
-
 // without drops some characters from a text.
 func without(text, characters string) string {
 	return strings.Map(func(c rune) rune {
@@ -114,9 +100,8 @@ func without(text, characters string) string {
 	}, text)
 }
 
-func unpunctuated(id string) string   { return without(id, " .-/") }
-func onlyDigits(digits string) string { return without(digits, " .,'’") }
-func isNumeric(text string) bool      { return strings.Trim(text, "0123456789") == "" }
-func isDigit(c byte) bool             { return '0' <= c && c <= '9' }
-func isLower(c byte) bool             { return 'a' <= c && c <= 'z' }
-func isLetter(c byte) bool            { return isLower(c) || 'A' <= c && c <= 'Z' }
+func unpunctuated(id string) string { return without(id, " .-/") }
+func isNumeric(text string) bool    { return strings.Trim(text, "0123456789") == "" }
+func isDigit(c byte) bool           { return '0' <= c && c <= '9' }
+func isLower(c byte) bool           { return 'a' <= c && c <= 'z' }
+func isLetter(c byte) bool          { return isLower(c) || 'A' <= c && c <= 'Z' }

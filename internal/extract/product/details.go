@@ -2,6 +2,7 @@ package product
 
 import (
 	"trawl/internal/extract/number"
+	"trawl/internal/extract/product/money"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/tree"
 )
@@ -17,15 +18,15 @@ func (r *reading) claimBesidePrice(price verdict) {
 		// The declared currency has lost with the declared price.
 		weight = jsonLDWeight * float64(sourceCount)
 	}
-	r.claims.add(Currency, shownClaim(shown.element, number.ISOCode(r.currencyOf(shown.sign)), weight))
-	for _, a := range r.beside(shown) {
-		switch a.role {
-		case old:
-			r.claims.add(ListPrice, a.claim(jsonLDWeight))
-		case regular:
-			r.claims.add(ListPrice, a.claim(sureWeight))
-		case perUnit:
-			r.claims.add(UnitPrice, a.claim(jsonLDWeight))
+	r.claims.add(Currency, shownClaim(shown.Element, number.ISOCode(r.prices.CurrencyOf(shown.Sign)), weight))
+	for _, a := range r.prices.Beside(shown) {
+		switch a.Role {
+		case money.Old:
+			r.claims.add(ListPrice, amountClaim(a, jsonLDWeight))
+		case money.Regular:
+			r.claims.add(ListPrice, amountClaim(a, sureWeight))
+		case money.PerUnit:
+			r.claims.add(UnitPrice, amountClaim(a, jsonLDWeight))
 		default:
 		}
 	}
@@ -44,7 +45,7 @@ func (r *reading) chooseListPrice(price string) claim {
 // isListPrice refuses an amount so far above the price that it must be in cents.
 func isListPrice(list, price string) bool {
 	const largestFactor = 20
-	return asFloat(price) < asFloat(list) && asFloat(list) < largestFactor*asFloat(price)
+	return money.Float(price) < money.Float(list) && money.Float(list) < largestFactor*money.Float(price)
 }
 
 // claimShownImage claims the first picture that has the product's name, or else the first whose class says "product".

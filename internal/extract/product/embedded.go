@@ -6,103 +6,106 @@ import (
 	"strings"
 
 	"trawl/internal/extract/number"
+	"trawl/internal/extract/product/markup"
 	"trawl/internal/extract/product/outline"
 )
 
 // claimEmbedded reads the objects that are about the page's product: they have
 // its name or its number, or stand where a page keeps its one product.
-func (r *reading) claimEmbedded(objects []*object) {
+func (r *reading) claimEmbedded(objects []*markup.Object) {
 	knownSKUs := map[string]bool{}
 	for _, t := range r.claims.tallies(SKU) {
 		knownSKUs[strings.ToLower(t.best.value)] = t.weight >= quorum(SKU) && len(t.best.value) >= shortestID
 	}
-	trust := map[*object]float64{}
+	trust := map[*markup.Object]float64{}
 	for _, o := range objects {
-		switch parent := trust[o.parent]; {
-		case parent > 0 && o.key == "brand":
-			r.claims.add(Brand, claim{source: fromScript, value: r.clean(Brand, o.get("name").value), weight: possibleWeight * parent, origin: "embedded JSON: brand.name"})
+		switch parent := trust[o.Parent]; {
+		case parent > 0 && o.Key == "brand":
+			r.claims.add(Brand, claim{source: fromScript, value: r.clean(Brand, o.Get("name").Value), weight: possibleWeight * parent, origin: "embedded JSON: brand.name"})
 			continue
-		case parent > 0 && slices.Contains(partKeys, o.key):
+		case parent > 0 && slices.Contains(partKeys, o.Key):
 			trust[o] = parent
-		case len(o.members) > 0 || slices.Contains(ownKeys, o.key):
+		case len(o.Members) > 0 || slices.Contains(ownKeys, o.Key):
 			trust[o] = r.trust(o, knownSKUs)
 		}
-		for _, m := range o.members {
+		for _, m := range o.Members {
 			r.claimMember(o, m, trust[o])
 		}
 	}
 }
 
 // trust says how surely an object describes the page's product, from 0 to 1.
-func (r *reading) trust(o *object, knownSKUs map[string]bool) float64 {
+func (r *reading) trust(o *markup.Object, knownSKUs map[string]bool) float64 {
 	const levels = 4
-	for up, at := 0, o; at != nil && up < levels; up, at = up+1, at.parent {
-		if slices.ContainsFunc(foreignKeys, func(part string) bool { return strings.Contains(at.key, part) }) {
+	for up, at := 0, o; at != nil && up < levels; up, at = up+1, at.Parent {
+		if slices.ContainsFunc(foreignKeys, func(part string) bool { return strings.Contains(at.Key, part) }) {
 			return 0
 		}
 	}
 	isMisnamed, isTracking := false, false
-	for _, m := range o.members {
-		switch memberKeys[m.key].field {
+	for _, m := range o.Members {
+		switch memberKeys[m.Key].field {
 		case SKU:
-			if knownSKUs[strings.ToLower(m.value)] || r.address.mentions(m.value) {
+			if knownSKUs[strings.ToLower(m.Value)] || r.address.mentions(m.Value) {
 				return namedTrust
 			}
 		case Name:
-			like := r.likenessToPage(m.value)
+			like := r.likenessToPage(m.Value)
 			if like >= sameName {
 				return namedTrust
 			}
 			isMisnamed = isMisnamed || like < unlikeName
 		}
-		isTracking = isTracking || strings.HasPrefix(m.key, "product") || strings.HasPrefix(m.key, "ecomm") || m.key == "contentids"
+		isTracking = isTracking || strings.HasPrefix(m.Key, "product") || strings.HasPrefix(m.Key, "ecomm") || m.Key == "contentids"
 	}
 	switch {
 	case isMisnamed:
 		return 0
-	case slices.Contains(ownKeys, o.key) && !o.inList, o.key == "products" && o.parent != nil && o.parent.key == "detail":
+	case slices.Contains(ownKeys, o.Key) && !o.InList, o.Key == "products" && o.Parent != nil && o.Parent.Key == "detail":
 		return placedTrust
-	case isTracking && !o.inList && (o.parent == nil || o.parent.parent == nil):
+	case isTracking && !o.InList && (o.Parent == nil || o.Parent.Parent == nil):
 		return trackingTrust
 	}
 	return 0
 }
 
-func (r *reading) claimMember(o *object, m member, trust float64) {
-	key := memberKeys[m.key]
-	if key.field == Currency && !o.inList {
+func (r *reading) claimMember(o *markup.Object, m markup.Member, trust float64) {
+	key := memberKeys[m.Key]
+	if key.field == Currency && !o.InList {
 		trust = max(trust, pageTrust)
 	}
 	if key.field == "" || trust == 0 {
 		return
 	}
-	isPart := slices.Contains(partKeys, o.key) && o.key != "selectedvariant" && (o.key != "value" || o.get("sku", "name").key == "")
-	holdsAmount := isPart && o.key != "stock" && o.key != "inventory" || o.get("contentids").value != ""
+	isPart := slices.Contains(partKeys, o.Key) && o.Key != "selectedvariant" && (o.Key != "value" || o.Get("sku", "name").Key == "")
+	holdsAmount := isPart && o.Key != "stock" && o.Key != "inventory" || o.Get("contentids").Value != ""
 	value := r.memberValue(o, m, key.field)
 	switch {
 	case isPart && (key.field == SKU || key.field == Name), key.field == SKU && len(value) < shortestID-1:
-	case key.field == Price && (m.key == "amount" || m.key == "value") && !holdsAmount:
+	case key.field == Price && (m.Key == "amount" || m.Key == "value") && !holdsAmount:
 	default:
-		r.claims.add(key.field, claim{source: fromScript, value: value, weight: key.weight * trust, origin: o.origin(m)})
+		r.claims.add(key.field, claim{source: fromScript, value: value, weight: key.weight * trust, origin: originOf(o, m)})
 	}
 }
 
 // memberValue reads a member as a field's value. A price may be in cents, which its key,
 // the object's shape, the same price written out, or the page's text gives away.
-func (r *reading) memberValue(o *object, m member, field string) string {
-	value := r.clean(field, m.value)
+func (r *reading) memberValue(o *markup.Object, m markup.Member, field string) string {
+	value := r.clean(field, m.Value)
 	switch {
 	case field == GTIN && !isGTIN(value):
 		return ""
 	case field == Availability:
-		return cmp.Or(value, map[string]string{"true": inStock, "false": outOfStock}[m.value])
-	case !isPriceField(field) || value == "" || !isNumeric(m.value) || r.shows(value):
+		return cmp.Or(value, map[string]string{"true": inStock, "false": outOfStock}[m.Value])
+	case !isPriceField(field) || value == "" || !isNumeric(m.Value) || r.prices.Shows(value):
 		return value
 	}
 	units := number.FromCents(value)
-	isWrittenOut := slices.ContainsFunc(o.members, func(other member) bool { return strings.Contains(strings.ReplaceAll(other.value, ",", "."), units) })
-	isCents := strings.Contains(m.key, "cent") && o.get("fractiondigits").value != "0" || len(value) > 2 && o.get("handle", "publictitle", "option1").key != ""
-	if isCents || isWrittenOut || r.shows(units) {
+	isWrittenOut := slices.ContainsFunc(o.Members, func(other markup.Member) bool {
+		return strings.Contains(strings.ReplaceAll(other.Value, ",", "."), units)
+	})
+	isCents := strings.Contains(m.Key, "cent") && o.Get("fractiondigits").Value != "0" || len(value) > 2 && o.Get("handle", "publictitle", "option1").Key != ""
+	if isCents || isWrittenOut || r.prices.Shows(units) {
 		return units
 	}
 	return value
@@ -127,16 +130,16 @@ func (r *reading) claimAttributes() {
 }
 
 func (r *reading) claimAttribute(e *element, name, text, selector string) {
-	key, known := attributeKeys[bare(name)]
+	key, known := attributeKeys[markup.Bare(name)]
 	if !known {
 		// A long number that is both in the URL and on an element is the product's, whatever it is called.
 		const shortest, longest = 6, 20
-		if len(text) < shortest || len(text) > longest || !isNumeric(text) || !r.address.mentions(text) || strings.Contains(bare(name), "cat") {
+		if len(text) < shortest || len(text) > longest || !isNumeric(text) || !r.address.mentions(text) || strings.Contains(markup.Bare(name), "cat") {
 			return
 		}
 		key = meaning{field: SKU, weight: faintWeight}
 	}
-	value := r.memberValue(&object{}, member{value: text}, key.field)
+	value := r.memberValue(&markup.Object{}, markup.Member{Value: text}, key.field)
 	if key.field == SKU && (len(value) < 2 || strings.ContainsAny(value, "{[,;")) {
 		return
 	}
@@ -146,4 +149,8 @@ func (r *reading) claimAttribute(e *element, name, text, selector string) {
 	}
 	weight := key.weight * min(farAttributeShare+near*attributeNearnessShare, nearAttributeShare)
 	r.claims.add(key.field, claim{source: fromAttribute, value: value, weight: weight, origin: "attribute: " + e.Tag() + "[" + selector + "]"})
+}
+
+func originOf(o *markup.Object, m markup.Member) string {
+	return "embedded JSON: " + strings.TrimPrefix(outline.Clip(o.Key, maxKey)+"."+m.Name, ".")
 }

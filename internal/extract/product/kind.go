@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"trawl/internal/extract/product/markup"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/vocabulary"
 )
@@ -17,7 +18,7 @@ const (
 )
 
 // isProductPage tells a product's page from a listing, an article, a cart, an error page or a home page.
-func (r *reading) isProductPage(main Product, declared []item, blocks []any) bool {
+func (r *reading) isProductPage(main Product, declared []*markup.Item, blocks []any) bool {
 	price, sku := r.claims.winner(Price), r.claims.winner(SKU)
 	switch {
 	case r.isErrorPage(declared, sku):
@@ -26,7 +27,7 @@ func (r *reading) isProductPage(main Product, declared []item, blocks []any) boo
 		return r.isForSale(declared, price, sku)
 	case r.title != nil && vocabulary.Read(strings.TrimRight(r.title.Text(), " ()0123456789")).Is(vocabulary.CartTitle):
 		return false
-	case r.meta.saysProduct():
+	case r.meta.SaysProduct():
 		// A script may fill in all else.
 		isLone := r.cards < leastListing && main.Values[Name] != "" && (len(r.buttons) > 0 || r.address.isProductLike())
 		return price != nil || sku != nil || isLone
@@ -82,16 +83,18 @@ func (r *reading) rivalPrices(best *tally) int {
 }
 
 // isForSale tells a declared product from a listing, a service or a shop that declares itself one, to get stars in search results.
-func (r *reading) isForSale(declared []item, price, sku *tally) bool {
-	hasPrice := func(offer node) bool { return offer.text("price") != "" || len(offer.nodes("priceSpecification")) > 0 }
+func (r *reading) isForSale(declared []*markup.Item, price, sku *tally) bool {
+	hasPrice := func(offer markup.Node) bool {
+		return offer.Text("price") != "" || len(offer.Nodes("priceSpecification")) > 0
+	}
 	for _, it := range declared {
-		if it.node.text("sku") != "" || len(it.node.nodes("hasVariant")) > 0 || slices.ContainsFunc(it.node.offers(), hasPrice) {
+		if it.Node.Text("sku") != "" || len(it.Node.Nodes("hasVariant")) > 0 || slices.ContainsFunc(it.Node.Offers(), hasPrice) {
 			return true
 		}
 	}
 	if price == nil && sku == nil {
 		hasSign := len(r.buttons) > 0 || r.claims.winner(Availability) != nil || r.claims.winner(GTIN) != nil || r.address.isProductLike()
-		if !hasSign || r.title != nil && r.likenessToPage(declared[0].node.name()) < relatedName {
+		if !hasSign || r.title != nil && r.likenessToPage(declared[0].Node.Name()) < relatedName {
 			return false
 		}
 	}
@@ -99,14 +102,14 @@ func (r *reading) isForSale(declared []item, price, sku *tally) bool {
 }
 
 // isErrorPage recognises a page that answers 200 to say that there is no such page.
-func (r *reading) isErrorPage(declared []item, sku *tally) bool {
+func (r *reading) isErrorPage(declared []*markup.Item, sku *tally) bool {
 	saysSo := func(text string) bool {
 		t := vocabulary.Read(text)
 		isGone := t.Has(vocabulary.Product) && t.Has(vocabulary.Discontinued) && len(t.Words) <= longestGoneHeading
 		return t.Has(vocabulary.NotFound) || isGone || len(t.Words) > 0 && t.Words[0].Text == "404" && (len(t.Words) == 1 || t.Gap(1) != " ")
 	}
 	// A T-shirt may be called "404 Not Found".
-	if sku.shownWeight() >= firmLabelWeight || slices.ContainsFunc(declared, func(it item) bool { return r.likenessToPage(it.node.name()) >= similarName }) {
+	if sku.shownWeight() >= firmLabelWeight || slices.ContainsFunc(declared, func(it *markup.Item) bool { return r.likenessToPage(it.Node.Name()) >= similarName }) {
 		return false
 	}
 	texts := []string{r.meta["title"], path.Base(r.address.canonical.Path())}
@@ -129,9 +132,9 @@ func (r *reading) saysOtherKind(blocks []any) bool {
 	if kind := strings.ToLower(r.meta["og:type"]); kind == "product.group" || kind == "article" && !hasButton {
 		return true
 	}
-	for _, top := range (node{"blocks": blocks}).nodes("blocks") {
-		for _, n := range append(top.nodes("@graph"), top) {
-			if n.is("collectionpage", "searchresultspage", "checkoutpage", "newsarticle", "blogposting") || n.is("article", "itemlist") && !hasButton {
+	for _, top := range (markup.Node{"blocks": blocks}).Nodes("blocks") {
+		for _, n := range append(top.Nodes("@graph"), top) {
+			if n.Is("collectionpage", "searchresultspage", "checkoutpage", "newsarticle", "blogposting") || n.Is("article", "itemlist") && !hasButton {
 				return true
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"trawl/internal/extract/product/money"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/vocabulary"
 )
@@ -38,9 +39,10 @@ func (r *reading) labelledValue(field string, label outline.Run, labelEnd int) s
 	if holder.Element.Foreign || holder.Element.Tag() == "th" || isLabel || holder != label && r.isMoneyAt(start) {
 		return ""
 	}
+	const longestShownBrand = 40 // A longer text after "Brand" is a sentence.
 	switch field {
 	case Brand:
-		if !isApart || len(text) > maxKey || holder != label && label.Element.Tag() == "a" {
+		if !isApart || len(text) > longestShownBrand || holder != label && label.Element.Tag() == "a" {
 			return ""
 		}
 		return r.clean(Brand, text)
@@ -63,8 +65,8 @@ func (r *reading) labelledValue(field string, label outline.Run, labelEnd int) s
 
 // isMoneyAt reports whether an amount of money starts at an offset, as it may after a label with no value.
 func (r *reading) isMoneyAt(offset int) bool {
-	n, found := slices.BinarySearchFunc(r.amounts, offset, func(a *amount, offset int) int { return a.start - offset })
-	return found && r.amounts[n].sign != ""
+	n, found := slices.BinarySearchFunc(r.prices.Amounts, offset, func(a *money.Amount, offset int) int { return a.Start - offset })
+	return found && r.prices.Amounts[n].Sign != ""
 }
 
 // cellBelow returns the value of a column's heading in a table that has one row of values, or nil.

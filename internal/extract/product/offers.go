@@ -4,60 +4,40 @@ import (
 	"cmp"
 	"slices"
 
+	"trawl/internal/extract/product/markup"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/vocabulary"
 )
 
-// link is the address that a product or its first offer gives.
-func (n node) link() string {
-	if offers := n.nodes("offers"); len(offers) > 0 && n.text("url") == "" {
-		return offers[0].text("url")
-	}
-	return n.text("url")
-}
-
-// offers lists a product's offers, with those inside an AggregateOffer in its place.
-func (n node) offers() []node {
-	var all []node
-	for _, offer := range n.nodes("offers") {
-		if inner := offer.nodes("offers"); len(inner) > 0 {
-			all = append(all, inner...)
-		} else {
-			all = append(all, offer)
-		}
-	}
-	return all[:min(len(all), maxItems)]
-}
-
 // describeProduct reads what a product or an offer says of its identity.
-func (r *reading) describeProduct(p Product, n node, origin string) {
+func (r *reading) describeProduct(p Product, n markup.Node, origin string) {
 	read := func(field string, properties ...string) {
 		for _, property := range properties {
-			p.fill(field, r.clean(field, n.text(property)), origin+"."+property)
+			p.fill(field, r.clean(field, n.Text(property)), origin+"."+property)
 		}
 	}
 	read(SKU, "sku")
 	read(Name, "name")
 	read(Brand, "brand", "manufacturer")
 	read(GTIN, "gtin", "gtin13", "gtin14", "gtin12", "gtin8", "isbn", "ean")
-	for _, image := range n.nodes("image") {
-		p.fill(Image, r.clean(Image, cmp.Or(image.text("contentUrl"), image.text("url"))), origin+".image")
+	for _, image := range n.Nodes("image") {
+		p.fill(Image, r.clean(Image, cmp.Or(image.Text("contentUrl"), image.Text("url"))), origin+".image")
 	}
-	if len(n.nodes("image")) == 0 {
+	if len(n.Nodes("image")) == 0 {
 		read(Image, "image")
 	}
 }
 
 // describeOffer reads the terms of an offer.
-func (r *reading) describeOffer(p Product, offer node, origin string) {
+func (r *reading) describeOffer(p Product, offer markup.Node, origin string) {
 	for _, property := range []string{"priceCurrency", "currency"} {
-		p.fill(Currency, r.clean(Currency, offer.text(property)), origin+"."+property)
+		p.fill(Currency, r.clean(Currency, offer.Text(property)), origin+"."+property)
 	}
-	p.fill(Availability, r.clean(Availability, offer.text("availability")), origin+".availability")
+	p.fill(Availability, r.clean(Availability, offer.Text("availability")), origin+".availability")
 	p.fill(Price, r.priceIn(offer, "price", p.Values[Currency]), origin+".price")
-	for _, spec := range offer.nodes("priceSpecification") {
-		p.fill(Currency, r.clean(Currency, spec.text("priceCurrency")), origin+".priceSpecification.priceCurrency")
-		for _, part := range append(spec.nodes("priceSpecification"), spec) {
+	for _, spec := range offer.Nodes("priceSpecification") {
+		p.fill(Currency, r.clean(Currency, spec.Text("priceCurrency")), origin+".priceSpecification.priceCurrency")
+		for _, part := range append(spec.Nodes("priceSpecification"), spec) {
 			if field := specifiedField(part); field != "" {
 				p.fill(field, r.priceIn(part, "price", p.Values[Currency]), origin+".priceSpecification.price")
 			}
@@ -67,12 +47,12 @@ func (r *reading) describeOffer(p Product, offer node, origin string) {
 }
 
 // specifiedField says which price a priceSpecification gives. It returns "" for a charge, an instalment or a member's price.
-func specifiedField(spec node) string {
-	has := func(property string) bool { return len(spec.values(property)) > 0 }
-	kind := bare(shortName(spec.text("priceType")))
+func specifiedField(spec markup.Node) string {
+	has := func(property string) bool { return len(spec.Values(property)) > 0 }
+	kind := markup.Bare(markup.ShortName(spec.Text("priceType")))
 	switch {
 	case slices.ContainsFunc([]string{"validForMemberTier", "billingDuration", "priceComponentType"}, has),
-		spec.is("deliverychargespecification", "paymentchargespecification"):
+		spec.Is("deliverychargespecification", "paymentchargespecification"):
 		return ""
 	case slices.Contains([]string{"listprice", "strikethroughprice", "msrp", "srp", "regularprice"}, kind):
 		return ListPrice
@@ -85,9 +65,9 @@ func specifiedField(spec node) string {
 }
 
 // isPerMeasure reports whether a price is for a weight, a volume or a length. C62, H87 and EA are the codes for one piece.
-func isPerMeasure(spec node) bool {
-	for _, quantity := range append(spec.nodes("referenceQuantity"), spec) {
-		unit := cmp.Or(quantity.text("unitCode"), quantity.text("unitText"))
+func isPerMeasure(spec markup.Node) bool {
+	for _, quantity := range append(spec.Nodes("referenceQuantity"), spec) {
+		unit := cmp.Or(quantity.Text("unitCode"), quantity.Text("unitText"))
 		if unit != "" && !slices.Contains([]string{"C62", "H87", "EA"}, unit) && !vocabulary.Read(unit).Is(vocabulary.Piece) {
 			return true
 		}
@@ -95,32 +75,32 @@ func isPerMeasure(spec node) bool {
 	return false
 }
 
-func (r *reading) priceIn(n node, property, code string) string {
-	text := outline.Squeeze(outline.Clip(n.text(property), maxPriceBox))
-	if values := n.values(property); len(values) > 0 {
-		if _, shown := values[0].(shownText); shown {
-			return r.readShownPrice(text, code)
+func (r *reading) priceIn(n markup.Node, property, code string) string {
+	text := outline.Squeeze(outline.Clip(n.Text(property), maxNotice))
+	if values := n.Values(property); len(values) > 0 {
+		if _, shown := values[0].(markup.ShownText); shown {
+			return r.prices.ReadShownPrice(text, code)
 		}
 	}
-	return r.readDeclaredPrice(text, code)
+	return r.prices.ReadDeclaredPrice(text, code)
 }
 
 // describeItem reads a product together with its first offer that has a price, or
 // with one in another currency if that is what the page shows.
-func (r *reading) describeItem(n node, origin string) Product {
+func (r *reading) describeItem(n markup.Node, origin string) Product {
 	p := newProduct()
 	r.describeProduct(p, n, origin)
-	offers, chosen := n.offers(), newProduct()
+	offers, chosen := n.Offers(), newProduct()
 	for _, offer := range offers {
 		terms := newProduct()
 		r.describeOffer(terms, offer, origin+".offers")
 		if price := terms.Values[Price]; price != "" && (chosen.Values[Price] == "" ||
-			terms.Values[Currency] != chosen.Values[Currency] && r.shows(price) && !r.shows(chosen.Values[Price])) {
+			terms.Values[Currency] != chosen.Values[Currency] && r.prices.Shows(price) && !r.prices.Shows(chosen.Values[Price])) {
 			chosen = terms
 		}
 	}
 	p.inherit(chosen, Price, ListPrice, UnitPrice, Currency, Availability)
-	for _, offer := range n.nodes("offers") {
+	for _, offer := range n.Nodes("offers") {
 		r.describeOffer(p, offer, origin+".offers")
 	}
 	// Some templates put the offer's properties on the product, or the product's on its only offer.

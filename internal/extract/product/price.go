@@ -1,63 +1,79 @@
 package product
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"trawl/internal/extract/number"
+	"trawl/internal/extract/product/markup"
+	"trawl/internal/extract/product/money"
 	"trawl/internal/extract/product/outline"
 )
 
+// readPrices gives the amounts their values, in the currency that the page declares.
+func (r *reading) readPrices(declared []*markup.Item) {
+	r.prices.Prefer(number.ISOCode(cmp.Or(r.meta["product:price:currency"], r.meta["og:price:currency"])))
+	if len(declared) > 0 && len(declared[0].Node.Offers()) > 0 {
+		r.prices.Prefer(number.ISOCode(declared[0].Node.Offers()[0].Text("priceCurrency")))
+	}
+	r.prices.Read(r.address.canonical.Hostname())
+}
+
 // claimShownPrices claims each amount that could be the price, by how prominent it is.
 func (r *reading) claimShownPrices() {
-	r.assignRoles()
+	r.prices.AssignRoles(r.title)
 	places := map[string]int{}
-	for n, a := range r.amounts {
-		if a.isCandidate() && a.role.isPrimary() && (n == 0 || !r.isRepeat(n)) {
-			places[canonical(Price, a.value)]++
+	for n, a := range r.prices.Amounts {
+		if isCandidate(a) && a.Role.IsPrimary() && !r.prices.IsRepeat(n) {
+			places[money.Canonical(a.Value)]++
 		}
 	}
 	isFirst := true
-	for _, a := range r.amounts {
-		if !a.isCandidate() {
+	for _, a := range r.prices.Amounts {
+		if !isCandidate(a) {
 			continue
 		}
-		a.weight = r.prominence(a)
-		if isFirst && a.role.isPrimary() && !a.element.Hidden && (r.title == nil || a.start >= r.title.Start) && a.weight >= quorum(Price) {
-			a.weight += firstAmountWeight
+		weight := r.prominence(a)
+		if isFirst && a.Role.IsPrimary() && !a.Element.Hidden && (r.title == nil || a.Start >= r.title.Start) && weight >= quorum(Price) {
+			weight += firstAmountWeight
 			isFirst = false
 		}
-		a.weight += repeatWeight * float64(min(max(places[canonical(Price, a.value)]-1, 0), maxRepeats))
-		r.claims.add(Price, a.claim(max(a.weight, faintWeight)))
+		weight += repeatWeight * float64(min(max(places[money.Canonical(a.Value)]-1, 0), maxRepeats))
+		c := amountClaim(a, max(weight, faintWeight))
+		r.claims.add(Price, c)
+		if a.IsAmbiguous && c.weight > r.ambiguous.weight {
+			r.ambiguous = c
+		}
 	}
 }
 
-func (a *amount) isCandidate() bool {
-	return !a.element.Foreign && a.role < old && (a.value != "" || a.isAmbiguous)
+func isCandidate(a *money.Amount) bool {
+	return !a.Element.Foreign && a.Role < money.Old && (a.Value != "" || a.IsAmbiguous)
 }
 
-func (a *amount) claim(weight float64) claim {
-	c := shownClaim(a.element, a.value, weight)
+func amountClaim(a *money.Amount, weight float64) claim {
+	c := shownClaim(a.Element, a.Value, weight)
 	c.amount = a
 	return c
 }
 
-func (r *reading) prominence(a *amount) float64 {
+func (r *reading) prominence(a *money.Amount) float64 {
 	const longestCaption = 40 // With more text around it, an amount is part of a sentence.
-	run := r.page.RunAt(a.start)
-	weight := titleNearnessWeight*nearness(a.element, r.title) + buttonNearnessWeight*r.nearButton(a.element)
+	run := r.page.RunAt(a.Start)
+	weight := titleNearnessWeight*nearness(a.Element, r.title) + buttonNearnessWeight*r.nearButton(a.Element)
 	for _, signal := range [...]struct {
 		holds  bool
 		weight float64
 	}{
-		{isMarked(a.element, outline.Price|outline.Amount), markedPriceWeight},
-		{a.sign != "", signWeight},
-		{a.role == current || a.role == gross, currentWeight},
-		{!a.role.isPrimary(), -secondaryPenalty},
-		{a.element.Hidden, -hiddenPenalty},
-		{run.End-run.Start > a.end-a.start+longestCaption, -prosePenalty},
+		{money.IsMarked(a.Element, outline.Price|outline.Amount), markedPriceWeight},
+		{a.Sign != "", signWeight},
+		{a.Role == money.Current || a.Role == money.Gross, currentWeight},
+		{!a.Role.IsPrimary(), -secondaryPenalty},
+		{a.Element.Hidden, -hiddenPenalty},
+		{run.End-run.Start > a.End-a.Start+longestCaption, -prosePenalty},
 	} {
 		if signal.holds {
 			weight += signal.weight
@@ -94,7 +110,7 @@ func (r *reading) choosePrice() verdict {
 		return verdict{chosen: best}
 	case isClear && r.explains(lead, best):
 		return verdict{chosen: lead, overrules: true}
-	case lead.shownWeight() >= prominentPrice && lead.by[fromText].amount.role.isPrimary() && lead.amount() > largestAddOn*best.amount():
+	case lead.shownWeight() >= prominentPrice && lead.by[fromText].amount.Role.IsPrimary() && lead.amount() > largestAddOn*best.amount():
 		return disagreement(best.best, lead.by[fromText])
 	}
 	for _, rival := range declared {
@@ -111,12 +127,9 @@ const largestAddOn = 0.25
 // chooseUndeclaredPrice takes the amount that the text, the scripts and the attributes support most.
 func (r *reading) chooseUndeclaredPrice() verdict {
 	best, lead := r.claims.winner(Price), r.claims.mostShown(Price)
-	for _, a := range r.amounts {
-		if a.isAmbiguous && a.weight >= max(lead.shownWeight(), quorum(Price)) && (best == nil || best.has(fromText) || !r.isShown(best)) {
-			return verdict{doubt: &Doubt{number.ErrAmbiguous, r.page.Text[a.start:a.end]}}
-		}
-	}
 	switch {
+	case r.ambiguous.weight >= max(lead.shownWeight(), quorum(Price)) && (best == nil || best.has(fromText) || !r.isShown(best)):
+		return verdict{doubt: &Doubt{number.ErrAmbiguous, r.page.Text[r.ambiguous.amount.Start:r.ambiguous.amount.End]}}
 	case best == nil:
 		return verdict{}
 	case !r.isShown(best) && lead.shownWeight() >= clearPrice:
@@ -136,33 +149,33 @@ func disagreement(a, b claim) verdict {
 
 // isShown reports whether the page shows a price anywhere, in any spelling.
 func (r *reading) isShown(t *tally) bool {
-	return t.has(fromText) || r.shows(t.best.value) || r.spells(t.best.value)
+	return t.has(fromText) || r.prices.Shows(t.best.value) || r.prices.Spells(t.best.value)
 }
 
 // isSuperseded reports whether the page shows a declared price only as the old one beside a lower, or as the net one beside the gross.
 func (r *reading) isSuperseded(declared, lead *tally) bool {
 	const highestTax = 1.28
-	roles := map[role]bool{}
-	for _, a := range r.amounts {
-		if !a.element.Foreign && !a.element.Hidden && a.role != extra && canonical(Price, a.value) == canonical(Price, declared.best.value) {
-			roles[a.role] = true
+	roles := map[money.Role]bool{}
+	for _, a := range r.prices.Amounts {
+		if !a.Element.Foreign && !a.Element.Hidden && a.Role != money.Extra && money.Canonical(a.Value) == money.Canonical(declared.best.value) {
+			roles[a.Role] = true
 		}
 	}
 	ratio := lead.amount() / declared.amount()
-	return len(roles) == 1 && lead.by[fromText].amount.role <= net && (roles[old] && ratio < 1 || roles[net] && 1 < ratio && ratio < highestTax)
+	return len(roles) == 1 && lead.by[fromText].amount.Role <= money.Net && (roles[money.Old] && ratio < 1 || roles[money.Net] && 1 < ratio && ratio < highestTax)
 }
 
 // explains reports whether there is a reason why the page shows one price and declares another.
 func (r *reading) explains(lead, declared *tally) bool {
 	shown := lead.by[fromText].amount
-	code, declaredCode := r.currencyOf(shown.sign), r.claims.winner(Currency)
+	code, declaredCode := r.prices.CurrencyOf(shown.Sign), r.claims.winner(Currency)
 	isBacked := func(t *tally) bool { return t.has(fromScript) || t.has(fromAttribute) }
 	switch {
-	case canonical(Price, number.FromCents(declared.best.value)) == canonical(Price, shown.value):
+	case money.Canonical(number.FromCents(declared.best.value)) == money.Canonical(shown.Value):
 		// The markup is in cents.
-	case !shown.role.isPrimary() && shown.role != regular:
+	case !shown.Role.IsPrimary() && shown.Role != money.Regular:
 		return false
-	case addsTax(declared.best.value, shown.value):
+	case money.AddsTax(declared.best.value, shown.Value):
 	case math.Round(declared.amount()) == lead.amount() && lead.amount() >= leastRounded:
 	case code != "" && declaredCode != nil && code != declaredCode.best.value:
 		// The page converts its prices.
@@ -171,8 +184,8 @@ func (r *reading) explains(lead, declared *tally) bool {
 	case isBacked(lead) && !isBacked(declared):
 	default:
 		// A price beside a struck one is that of a sale which the markup has missed.
-		return lead.amount() < declared.amount() && slices.ContainsFunc(r.beside(shown), func(a *amount) bool {
-			return a.role == old && asFloat(a.value) >= declared.amount()
+		return lead.amount() < declared.amount() && slices.ContainsFunc(r.prices.Beside(shown), func(a *money.Amount) bool {
+			return a.Role == money.Old && money.Float(a.Value) >= declared.amount()
 		})
 	}
 	return true
@@ -197,17 +210,10 @@ func (r *reading) contradicts(rival, best *tally) bool {
 	}
 	isRange := strings.HasSuffix(best.best.origin, ".lowPrice") || strings.HasSuffix(rival.best.origin, ".lowPrice")
 	// A meta tag often lacks the tax.
-	return support <= 0 && !isRange && !addsTax(rival.best.value, best.best.value) && len(r.claims.tallies(Currency)) <= 1
+	return support <= 0 && !isRange && !money.AddsTax(rival.best.value, best.best.value) && len(r.claims.tallies(Currency)) <= 1
 }
 
-// beside returns the product's amounts that stand near one.
-func (r *reading) beside(a *amount) []*amount {
-	return slices.DeleteFunc(slices.Clone(r.amounts), func(other *amount) bool {
-		return other.element.Foreign || other.element.Hidden || other.end < a.start-maxNotice || other.start > a.end+maxNotice
-	})
-}
-
-func (t *tally) amount() float64 { return asFloat(t.best.value) }
+func (t *tally) amount() float64 { return money.Float(t.best.value) }
 
 // spelling returns the claim that words a price best. A computed price such as 71.910401 is better as it is shown.
 func (t *tally) spelling() claim {

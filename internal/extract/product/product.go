@@ -5,8 +5,9 @@
 // weighted claims. Last, each field is settled: price.go, sku.go and stock.go have rules
 // of their own, and for the other fields the best supported value wins.
 //
-// The weights are in weights.go, the words of each language in package vocabulary, and
-// the meanings of class names in package outline.
+// The weights are in weights.go, and the names of keys and meta tags in keys.go. Three
+// packages read the page and decide nothing: outline its elements and class names, markup
+// what it says to machines, and money its amounts. Package vocabulary has each language's words.
 package product
 
 import (
@@ -14,6 +15,8 @@ import (
 
 	"golang.org/x/net/html"
 
+	"trawl/internal/extract/product/markup"
+	"trawl/internal/extract/product/money"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/web/weburl"
 )
@@ -69,8 +72,7 @@ type element = outline.Element
 // reading is what is known so far about one page.
 type reading struct {
 	page    *outline.Page
-	locale  string
-	meta    metaTags
+	meta    markup.Meta
 	address address
 
 	// title is the element that names the product, or nil.
@@ -82,17 +84,13 @@ type reading struct {
 	// cards counts the teasers of other products.
 	cards int
 
-	// amounts are the amounts of money in the page's text, in order, and shown holds their values.
-	amounts []*amount
-	shown   map[string]bool
-	// decimalMark is the one that most amounts have, or zero if they don't show it.
-	decimalMark byte
-	// localCurrencies are those of the countries that the page points to.
-	localCurrencies []string
+	prices *money.Prices
 
 	claims ballot
 	// soldOut is the first plain notice that the product is out of stock. Its value is empty if there is none.
 	soldOut claim
+	// ambiguous is the most prominent amount whose separator nothing settles. Its weight is zero if there is none.
+	ambiguous claim
 }
 
 // Find returns the page's main product and then its variants. A page that is
@@ -101,21 +99,21 @@ func Find(p Page) []Product {
 	if p.Doc == nil {
 		return nil
 	}
-	r := &reading{page: outline.New(p.Doc), locale: p.Locale, claims: newBallot()}
-	r.meta = readMeta(r.page)
+	r := &reading{page: outline.New(p.Doc), claims: newBallot()}
+	r.meta = markup.ReadMeta(r.page)
 	r.address = newAddress(p.URL, r.meta)
-	blocks := jsonLDBlocks(r.page)
-	listed := jsonLDItems(blocks)
+	blocks := markup.JSONLDBlocks(r.page)
+	listed := markup.JSONLDItems(blocks)
 
 	r.findTitle(listed)
-	r.findAmounts()
+	r.prices = money.Find(r.page, r.meta.Language(), p.Locale)
 	r.markForeign()
 	r.findButtons()
-	declared := r.mainItems(append(listed, r.microdataItems()...))
-	r.readAmounts(declared)
+	declared := r.mainItems(append(listed, markup.MicrodataItems(r.page, r.title)...))
+	r.readPrices(declared)
 
 	// The order matters where a signal looks for the numbers that earlier ones have claimed.
-	objects := scriptObjects(r.page)
+	objects := markup.ScriptObjects(r.page, func(key string) bool { return memberKeys[key].names != "" })
 	r.claimDeclared(declared)
 	r.claimMeta()
 	r.claimLooseProperties()
@@ -123,6 +121,9 @@ func Find(p Page) []Product {
 	r.claimAttributes()
 	r.claimEmbedded(objects)
 	r.claimAddress()
+	if currency := r.claims.winner(Currency); currency != nil {
+		r.prices.Prefer(currency.best.value)
+	}
 	r.claimShownPrices()
 	r.claimShownStock()
 	r.claimTitle()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"trawl/internal/extract/product/money"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/vocabulary"
 )
@@ -57,8 +58,8 @@ func (r *reading) markCards() {
 	}
 	siblings := map[kin][]*element{}
 	links := map[*element]*teaserLink{}
-	for _, a := range r.amounts {
-		for e := a.element; e.Parent != nil && e.Size() <= maxCard && !e.Contains(r.title) && links[e] == nil; e = e.Parent {
+	for _, a := range r.prices.Amounts {
+		for e := a.Element; e.Parent != nil && e.Size() <= maxCard && !e.Contains(r.title) && links[e] == nil; e = e.Parent {
 			links[e] = r.linkIn(e)
 			if links[e].href != "" {
 				class, _, _ := strings.Cut(e.Attr("class"), " ")
@@ -160,26 +161,26 @@ func (r *reading) markSuccessor() {
 			continue
 		}
 		// With no box of its own, the amount may be this product's, unless it is no longer sold.
-		box := link.Common(price.element)
+		box := link.Common(price.Element)
 		if box.Contains(r.title) && !isOver {
 			continue
 		}
 		for _, e := range r.page.Elements[link.Index : box.Last+1] {
-			e.Foreign = e.Foreign || e.Start <= price.end+maxNotice
+			e.Foreign = e.Foreign || e.Start <= price.End+maxNotice
 		}
-		price.role = extra
+		price.Role = money.Extra
 	}
 }
 
 // linkedAmountAfter returns the first amount within a card's length of an offset, if a link to another page comes before it.
-func (r *reading) linkedAmountAfter(offset int) (link *element, price *amount) {
-	next := slices.IndexFunc(r.amounts, func(a *amount) bool { return a.start >= offset })
-	if next < 0 || r.amounts[next].start > offset+smallCard {
+func (r *reading) linkedAmountAfter(offset int) (link *element, price *money.Amount) {
+	next := slices.IndexFunc(r.prices.Amounts, func(a *money.Amount) bool { return a.Start >= offset })
+	if next < 0 || r.prices.Amounts[next].Start > offset+smallCard {
 		return nil, nil
 	}
-	price = r.amounts[next]
+	price = r.prices.Amounts[next]
 	for _, e := range r.page.Elements[r.page.RunAt(offset).Element.Index:] {
-		if e.Start >= price.end {
+		if e.Start >= price.End {
 			break
 		}
 		if e.End > offset && isPageLink(e) && r.address.isElsewhere(e.Attr("href")) {
@@ -223,7 +224,7 @@ func looksPressable(e *element) bool {
 // isCartButton accepts a button that only names the cart, if it comes soon after the product's name and a price.
 func (r *reading) isCartButton(e *element) bool {
 	return nearness(e, r.title) > nearby && (e.Hints.Has(outline.Cart) || vocabulary.Read(e.Text()).Has(vocabulary.Cart)) &&
-		slices.ContainsFunc(r.amounts, func(a *amount) bool { return r.title.End <= a.start && a.end <= e.Start && !a.element.Foreign })
+		slices.ContainsFunc(r.prices.Amounts, func(a *money.Amount) bool { return r.title.End <= a.Start && a.End <= e.Start && !a.Element.Foreign })
 }
 
 // nearness says how close an element is to a landmark, from 0 to 1. What comes before the landmark counts as twice as far.

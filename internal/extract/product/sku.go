@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"trawl/internal/extract/product/markup"
 	"trawl/internal/extract/product/outline"
 )
 
@@ -76,7 +77,7 @@ func (r *reading) claimAddress() {
 		return
 	}
 	// A model or a size in the name gets into the URL with it.
-	isInName := r.title != nil && strings.Contains(bare(r.title.Text()), bare(number))
+	isInName := r.title != nil && strings.Contains(markup.Bare(r.title.Text()), markup.Bare(number))
 	ids := []string{number}
 	if digits := strings.TrimLeftFunc(number, unicode.IsLetter); isNumeric(digits) {
 		ids = append(ids, digits)
@@ -97,7 +98,7 @@ func (r *reading) claimAddress() {
 func (a address) number() string {
 	for param := range strings.SplitSeq(a.canonical.Query(), "&") {
 		name, value, _ := strings.Cut(param, "=")
-		if (attributeKeys[bare(name)].field == SKU || memberKeys[bare(name)].field == SKU) && isProductNumber(value) {
+		if (attributeKeys[markup.Bare(name)].field == SKU || memberKeys[markup.Bare(name)].field == SKU) && isProductNumber(value) {
 			return value
 		}
 	}

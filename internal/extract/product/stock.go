@@ -3,6 +3,7 @@ package product
 import (
 	"slices"
 
+	"trawl/internal/extract/product/markup"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/vocabulary"
 )
@@ -20,8 +21,8 @@ func (r *reading) claimShownStock() {
 		if e.Foreign || e.Hidden || run.End-run.Start > maxNotice {
 			continue
 		}
-		near, isMarked := r.nearProduct(e), e.NearHints().Has(outline.Stock|outline.Buy)
-		if isMarked {
+		near, isAboutStock := r.nearProduct(e), e.NearHints().Has(outline.Stock|outline.Buy)
+		if isAboutStock {
 			near += stockClassNearness
 		}
 		if near < nearby {
@@ -29,11 +30,11 @@ func (r *reading) claimShownStock() {
 		}
 		notice := vocabulary.Read(r.wholeNotice(run))
 		state := notice.Stock()
-		if state == vocabulary.InStock && !isMarked && !notice.Has(vocabulary.InStock) && !notice.Is(vocabulary.Available) {
+		if state == vocabulary.InStock && !isAboutStock && !notice.Has(vocabulary.InStock) && !notice.Is(vocabulary.Available) {
 			continue
 		}
 		r.claims.add(Availability, shownClaim(e, stockName(state), lastResortWeight+near))
-		isFirm := isMarked || e.NearHints().Has(outline.Disabled) ||
+		isFirm := isAboutStock || e.NearHints().Has(outline.Disabled) ||
 			near >= nearby+stockClassNearness && (notice.Only(vocabulary.OutOfStock) || notice.Has(vocabulary.InStock|vocabulary.Discontinued))
 		if isFirm && vocabulary.IsUnavailable(state) && r.soldOut.value == "" {
 			r.soldOut = shownClaim(e, stockName(state), 0)
@@ -92,10 +93,10 @@ func stockName(state vocabulary.Concept) string {
 
 // availabilityName reads a schema.org name, with or without its URL, or a shop's own words.
 func availabilityName(text string) string {
-	key := bare(shortName(text))
+	key := markup.Bare(markup.ShortName(text))
 	for _, name := range []string{inStock, outOfStock, discontinued, "SoldOut", "PreOrder", "PreSale", "BackOrder", "LimitedAvailability",
 		"InStoreOnly", "OnlineOnly", "MadeToOrder", "Reserved"} {
-		if key == bare(name) {
+		if key == markup.Bare(name) {
 			return name
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"trawl/internal/extract/product/markup"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/vocabulary"
 )
@@ -20,11 +21,11 @@ const (
 
 // findTitle picks the element that names the page's subject: the heading most
 // like the names that the page gives itself.
-func (r *reading) findTitle(items []item) {
+func (r *reading) findTitle(items []*markup.Item) {
 	r.names = []wordSet{wordsOf(r.meta["og:title"]), wordsOf(r.meta["title"])}
 	var declared wordSet
 	if len(items) == 1 {
-		declared = wordsOf(items[0].node.name())
+		declared = wordsOf(items[0].Node.Name())
 	}
 	candidates, textsByShape := r.titleCandidates()
 	best := leastTitleScore
@@ -104,7 +105,7 @@ func (r *reading) titleDoubt(e *element) float64 {
 	if e.Hidden {
 		doubt = hiddenDoubt
 	}
-	if site := bare(r.meta["og:site_name"]); site != "" && site == bare(e.Text()) {
+	if site := markup.Bare(r.meta["og:site_name"]); site != "" && site == markup.Bare(e.Text()) {
 		return doubt + likenessScore
 	}
 	for at := e; at != nil && at.Size() < maxName; at = at.Parent {

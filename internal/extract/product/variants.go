@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"trawl/internal/extract/number"
+	"trawl/internal/extract/product/markup"
+	"trawl/internal/extract/product/money"
 	"trawl/internal/extract/product/outline"
 )
 
@@ -33,9 +35,9 @@ type family struct {
 	group bool
 }
 
-func (r *reading) findVariants(declared []item, objects []*object) family {
+func (r *reading) findVariants(declared []*markup.Item, objects []*markup.Object) family {
 	for _, from := range []source{fromJSONLD, fromMicrodata} {
-		items := slices.DeleteFunc(slices.Clone(declared), func(it item) bool { return it.source != from })
+		items := slices.DeleteFunc(slices.Clone(declared), func(it *markup.Item) bool { return sourceOf(it) != from })
 		if f := r.declaredVariants(items); len(f.variants) > 0 {
 			return f
 		}
@@ -43,17 +45,17 @@ func (r *reading) findVariants(declared []item, objects []*object) family {
 	return family{variants: r.embeddedVariants(objects)}
 }
 
-func (r *reading) declaredVariants(items []item) family {
+func (r *reading) declaredVariants(items []*markup.Item) family {
 	var members, siblings, offers []variant
 	for _, it := range items {
-		for _, n := range it.node.nodes("hasVariant") {
-			members = append(members, r.productVariant(n, it.origin()+".hasVariant"))
+		for _, n := range it.Node.Nodes("hasVariant") {
+			members = append(members, r.productVariant(n, it.Origin()+".hasVariant"))
 		}
-		if !it.node.is("productgroup") {
-			siblings = append(siblings, r.productVariant(it.node, it.origin()))
+		if !it.Node.Is("productgroup") {
+			siblings = append(siblings, r.productVariant(it.Node, it.Origin()))
 		}
-		for _, offer := range it.node.offers() {
-			offers = append(offers, r.offerVariant(offer, it.origin()+".offers"))
+		for _, offer := range it.Node.Offers() {
+			offers = append(offers, r.offerVariant(offer, it.Origin()+".offers"))
 		}
 	}
 	// A group may list the variants of other pages by their address alone.
@@ -69,22 +71,22 @@ func (r *reading) declaredVariants(items []item) family {
 	for _, variants := range [][]variant{offers, siblings} {
 		variants = distinct(variants)
 		if len(variants) > 1 {
-			return family{variants: variants, group: slices.ContainsFunc(items, func(it item) bool { return it.node.is("productgroup") })}
+			return family{variants: variants, group: slices.ContainsFunc(items, func(it *markup.Item) bool { return it.Node.Is("productgroup") })}
 		}
 	}
 	return family{}
 }
 
-func (r *reading) productVariant(n node, origin string) variant {
-	label := strings.TrimSpace(n.text("color") + " " + n.text("size"))
-	return variant{Product: r.describeItem(n, origin), link: n.link(), label: label}
+func (r *reading) productVariant(n markup.Node, origin string) variant {
+	label := strings.TrimSpace(n.Text("color") + " " + n.Text("size"))
+	return variant{Product: r.describeItem(n, origin), link: n.Link(), label: label}
 }
 
-func (r *reading) offerVariant(offer node, origin string) variant {
-	v := variant{Product: newProduct(), link: offer.text("url")}
-	for _, offered := range offer.nodes("itemOffered") {
+func (r *reading) offerVariant(offer markup.Node, origin string) variant {
+	v := variant{Product: newProduct(), link: offer.Text("url")}
+	for _, offered := range offer.Nodes("itemOffered") {
 		r.describeProduct(v.Product, offered, origin+".itemOffered")
-		v.link = cmp.Or(v.link, offered.text("url"))
+		v.link = cmp.Or(v.link, offered.Text("url"))
 	}
 	r.describeProduct(v.Product, offer, origin)
 	r.describeOffer(v.Product, offer, origin)
@@ -95,34 +97,34 @@ func (r *reading) offerVariant(offer node, origin string) variant {
 }
 
 // embeddedVariants reads the first list of variants that belongs to the page's product.
-func (r *reading) embeddedVariants(objects []*object) []variant {
+func (r *reading) embeddedVariants(objects []*markup.Object) []variant {
 	var variants []variant
-	var owner *object
+	var owner *markup.Object
 	var inCents bool
 	for _, o := range objects {
-		if !o.inList || len(variants) >= maxItems || owner != nil && o.parent != owner {
+		if !o.InList || len(variants) >= markup.MaxItems || owner != nil && o.Parent != owner {
 			continue
 		}
 		// A form's list of variations stands in no object that names the product.
-		isInForm := o.get("variationid").value != ""
-		if !isInForm && (o.key != "variants" && o.key != "variations" || o.get("sku", "option1").key == "" || owner == nil && r.trust(o.parent, nil) < placedTrust) {
+		isInForm := o.Get("variationid").Value != ""
+		if !isInForm && (o.Key != "variants" && o.Key != "variations" || o.Get("sku", "option1").Key == "" || owner == nil && r.trust(o.Parent, nil) < placedTrust) {
 			continue
 		}
-		v := variant{Product: newProduct(), number: o.get("variationid", "id").value, label: o.get("publictitle", "title", "name").value}
+		v := variant{Product: newProduct(), number: o.Get("variationid", "id").Value, label: o.Get("publictitle", "title", "name").Value}
 		for field, keys := range map[string][]string{
 			SKU: {"sku"}, GTIN: {"gtin", "ean", "barcode"}, Name: {"name", "title"}, Availability: {"available", "isinstock", "instock"},
 			Price: {"saleprice", "displayprice", "price"}, ListPrice: {"compareatprice", "displayregularprice", "listprice"},
 		} {
-			m := o.get(keys...)
-			value := r.clean(field, m.value)
+			m := o.Get(keys...)
+			value := r.clean(field, m.Value)
 			if field == Availability {
 				value = r.memberValue(o, m, field)
 			}
 			inCents = inCents || field == Price && !isInForm && value != r.memberValue(o, m, field)
-			v.fill(field, value, o.origin(m))
+			v.fill(field, value, originOf(o, m))
 		}
 		if v.Values[Price] != "" {
-			owner, variants = o.parent, append(variants, v)
+			owner, variants = o.Parent, append(variants, v)
 		}
 	}
 	for _, v := range variants {
@@ -254,7 +256,7 @@ func (r *reading) selected(main Product, f family) (int, bool) {
 		}
 	}
 	priced := slices.IndexFunc(f.variants, func(v variant) bool {
-		return main.Values[Price] != "" && asFloat(v.Values[Price]) == asFloat(main.Values[Price])
+		return main.Values[Price] != "" && money.Float(v.Values[Price]) == money.Float(main.Values[Price])
 	})
 	// A number that only a script or a form knows does not outrank the variants' SKUs.
 	sku := r.chooseSKU()
@@ -269,7 +271,7 @@ func (v variant) complete(main Product) {
 		v.Values[Name] = parent + " - " + name
 	}
 	v.inherit(main, Name, Brand, Currency, Image)
-	if asFloat(v.Values[Price]) == asFloat(main.Values[Price]) {
+	if money.Float(v.Values[Price]) == money.Float(main.Values[Price]) {
 		v.inherit(main, ListPrice)
 	}
 	if !isListPrice(v.Values[ListPrice], v.Values[Price]) {

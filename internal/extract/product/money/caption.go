@@ -1,4 +1,4 @@
-package product
+package money
 
 import (
 	"strings"
@@ -21,28 +21,28 @@ type caption struct {
 }
 
 // captionOf reads the words and the markup around the nth amount.
-func (r *reading) captionOf(n int) caption {
+func (p *Prices) captionOf(n int) caption {
 	// Shops write an amount once more for screen readers, and the two share their words.
 	first, last := n, n
-	for first > max(n-2, 0) && r.isRepeat(first) {
+	for first > max(n-2, 0) && p.IsRepeat(first) {
 		first--
 	}
-	for last < n+2 && last+1 < len(r.amounts) && r.isRepeat(last+1) {
+	for last < n+2 && last+1 < len(p.Amounts) && p.IsRepeat(last+1) {
 		last++
 	}
-	start, end := r.amounts[first].start, r.amounts[last].end
-	from, to := max(0, start-maxCaption), min(len(r.page.Text), end+maxCaption)
+	start, end := p.Amounts[first].Start, p.Amounts[last].End
+	from, to := max(0, start-maxCaption), min(len(p.page.Text), end+maxCaption)
 	if first > 0 {
-		from = max(from, r.border(first-1))
+		from = max(from, p.border(first-1))
 	}
-	if r.title != nil && r.title.End <= start {
-		from = max(from, r.title.End)
+	if p.title != nil && p.title.End <= start {
+		from = max(from, p.title.End)
 	}
-	if last+1 < len(r.amounts) {
-		to = min(to, r.border(last))
+	if last+1 < len(p.Amounts) {
+		to = min(to, p.border(last))
 	}
-	box, hints := r.ownBox(n)
-	above, below := strings.Split(r.page.Text[from:start], "\n"), strings.Split(r.page.Text[end:to], "\n")
+	box, hints := p.ownBox(n)
+	above, below := strings.Split(p.page.Text[from:start], "\n"), strings.Split(p.page.Text[end:to], "\n")
 	c := caption{before: words.Read(above[len(above)-1]), after: words.Read(below[0]), hints: hints}
 	if len(above) > 2 && len(c.before.Words) == 0 {
 		line := words.Read(above[len(above)-2])
@@ -67,25 +67,29 @@ func isCaption(line words.Text) bool {
 		line.Has(words.Condition) && line.Starts(words.Preposition) || line.Has(words.Condition|words.Instalment) && line.Has(words.Price))
 }
 
-func (r *reading) isRepeat(n int) bool {
-	a, b := r.amounts[n-1], r.amounts[n]
-	return a.value == b.value && b.start-a.end <= 1 && r.page.Text[a.end] != '\n'
+// IsRepeat reports whether the nth amount only repeats the one before it, on the same line.
+func (p *Prices) IsRepeat(n int) bool {
+	if n == 0 {
+		return false
+	}
+	a, b := p.Amounts[n-1], p.Amounts[n]
+	return a.Value == b.Value && b.Start-a.End <= 1 && p.page.Text[a.End] != '\n'
 }
 
 // ownBox returns the largest small box that holds the nth amount and no different one, or nil, and the hints inside it.
-func (r *reading) ownBox(n int) (box *element, hints outline.Hint) {
+func (p *Prices) ownBox(n int) (box *outline.Element, hints outline.Hint) {
 	const levels, shortLabel = 5, 25
-	a := r.amounts[n]
-	hints = a.element.Hints
-	for e, up := a.element, 0; e != nil && up < levels && e.Size() < maxPriceBox && !e.Contains(r.title); e, up = e.Parent, up+1 {
-		for _, other := range r.amounts[max(n-2, 0):min(n+3, len(r.amounts))] {
-			if other.end > e.Start && other.start < e.End && other.digits != a.digits {
+	a := p.Amounts[n]
+	hints = a.Element.Hints
+	for e, up := a.Element, 0; e != nil && up < levels && e.Size() < maxPriceBox && !e.Contains(p.title); e, up = e.Parent, up+1 {
+		for _, other := range p.Amounts[max(n-2, 0):min(n+3, len(p.Amounts))] {
+			if other.End > e.Start && other.Start < e.End && other.digits != a.digits {
 				return box, hints
 			}
 		}
 		box = e
 		// Far from the amount, "old" counts only in the name of a price.
-		if e.Size() < maxNotice && (e.Hints.Has(outline.Price) || e.Size() < a.end-a.start+shortLabel || !e.Hints.Has(outline.Old)) {
+		if e.Size() < maxPriceLine && (e.Hints.Has(outline.Price) || e.Size() < a.End-a.Start+shortLabel || !e.Hints.Has(outline.Old)) {
 			hints |= e.Hints
 		}
 	}
@@ -93,36 +97,36 @@ func (r *reading) ownBox(n int) (box *element, hints outline.Hint) {
 }
 
 // border returns the offset at which the words of the nth amount end and those of the next begin.
-func (r *reading) border(n int) int {
-	a, b := r.amounts[n], r.amounts[n+1]
-	gap := r.page.Text[a.end:b.start]
+func (p *Prices) border(n int) int {
+	a, b := p.Amounts[n], p.Amounts[n+1]
+	gap := p.page.Text[a.End:b.Start]
 	lineEnd := strings.IndexByte(gap, '\n')
-	if box, _ := r.ownBox(n); box != nil && box.End > a.end+max(lineEnd, 0) {
-		return min(box.End, b.start)
+	if box, _ := p.ownBox(n); box != nil && box.End > a.End+max(lineEnd, 0) {
+		return min(box.End, b.Start)
 	}
 	if lineEnd >= 0 {
-		return a.end + lineEnd
+		return a.End + lineEnd
 	}
-	if box, _ := r.ownBox(n + 1); box != nil && box.Start < b.start-1 {
-		return max(box.Start, a.end)
+	if box, _ := p.ownBox(n + 1); box != nil && box.Start < b.Start-1 {
+		return max(box.Start, a.End)
 	}
 	// The markup says nothing, so the punctuation and the words decide.
 	between := words.Read(gap[:min(len(gap), maxCaption)])
 	if closing := strings.IndexByte(gap, ')'); closing >= 0 {
-		return a.end + closing + 1
+		return a.End + closing + 1
 	}
 	if isPer(between, words.Unit|words.Piece|words.Period) {
-		return b.start
+		return b.Start
 	}
 	if pause := strings.IndexAny(gap, "(（|;,/"); pause >= 0 {
-		return a.end + pause
+		return a.End + pause
 	}
 	const taxWords = words.Net | words.Gross | words.Tax
-	labelsLead := strings.Contains(gap, ":") || words.Read(r.page.Text[max(0, a.start-maxDigits):a.start]).Ends(taxWords)
+	labelsLead := strings.Contains(gap, ":") || words.Read(p.page.Text[max(0, a.Start-maxDigits):a.Start]).Ends(taxWords)
 	if !labelsLead && between.Starts(taxWords|words.With|words.Without|words.Period|words.Preposition) {
-		return b.start
+		return b.Start
 	}
-	return a.end
+	return a.End
 }
 
 // isPer recognises the "/ kg" and "per 100 ml" after an amount.

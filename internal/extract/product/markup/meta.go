@@ -1,17 +1,19 @@
-package product
+package markup
 
 import (
+	"cmp"
 	"strings"
 
 	"trawl/internal/extract/product/outline"
 )
 
-// metaTags holds the first value of each meta tag by its lower-case name, and
+// Meta holds the first value of each meta tag by its lower-case name, and
 // also the page's "title", "canonical" link and "lang".
-type metaTags map[string]string
+type Meta map[string]string
 
-func readMeta(page *outline.Page) metaTags {
-	tags := metaTags{}
+// ReadMeta collects a page's meta tags.
+func ReadMeta(page *outline.Page) Meta {
+	tags := Meta{}
 	set := func(key, value string) {
 		key = strings.ToLower(key)
 		if tags[key] == "" {
@@ -34,20 +36,13 @@ func readMeta(page *outline.Page) metaTags {
 	return tags
 }
 
-// saysProduct reports whether the OpenGraph type is that of one product.
-func (m metaTags) saysProduct() bool {
+// SaysProduct reports whether the OpenGraph type is that of one product.
+func (m Meta) SaysProduct() bool {
 	kind := strings.ToLower(m["og:type"])
 	return strings.HasSuffix(kind, "product") || strings.HasSuffix(kind, "item")
 }
 
-// claimMeta claims, for each line of keys.go's list, the first tag that the page has.
-func (r *reading) claimMeta() {
-	for _, m := range metaKeys {
-		for name := range strings.FieldsSeq(m.names) {
-			if value := r.clean(m.field, r.meta[name]); value != "" {
-				r.claims.add(m.field, claim{source: fromMeta, value: value, weight: m.weight, origin: "meta " + name})
-				break
-			}
-		}
-	}
+// Language returns the one that the page says it is in, or "".
+func (m Meta) Language() string {
+	return strings.ReplaceAll(cmp.Or(m["lang"], m["og:locale"]), "_", "-")
 }

@@ -1,4 +1,4 @@
-package product
+package money
 
 import (
 	"cmp"
@@ -12,80 +12,84 @@ import (
 	words "trawl/internal/extract/vocabulary"
 )
 
-// role is what an amount is to the product.
-type role int
+// Role is what an amount is to the product.
+type Role int
 
+// The roles, from the likeliest to be the price.
 const (
 	// These can be the price.
-	plain role = iota
-	current
-	gross
-	perPiece
+	Plain Role = iota
+	Current
+	Gross
+	PerPiece
 	// These are the price only if none of the above is.
-	regular
-	net
-	perUnit
-	// aside is a total, the end of a range, or the price of a used item.
-	aside
+	Regular
+	Net
+	PerUnit
+	// Aside is a total, the end of a range, or the price of a used item.
+	Aside
 	// These never are.
-	old
-	extra
+	Old
+	Extra
 )
 
-func (ro role) isPrimary() bool { return ro < regular }
+// IsPrimary reports whether an amount in this role can be the price outright.
+func (r Role) IsPrimary() bool { return r < Regular }
 
 // neighbourGap is the most text between two amounts that are read as a pair, in bytes.
 const neighbourGap = 60
 
-// assignRoles reads each amount's caption, and then corrects the roles of neighbours by each other.
-func (r *reading) assignRoles() {
-	var previous *amount
-	for n, a := range r.amounts {
-		if a.element.Foreign || a.role == extra {
+// AssignRoles reads each amount's caption, and then corrects the roles of neighbours by each other.
+// It passes over the amounts in foreign elements.
+func (p *Prices) AssignRoles(title *outline.Element) {
+	p.title = title
+	var previous *Amount
+	for n, a := range p.Amounts {
+		if a.Element.Foreign || a.Role == Extra {
 			previous = nil
 			continue
 		}
-		c := r.captionOf(n)
-		a.role = c.role()
+		c := p.captionOf(n)
+		a.Role = c.role()
 		if isAdjustment(a, previous, c) {
-			a.role = extra
+			a.Role = Extra
 		}
-		if previous != nil && a.start-previous.end <= neighbourGap {
-			r.correctPair(previous, a, c)
+		if previous != nil && a.Start-previous.End <= neighbourGap {
+			p.correctPair(previous, a, c)
 		}
 		previous = a
 	}
 }
 
-func (c caption) role() role {
+func (c caption) role() Role {
 	before, after := c.before, c.after
 	switch tax := cmp.Or(taxIn(after), taxIn(before)); {
 	case (isLowest(before) || isLowest(after)) && c.isBorrowed:
 		// It may be a badge on the price itself.
-		return aside
+		return Aside
 	case before.Has(words.Lowest|words.ThirtyDays) && !before.Ends(words.SalePrice), isLowest(after), c.isConditional(), before.Has(words.Successor):
-		return extra
+		return Extra
 	case c.hints.Has(outline.Old), before.Ends(words.OldPrice), before.Is(words.OldPriceAlone):
-		return old
+		return Old
 	case c.isExtra():
-		return extra
+		return Extra
 	case isPer(after, words.Unit), before.Has(words.UnitPrice) && !before.Has(words.Piece), c.hints.Has(outline.PerUnit),
 		before.Ends(words.Unit) && strings.Contains(before.Source, "="):
-		return perUnit
+		return PerUnit
 	case tax == words.Net, tax == 0 && c.hints.Has(outline.Net):
-		return net
+		return Net
 	case before.Ends(words.Total):
-		return aside
+		return Aside
 	case c.hints.Has(outline.Regular) && !c.hints.Has(outline.Current), before.Ends(words.RegularPrice):
-		return regular
+		return Regular
 	case isPer(after, words.Piece), after.Starts(words.Piece):
-		return perPiece
+		return PerPiece
 	case tax == words.Gross:
-		return gross
+		return Gross
 	case c.hints.Has(outline.Current), before.Ends(words.Price | words.SalePrice):
-		return current
+		return Current
 	}
-	return plain
+	return Plain
 }
 
 // isConditional recognises the price for members or with a coupon, but not "non-member price" or "$50 Members save 10%".
@@ -117,72 +121,76 @@ func (c caption) isExtra() bool {
 
 var (
 	timesBefore = regexp.MustCompile(`(?i)(?:\d ?[x×](?: de)?|\+) ?$`)
+	percentage  = regexp.MustCompile(`\d+%|%\d+`)
 	timesAfter  = regexp.MustCompile(`^ ?[x×] ?\d`)
 )
 
 // isAdjustment recognises "-$5", "+ $5", "12x $5" and "$5 x 12 months", but not the end of "$4-$5".
-func isAdjustment(a, previous *amount, c caption) bool {
+func isAdjustment(a, previous *Amount, c caption) bool {
 	hasMinus := strings.HasSuffix(c.before.Source, "-") || strings.HasSuffix(c.before.Source, "−")
-	return hasMinus && (previous == nil || previous.end != a.start-1) || timesBefore.MatchString(c.before.Source) ||
+	return hasMinus && (previous == nil || previous.End != a.Start-1) || timesBefore.MatchString(c.before.Source) ||
 		timesAfter.MatchString(c.after.Source) && c.after.Has(words.Period|words.Instalment)
 }
 
 // correctPair reads two neighbouring amounts together. The caption is the second one's.
-func (r *reading) correctPair(a, b *amount, c caption) {
-	gap := strings.TrimSpace(r.page.Text[a.end:b.start])
+func (p *Prices) correctPair(a, b *Amount, c caption) {
+	gap := strings.TrimSpace(p.page.Text[a.End:b.Start])
 	low, high := a, b
-	if asFloat(a.value) > asFloat(b.value) {
+	if Float(a.Value) > Float(b.Value) {
 		low, high = b, a
 	}
-	ratio := asFloat(high.value) / asFloat(low.value)
+	ratio := Float(high.Value) / Float(low.Value)
 	isRange := slices.Contains([]string{"-", "–", "—", "~", "〜"}, gap) || words.Read(gap).Is(words.Range)
 	switch {
-	case low.value == "" || a.element.Hidden != b.element.Hidden:
+	case low.Value == "" || a.Element.Hidden != b.Element.Hidden:
 	case ratio == 1:
-		if gap == "" && a.role == aside {
-			b.role = aside
+		if gap == "" && a.Role == Aside {
+			b.Role = Aside
 		}
 	case isRange && low == a:
 		// The product's price is where its range starts.
-		b.role = max(a.role, b.role, aside)
-	case (low.role == net || high.role == net || high.role == gross) && low.role <= net && addsTax(low.value, high.value):
-		low.role = net
+		b.Role = max(a.Role, b.Role, Aside)
+	case (low.Role == Net || high.Role == Net || high.Role == Gross) && low.Role <= Net && AddsTax(low.Value, high.Value):
+		low.Role = Net
 		// Some templates call a price the old one although its net price is the only other.
-		if high.role == net || high.role == old && high == a && !isStruck(high.element) && c.before.Has(words.Tax) && !r.hasNeighbour(a, b) {
-			high.role = gross
+		if high.Role == Net || high.Role == Old && high == a && !isStruck(high.Element) && c.before.Has(words.Tax) && !p.hasNeighbour(a, b) {
+			high.Role = Gross
 		}
-	case low.role == perPiece && high.role.isPrimary() && ratio > 1.5 && math.Abs(ratio-math.Round(ratio)) < 0.02*ratio:
-		low.role = perUnit
-	case low.role.isPrimary() && high.role <= regular && r.showsDiscount(a, b, 1-1/ratio):
-		high.role = old
-	case a.role.isPrimary() && b.role.isPrimary() && c.before.Ends(words.SalePrice):
-		a.role = regular
-	case high.role == plain && low.role.isPrimary() && r.undercuts(low, high, gap):
-		high.role = regular
+	case low.Role == PerPiece && high.Role.IsPrimary() && ratio > 1.5 && math.Abs(ratio-math.Round(ratio)) < 0.02*ratio:
+		low.Role = PerUnit
+	case low.Role.IsPrimary() && high.Role <= Regular && p.showsDiscount(a, b, 1-1/ratio):
+		high.Role = Old
+	case a.Role.IsPrimary() && b.Role.IsPrimary() && c.before.Ends(words.SalePrice):
+		a.Role = Regular
+	case high.Role == Plain && low.Role.IsPrimary() && p.undercuts(low, high, gap):
+		high.Role = Regular
 	}
 }
 
 // showsDiscount reports whether a badge such as "-25%" stands by a pair of amounts, and is their difference.
-func (r *reading) showsDiscount(a, b *amount, share float64) bool {
+func (p *Prices) showsDiscount(a, b *Amount, share float64) bool {
 	const reach = 16
-	around := strings.ReplaceAll(r.page.Text[max(a.start-reach, 0):min(b.end+reach, len(r.page.Text))], " %", "%")
+	around := strings.ReplaceAll(p.page.Text[max(a.Start-reach, 0):min(b.End+reach, len(p.page.Text))], " %", "%")
 	percent := strconv.Itoa(int(math.Round(100 * share)))
-	return (hasToken(around, percent+"%") || hasToken(around, "%"+percent)) && !words.Read(around).Has(words.Tax|words.Condition)
+	return slices.ContainsFunc(percentage.FindAllString(around, -1), func(badge string) bool { return strings.Trim(badge, "%") == percent }) &&
+		!words.Read(around).Has(words.Tax|words.Condition)
 }
 
-func isStruck(e *element) bool { return e.Tag() == "s" || e.Tag() == "del" || e.Tag() == "strike" }
+func isStruck(e *outline.Element) bool {
+	return e.Tag() == "s" || e.Tag() == "del" || e.Tag() == "strike"
+}
 
 // hasNeighbour reports whether a third amount stands beside a pair.
-func (r *reading) hasNeighbour(a, b *amount) bool {
-	return slices.ContainsFunc(r.amounts, func(other *amount) bool {
-		return other != a && other != b && !other.element.Foreign && other.end > a.start-neighbourGap && other.start < b.end+neighbourGap
+func (p *Prices) hasNeighbour(a, b *Amount) bool {
+	return slices.ContainsFunc(p.Amounts, func(other *Amount) bool {
+		return other != a && other != b && !other.Element.Foreign && other.End > a.Start-neighbourGap && other.Start < b.End+neighbourGap
 	})
 }
 
 // undercuts reports whether a price stands right beside a higher one, which a style sheet that we can't see then strikes through.
-func (r *reading) undercuts(low, high *amount, gap string) bool {
+func (p *Prices) undercuts(low, high *Amount, gap string) bool {
 	const deepestCut = 0.3
 	isBare := gap == "" || gap == "*" || len(gap) <= len("- 25 %") && strings.HasSuffix(gap, "%")
-	return isBare && low.sign == high.sign && low.element.Common(high.element).Size() <= maxNotice && asFloat(low.value) > deepestCut*asFloat(high.value) &&
-		(isMarked(low.element, outline.Price) || !isMarked(high.element, outline.Price))
+	return isBare && low.Sign == high.Sign && low.Element.Common(high.Element).Size() <= maxPriceLine && Float(low.Value) > deepestCut*Float(high.Value) &&
+		(IsMarked(low.Element, outline.Price) || !IsMarked(high.Element, outline.Price))
 }
