@@ -114,7 +114,8 @@ func (p *project) checkFinished() {
 }
 
 // checkVisits requires the number of logins, no request for a cursor of a pass that
-// is over, and a 304 for each of the unchanged pages, named like "de /p/A3".
+// is over, and one download of each of the unchanged pages, named like "de /p/A3". A new
+// release may read a page better, so it sends none of an older one's validators.
 func (p *project) checkVisits(visits []visit, logins int, unchanged ...string) {
 	p.t.Helper()
 	statuses := map[string][]int{}
@@ -131,8 +132,8 @@ func (p *project) checkVisits(visits []visit, logins int, unchanged ...string) {
 		p.t.Errorf("the logins are off by %d: %v", -logins, visits)
 	}
 	for _, page := range unchanged {
-		if !slices.Equal(statuses[page], []int{304}) {
-			p.t.Errorf("%s was answered with %v, want one 304 to its stored validator", page, statuses[page])
+		if !slices.Equal(statuses[page], []int{200}) {
+			p.t.Errorf("%s was answered with %v, want one download in full", page, statuses[page])
 		}
 	}
 }

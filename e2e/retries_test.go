@@ -164,6 +164,20 @@ func TestLongRetryAfterEndsTheRunAndOutlastsIt(t *testing.T) {
 	equal(t, "requests", s.served(), 0)
 }
 
+func TestRetryAfterCountsWhateverTheBody(t *testing.T) {
+	t.Parallel()
+	for name, header := range map[string][]string{"cut": {"Content-Length", "9000"}, "mislabelled": {"Content-Encoding", "gzip"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			s.page("/", linking("Home", "/busy"))
+			s.handle("/busy", reply(429, "slow down", append(header, "Retry-After", "600")...))
+			newProject(t, "seeds: [%s]", s.URL).run().says("Retry-After")
+			equal(t, "requests", len(s.asked("/busy")), 1)
+		})
+	}
+}
+
 func TestDeadAndSlowHostsHoldUpNoOther(t *testing.T) {
 	t.Parallel()
 	s, slow := newSite(t), newSite(t)

@@ -37,6 +37,8 @@ type Crawl struct {
 	Politeness Politeness
 	Retries    Retries
 	Limits     Limits
+	// Unconditional is set by `conditional: false`: no request carries validators.
+	Unconditional bool
 	// Revisit is tried in order; the first match wins.
 	Revisit []Revisit
 	// WritesPerDay is zero when the file sets no budget.

@@ -110,7 +110,7 @@ func (w *Worker) wakeClaim() {
 	}
 }
 
-func (w *Worker) count(o *message.Observation) {
+func (w *Worker) count(_ string, o *message.Observation) {
 	w.Observed.Add(1)
 	w.Sightings.Add(int64(len(o.Sightings)))
 	if o.Succeeded() {

@@ -16,7 +16,7 @@ type section struct {
 
 var (
 	topKeys = section{"crawl", "", strings.Fields(`name seeds seeds_file sitemaps follow scope user_agent headers cookies
-		shards pools politeness retries limits revisit budget history archive render browser records`)}
+		shards pools politeness retries limits revisit conditional budget history archive render browser records`)}
 	scopeKeys      = section{"scope", "scope", strings.Fields("hosts include exclude max_depth max_pages allow_networks")}
 	politenessKeys = section{"politeness", "politeness", strings.Fields("rate concurrency")}
 	retriesKeys    = section{"retries", "retries", strings.Fields("attempts backoff")}

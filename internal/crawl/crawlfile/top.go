@@ -42,6 +42,7 @@ func (r *reader) top(n *node) {
 	r.pace(n)
 	r.limits(r.section(n.get("limits"), limitsKeys))
 	c.Revisit = r.revisit(n.get("revisit"))
+	c.Unconditional = !n.get("conditional").absent() && !r.boolean(n.get("conditional"))
 	c.WritesPerDay = r.integer(r.section(n.get("budget"), budgetKeys).get("writes_per_day"), 0, 1, math.MaxInt64>>10)
 	c.KeepHistory = r.period(r.section(n.get("history"), historyKeys).get("keep"), "forever")
 	c.Archive = r.boolean(n.get("archive"))

@@ -3,7 +3,6 @@ package fetch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,19 +12,24 @@ import (
 	"trawl/internal/stage/fetch/getter"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
-	"trawl/internal/state/records"
 	"trawl/internal/state/sessions"
 )
 
 const (
 	// grace is how long requests in flight get to finish once the caller has gone.
 	grace = 2 * time.Second
-	// overtime lets a page that was begun within the window follow its redirects.
+	// overtime lets a page that was begun within the window follow its redirects, and the judge ask its witnesses.
 	overtime = 30 * time.Second
-	// keepArchived is when a page is downloaded whole again although it is
-	// unchanged, so that its copy does not expire from the archive.
-	keepArchived = 25 * 24 * time.Hour
+	// Beyond slowPace, the witnesses of a verdict do not fit in the overtime.
+	slowPace = 3 * time.Second
 )
+
+// batch is one lease in progress.
+type batch struct {
+	getter  *getter.Getter
+	hearing *hearing
+	audit   audit
+}
 
 // runBatch fetches the tasks of a lease that has been started, and hands the lane back. It
 // returns what went wrong with the worker itself, as opposed to the host or its pages.
@@ -41,15 +45,16 @@ func (s *Stage) runBatch(caller context.Context, shard *frontier.Shard, lease *f
 	now := stamp.Now()
 	g := s.newGetter(caller, shard, lease.Host, lease.Health, min(lease.Deadline, now.Add(frontier.Window+overtime)).Std())
 	g.WindowEnd = min(lease.Deadline, now.Add(frontier.Window)).Std()
-	out := newOutbox(lasting, &s.config, shard, lease.LeaseRef, g.Gate)
+	out := newOutbox(lasting, &s.config, shard, lease, g.Gate)
+	b := &batch{getter: g, hearing: newHearing(g, out, lease.Health)}
 	err := s.openSession(ctx, g, len(lease.Tasks))
 	if err == nil {
-		err = s.vetValidators(ctx, g, lease.Tasks)
+		err = b.audit.vet(ctx, g, s.config.Records, lease)
 	}
 	var report frontier.Report
 	if err != nil {
 		g.Gate.Halt(err)
-	} else if work(ctx, g, lease.Tasks, out) {
+	} else if b.work(ctx, lease.Tasks) {
 		report.Reached = max(1, g.Reached())
 	}
 	out.wait()
@@ -58,41 +63,25 @@ func (s *Stage) runBatch(caller context.Context, shard *frontier.Shard, lease *f
 	if session := g.Visitor.Session; session != nil {
 		fault = errors.Join(fault, session.Close(budget.Closing(lasting)))
 	}
+	report.Health = g.Gate.Health()
+	report.Health.Signs = b.hearing.judge.Stored(shard.Delay(lease.Host, report.Health) > slowPace)
+	if b.audit.lied.Load() {
+		report.Health.Lied = now
+	}
 	return errors.Join(fault, out.close(lasting, report))
-}
-
-// vetValidators drops the validators under which a 304 would preserve something wrong.
-func (s *Stage) vetValidators(ctx context.Context, g *getter.Getter, tasks []frontier.Task) error {
-	var conditional []*frontier.Task
-	var refs [][]records.Ref
-	for i := range tasks {
-		task := &tasks[i]
-		unarchived := g.Crawl.Archive && task.Request.Kind == frontier.KindPage &&
-			(task.Archive == nil || stamp.Now() > task.Archive.At.Add(keepArchived))
-		if task.Rules != g.Reader.Digest() || unarchived {
-			task.Validators = frontier.Validators{}
-			continue
-		}
-		conditional, refs = append(conditional, task), append(refs, task.Records)
-	}
-	intact, err := s.config.Records.Intact(ctx, g.Shard.Spec, refs)
-	if err != nil {
-		return fmt.Errorf("check validators: %w", err)
-	}
-	for i, task := range conditional {
-		if !intact[i] {
-			task.Validators = frontier.Validators{}
-		}
-	}
-	return nil
 }
 
 // work hands the tasks, in order, to as many workers as the host may have. It
 // reports whether the lease ran out of time.
-func work(ctx context.Context, g *getter.Getter, tasks []frontier.Task, out *outbox) bool {
+func (b *batch) work(ctx context.Context, tasks []frontier.Task) bool {
+	g := b.getter
+	if len(tasks) == 0 {
+		return false
+	}
+	b.hearing.stop(b.hearing.judge.Resume(ctx, tasks[0].Request))
 	workers := g.Gate.Workers()
 	// A sitemap can hold 50,000 links: one at a time lets the outbox end the batch when it is full.
-	if len(tasks) > 0 && tasks[0].Request.Kind != frontier.KindPage {
+	if tasks[0].Request.Kind != frontier.KindPage {
 		workers = 1
 	}
 	var next atomic.Int64
@@ -107,7 +96,8 @@ func work(ctx context.Context, g *getter.Getter, tasks []frontier.Task, out *out
 				}
 				switch result, err := g.Get(ctx, &tasks[i]); {
 				case err == nil:
-					out.add(result)
+					b.audit.test(ctx, g, &tasks[i], result)
+					b.hearing.add(ctx, &tasks[i], result)
 				case errors.Is(err, gate.ErrLate):
 					late.Store(true)
 					return
@@ -118,6 +108,7 @@ func work(ctx context.Context, g *getter.Getter, tasks []frontier.Task, out *out
 		})
 	}
 	group.Wait()
+	b.hearing.decide(ctx)
 	return late.Load()
 }
 

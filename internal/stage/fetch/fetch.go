@@ -1,8 +1,9 @@
 // Package fetch is the second stage: it downloads a lease's URLs at the host's
 // pace, reads them, and sends on what it observed.
 //
-// It puts three parts together for each batch. Package gate says when the host may get
-// a request, package getter gets one page, and package reader makes an observation of it.
+// It puts four parts together for each batch. Package gate says when the host may get a
+// request, package getter gets one page, package reader makes an observation of it, and
+// package judge decides whether to believe that.
 package fetch
 
 import (
@@ -44,8 +45,8 @@ type Config struct {
 	ArchivePrefix, Software string
 	// Send hands a result to store.
 	Send func(ctx context.Context, result *message.Result) error
-	// Observed, if set, hears of each observation as it is made.
-	Observed func(*message.Observation)
+	// Observed, if set, hears of each observation as it is made, and of the ID of its lease.
+	Observed func(leaseID string, o *message.Observation)
 }
 
 // Stage fetches one crawl's leases. It is safe for concurrent use.
@@ -57,7 +58,7 @@ type Stage struct {
 
 // New compiles the crawl's rules.
 func New(config Config) (*Stage, error) {
-	readers, err := reader.New(config.Crawl, config.Shards, config.Records)
+	readers, err := reader.New(config.Crawl, config.Shards, config.Records, config.Software)
 	return &Stage{config: config, readers: readers, hosts: gate.NewMemory()}, err
 }
 

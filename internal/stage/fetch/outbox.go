@@ -64,13 +64,18 @@ type outbox struct {
 	sendErr error
 }
 
-func newOutbox(ctx context.Context, config *Config, shard *frontier.Shard, lease frontier.LeaseRef, host *gate.Gate) *outbox {
+func newOutbox(ctx context.Context, config *Config, shard *frontier.Shard, lease *frontier.Lease, host *gate.Gate) *outbox {
 	_, shards := shard.Share(lease.Host)
+	room := maxUnstored - config.Crawl.Politeness.Concurrency
+	if slices.ContainsFunc(lease.Tasks, func(task frontier.Task) bool { return task.Basis.Observed != 0 }) {
+		// Pages that were seen before may wait for the judge.
+		room -= maxWaiting * shards
+	}
 	o := &outbox{
-		config: config, lease: lease, gate: host, began: time.Now(), turn: make(chan struct{}, 1), linked: map[string]int{},
+		config: config, lease: lease.LeaseRef, gate: host, began: time.Now(), turn: make(chan struct{}, 1), linked: map[string]int{},
 		parts: make(chan *part), stopped: make(chan struct{}),
 		// One part is being stored while the next fills, in each shard.
-		partSize: max(8, (maxUnstored-config.Crawl.Politeness.Concurrency)/(2*shards)),
+		partSize: max(8, room/(2*shards)),
 	}
 	o.begin()
 	go func() {
@@ -104,10 +109,10 @@ func (o *outbox) add(got *getter.Result) {
 	}
 	for i := range got.Observations {
 		observation := &got.Observations[i]
-		observation.Links = slices.DeleteFunc(observation.Links, o.repeats)
+		observation.Links = o.withoutRepeats(observation.Links)
 		p.size += observation.Size()
 		if o.config.Observed != nil {
-			o.config.Observed(observation)
+			o.config.Observed(o.lease.ID, observation)
 		}
 	}
 	p.Observations = append(p.Observations, got.Observations...)
@@ -128,19 +133,24 @@ func (o *outbox) add(got *getter.Result) {
 	}
 }
 
-// repeats reports whether an earlier observation of the batch has passed the link on.
-func (o *outbox) repeats(link frontier.Request) bool {
-	if link.Method != "" || !link.Pass.IsZero() || link.Seed || link.Kind != frontier.KindPage {
-		return false
-	}
-	if depth, ok := o.linked[link.URL]; ok && depth <= link.Depth {
-		return true
-	}
+// withoutRepeats leaves out the links that an earlier observation of the batch has passed on.
+// Only those that store is sure to admit count as passed on.
+func (o *outbox) withoutRepeats(links []frontier.Request) []frontier.Request {
 	if len(o.linked) > maxLinked {
 		clear(o.linked)
 	}
-	o.linked[link.URL] = link.Depth
-	return false
+	kept := 0
+	return slices.DeleteFunc(links, func(link frontier.Request) bool {
+		plain := link.Method == "" && link.Pass.IsZero() && !link.Seed && link.Kind == frontier.KindPage
+		if depth, ok := o.linked[link.URL]; plain && ok && depth <= link.Depth {
+			return true
+		}
+		if plain && kept < message.SureLinks {
+			o.linked[link.URL] = link.Depth
+		}
+		kept++
+		return false
+	})
 }
 
 func (o *outbox) archive(got *getter.Result) error {
@@ -183,7 +193,6 @@ func (o *outbox) wait() {
 // close sends the last result, which frees the lane.
 func (o *outbox) close(ctx context.Context, report frontier.Report) error {
 	p := o.part
-	report.Health = o.gate.Health()
 	p.Report, p.Millis = &report, time.Since(o.began).Milliseconds()
 	var void []int
 	if report.Health.Down {

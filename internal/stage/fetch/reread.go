@@ -53,7 +53,7 @@ func (s *Stage) Reextract(ctx context.Context, shard *frontier.Shard, total *Rer
 // stillYields reports whether a page's last good answer stands. One that the site
 // has since refused, or the crawl skipped, must not bring its records back.
 func stillYields(p *frontier.Page) bool {
-	outage := p.State == frontier.Failed && (p.Status == 0 || gate.IsBusy(p.Status))
+	outage := p.State == frontier.Failed && (p.Status == 0 || gate.IsBusy(p.Status) || p.Doubt.Visits > 0)
 	return p.Kind == frontier.KindPage && p.Fetched != 0 && p.Reason != frontier.ReasonRedirect &&
 		(p.State == frontier.Done || p.State == frontier.Pending || outage)
 }

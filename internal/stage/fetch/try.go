@@ -35,7 +35,7 @@ func (s *Stage) Try(ctx context.Context, shard *frontier.Shard, request frontier
 	if saved != nil {
 		trial := &Trial{}
 		trial.Request, trial.At = request, stamp.Now()
-		trial.Page = s.readers[shard].Read(&trial.Observation, &reader.Answer{
+		trial.Page, _ = s.readers[shard].Read(&trial.Observation, &reader.Answer{
 			Request: request, URL: u, At: trial.At, Status: saved.Status, Header: saved.Header, Body: saved.Body, Explain: true,
 		})
 		return trial, nil
@@ -43,6 +43,7 @@ func (s *Stage) Try(ctx context.Context, shard *frontier.Shard, request frontier
 	g := s.newGetter(ctx, shard, u.Host(), frontier.Health{}, time.Now().Add(tryTime))
 	defer g.Gate.Close()
 	g.Explain = true
+	g.Gate.Alone()
 	if err := s.openSession(ctx, g, 1); err != nil {
 		return nil, err
 	}

@@ -53,7 +53,8 @@ func emptied(o *message.Observation) bool {
 	if !o.Succeeded() || slices.ContainsFunc(o.Sightings, records.Sighting.Live) {
 		return false
 	}
-	return len(o.Sightings) > 0 || o.Basis.Emptied
+	// A page that fetch found without its own records still lists them.
+	return len(o.Sightings) > 0 || len(o.Records) > 0 || o.Basis.Emptied
 }
 
 // linksOf returns the observations' links, each with what it takes over from its page.

@@ -36,6 +36,49 @@ type Health struct {
 	Trouble  string `json:"trouble,omitempty"`
 	// Down is set when the host did not even give its robots.txt.
 	Down bool `json:"down,omitempty"`
+	// NextTurn is when this shard's turn next comes, if several share the host and that is not soon.
+	NextTurn stamp.Time `json:"next_turn,omitempty"`
+	// Lied is when a page last proved to have changed although its validators had not.
+	Lied stamp.Time `json:"lied,omitempty"`
+	// Signs is what fetch's judge has heard towards a verdict that takes more than one lease.
+	Signs string `json:"signs,omitempty"`
+}
+
+// turnLead is how long before its turn a lane wants its lease. A lease that comes late has to wait for the next turn.
+const turnLead = 20 * time.Second
+
+// nextRequest is the earliest that the host may hear from this shard, or zero for at once.
+func (s *Shard) nextRequest(host string, h Health) stamp.Time {
+	switch {
+	case h.NextTurn != 0:
+		// The rate may have been raised since.
+		return min(h.NextTurn, stamp.Now().Add(s.Delay(host, h))).Add(-turnLead)
+	case h.LastRequest != 0:
+		return h.LastRequest.Add(s.Delay(host, h))
+	}
+	return 0
+}
+
+// A sample is read in two parts of this size, which costs about as much as storing ten pages.
+const samplePart = 250
+
+// Sample returns some of a host's pages: its first, and those that follow one of them.
+func (s *Shard) Sample(ctx context.Context, near Request) ([]Page, error) {
+	at, err := s.locate(near)
+	if err != nil {
+		return nil, err
+	}
+	pages := []Page{}
+	for r := (table.Range{PK: at.key.PK, Prefix: pagePrefix, Limit: samplePart}); ; {
+		rows, err := s.pages.Range(ctx, r)
+		for _, row := range rows {
+			pages = append(pages, row.Value)
+		}
+		if err != nil || len(rows) < samplePart || r.After != "" {
+			return pages, err
+		}
+		r.After = max(at.key.SK, rows[len(rows)-1].SK)
+	}
 }
 
 // Robots is one origin's robots.txt, as far as it applies to this crawl.
@@ -44,6 +87,8 @@ type Robots struct {
 	Fetched stamp.Time   `json:"fetched"`
 	// Agent is the user agent that the rules were picked for.
 	Agent string `json:"agent"`
+	// Vanished is set while the rules are those of an earlier file, and says since when there has been none.
+	Vanished stamp.Time `json:"vanished,omitempty"`
 }
 
 func (s *Shard) robotsKey(u weburl.URL) table.Key {

@@ -93,9 +93,7 @@ func (l *Lane) hasLease(leaseID string) bool { return l.Lease != nil && l.Lease.
 
 // setNextRequest works out when the host may next be sent a request.
 func (s *Shard) setNextRequest(l *Lane) {
-	if l.LastRequest != 0 {
-		l.NextRequest = l.LastRequest.Add(s.Delay(l.Host, l.Health))
-	}
+	l.NextRequest = s.nextRequest(l.Host, l.Health)
 }
 
 // readDueTimes sets the lane's due times from the heads of its queues. The caller read the lane before

@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"strings"
@@ -9,15 +10,33 @@ import (
 	"trawl/internal/state/records"
 )
 
-// Yield is what is kept of a page's last full answer.
+// Yield is what is kept of a page's last full answer that was believed.
 type Yield struct {
 	Validators
 	// Checked is when the page was last read in full. It is zero if it never was, or only by version 0.1.0.
 	Checked stamp.Time    `json:"checked,omitempty"`
+	Shape   Shape         `json:"shape,omitempty"`
+	Doubt   Doubt         `json:"doubt,omitzero"`
 	Records []records.Ref `json:"records,omitempty"`
 	// Tally is the page's part in its lane's counts: items, misses, problems and cuts.
 	Tally   Counts    `json:"tally,omitempty"`
 	Archive *Archived `json:"archive,omitempty"`
+}
+
+// update brings the yield up to date with an outcome.
+func (y *Yield) update(o *Outcome) {
+	switch {
+	case o.Result == Fetched:
+		*y = o.Yield
+	case o.Result == Unchanged:
+		y.Uses = max(0, y.Uses-1)
+	case o.Doubt.Visits > 0:
+		y.Doubt, y.Tally, y.Validators, y.Archive = o.Doubt, o.Tally, Validators{}, cmp.Or(o.Archive, y.Archive)
+	case o.Result == Skip, o.Result == Refused && o.Missing():
+		y.Shape, y.Doubt, y.Tally, y.Validators = "", Doubt{}, nil, Validators{}
+	case o.Result == Refused:
+		y.Tally, y.Validators = nil, Validators{}
+	}
 }
 
 // Mark counts the page once under a name. It leaves the old Tally, which a message may share, as it was.
@@ -39,6 +58,8 @@ type Validators struct {
 	Modified string `json:"modified,omitempty"`
 	// Rules is a digest of the settings that the page was read with. Under others it must be read again.
 	Rules string `json:"rules,omitempty"`
+	// Uses is how many more 304s are believed before the page is read in full as a check.
+	Uses int `json:"uses,omitempty"`
 }
 
 // Archived locates a response in the archive.

@@ -71,6 +71,7 @@ func (s *Shard) observe(p *Page, o *Outcome) time.Duration {
 	p.Observed = max(p.Observed, o.At)
 	p.Status, p.Reason, p.Detail = o.Status, o.Reason, o.Detail
 	p.Strikes, p.StruckBy = 0, ""
+	p.update(o)
 	switch o.Result {
 	case Postponed:
 		p.State, p.Validators = Pending, Validators{}
@@ -89,13 +90,10 @@ func (s *Shard) observe(p *Page, o *Outcome) time.Duration {
 		p.State = Failed
 	case Refused:
 		p.Attempts++
-		p.State, p.Tally, p.Validators = Failed, nil, Validators{}
+		p.State = Failed
 	case Skip:
-		p.State, p.Tally, p.Validators = Skipped, nil, Validators{}
-	case Fetched:
-		p.Yield = o.Yield
-		fallthrough
-	case Unchanged:
+		p.State = Skipped
+	case Fetched, Unchanged:
 		p.Attempts++
 		p.State, p.Fetched = Done, o.At
 	}

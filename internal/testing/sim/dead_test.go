@@ -44,6 +44,10 @@ func answerGone(download.Request) (*download.Response, error) { return reply(htt
 func TestDeadPagesBackOffFreeTheirPlacesAndAreForgotten(t *testing.T) {
 	for name, gone := range map[string]script{
 		"410": answerGone,
+		"404": func(download.Request) (*download.Response, error) { return reply(http.StatusNotFound, "") },
+		"redirect": func(download.Request) (*download.Response, error) {
+			return reply(http.StatusFound, "", "Location", "/")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachRunner(t, func(w *world, r *region, start func()) {

@@ -143,5 +143,13 @@ func (g *Gate) Pause(reason string, until stamp.Time) {
 	g.health.trouble(pause{reason: frontier.Clip(reason), until: until})
 }
 
-// Health returns the host's health as it would be handed back with the lease now.
-func (g *Gate) Health() frontier.Health { return g.health.final() }
+// Health returns the host's health as it would be handed back with the lease.
+// It follows the batch's last request.
+func (g *Gate) Health() frontier.Health {
+	health := g.health.final()
+	health.NextTurn = g.nextTurn()
+	return health
+}
+
+// Alone tells a new gate that no other shard is at work, so that it need not wait for a turn.
+func (g *Gate) Alone() { g.pacer.place, g.pacer.among = 0, 1 }

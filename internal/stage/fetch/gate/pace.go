@@ -11,9 +11,10 @@ import (
 const (
 	// slack is how late a timer may fire without slowing the lane down.
 	slack = 2 * time.Millisecond
-	// Shards take turns by the clock only if a turn lasts minTurn, since timers are coarse,
-	// and all turns together at most maxCycle, since a missed one must not use up a lease.
-	minTurn, maxCycle = 10 * time.Millisecond, 10 * time.Second
+	// Shards take turns by the clock only if a turn lasts minTurn, since timers are coarse.
+	minTurn = 10 * time.Millisecond
+	// A turn that is further off than nearTurn is waited for in the table, and not in a lease.
+	nearTurn = 10 * time.Second
 	// checkEvery is how often a waiting request looks for a pause.
 	checkEvery = time.Second
 )
@@ -27,22 +28,20 @@ type pacer struct {
 	place, among int
 	// holdRead is when the host's hold was last read from the table.
 	holdRead time.Time
-	// slowed is set while the delay shrinks with each success. A grid that moved
-	// so often would let every request go a little early.
-	slowed bool
 }
 
-// next is when the next request may go. Shards that share a host take turns on a
-// grid of wall-clock time, so that the host sees them evenly spaced although they
-// never talk to each other.
-func (p *pacer) next(now time.Time, delay time.Duration) time.Time {
-	turn := delay / time.Duration(p.among)
-	if p.among == 1 || p.slowed || turn < minTurn || delay > maxCycle {
+// next is when the next request may go: delay after the last. Shards that share a host
+// take turns on a grid of wall-clock time, so that the host sees them evenly spaced although
+// they never talk to each other. The grid is that of the usual delay, on which all of them
+// agree. A shard that the host has slowed down lets some of its turns pass.
+func (p *pacer) next(now time.Time, delay, usual time.Duration) time.Time {
+	turn := usual / time.Duration(p.among)
+	if p.among == 1 || turn < minTurn {
 		return later(p.last.Add(delay), now.Add(-min(slack, delay)))
 	}
 	offset := turn * time.Duration(p.place)
 	earliest := later(p.last.Add(delay-turn/2), now.Add(-turn/4))
-	return earliest.Add(delay - 1 - offset).Truncate(delay).Add(offset)
+	return earliest.Add(usual - 1 - offset).Truncate(usual).Add(offset)
 }
 
 // went notes a request. One that goes late must not let the next come too soon.
@@ -65,6 +64,16 @@ func (g *Gate) delay() (delay, usual time.Duration) {
 	return delay, g.config.Shard.Delay(g.config.Host, frontier.Health{CrawlDelay: health.CrawlDelay})
 }
 
+// nextTurn is when the shard's turn next comes, if it takes turns and that is not soon. Otherwise it is zero.
+func (g *Gate) nextTurn() stamp.Time {
+	now := time.Now()
+	delay, usual := g.delay()
+	if turn := g.pacer.next(now, delay, usual); g.pacer.among > 1 && turn.Sub(now) > nearTurn {
+		return stamp.Of(turn)
+	}
+	return 0
+}
+
 // wait returns when the lane may send its next request, which must be by until.
 func (g *Gate) wait(ctx context.Context, until time.Time) error {
 	p := &g.pacer
@@ -76,8 +85,7 @@ func (g *Gate) wait(ctx context.Context, until time.Time) error {
 		}
 		now := time.Now()
 		delay, usual := g.delay()
-		p.slowed = delay > usual
-		due := p.next(now, delay)
+		due := p.next(now, delay, usual)
 		if later(due, now).After(until) {
 			return ErrLate
 		}

@@ -11,7 +11,7 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 // take returns when the pacer's next n requests go, if each takes the given time.
 func take(p *pacer, now time.Time, delay, each time.Duration, n int) (times []time.Time) {
 	for range n {
-		due := p.next(now, delay)
+		due := p.next(now, delay, delay)
 		now = later(now, due)
 		p.went(due, now)
 		times, now = append(times, now), now.Add(each)

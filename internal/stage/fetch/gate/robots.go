@@ -21,6 +21,8 @@ const (
 	// robotsAge and robotsRedirects are RFC 9309's.
 	robotsAge       = 24 * time.Hour
 	robotsRedirects = 5
+	// keepVanished is how long rules still hold once a robots.txt has none, which outlasts a weekend's outage.
+	keepVanished = 3 * 24 * time.Hour
 )
 
 // origin is what this batch has learnt of one origin's robots.txt.
@@ -69,17 +71,29 @@ func (g *Gate) lookUpRobots(ctx context.Context, u weburl.URL) (none robots.Rule
 		return none, err
 	}
 	if !usable(known) {
+		before := known
 		known = frontier.Robots{Fetched: stamp.Now(), Agent: c.Crawl.UserAgent}
 		known.Rules, err = g.downloadRobots(ctx, u)
 		if err != nil {
 			return none, err
 		}
+		keepRules(&known, before)
 		if err := c.Shard.SaveRobots(ctx, u, known); err != nil && !errors.Is(err, budget.ErrSpent) {
 			return none, err
 		}
 	}
 	remember(c.Memory, c.Memory.robots, key, known)
 	return known.Rules, nil
+}
+
+// keepRules holds on to a host's rules for a while after they vanish. A site that
+// answers every URL with a 404 or a maintenance page has not lifted them.
+func keepRules(now *frontier.Robots, before frontier.Robots) {
+	isEmpty := func(r robots.Rules) bool { return len(r.Allow)+len(r.Disallow)+len(r.Sitemaps) == 0 && r.Delay == 0 }
+	vanished := stamp.Earliest(before.Vanished, now.Fetched)
+	if isEmpty(now.Rules) && !isEmpty(before.Rules) && before.Agent == now.Agent && now.Fetched < vanished.Add(keepVanished) {
+		now.Rules, now.Vanished = before.Rules, vanished
+	}
 }
 
 // downloadRobots follows RFC 9309: no file allows all, and a failing server allows nothing.

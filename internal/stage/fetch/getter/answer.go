@@ -9,6 +9,7 @@ import (
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage/fetch/gate"
+	"trawl/internal/stage/fetch/judge"
 	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/state/frontier"
 	"trawl/internal/web/archive"
@@ -20,6 +21,11 @@ import (
 // arrive handles the answer that is no redirect.
 func (r *route) arrive(ctx context.Context, response *download.Response) error {
 	g, u, status := r.getter, r.hop.URL, response.Status
+	// A busy answer is heeded first, whoever gave it.
+	if evidence := judge.Block(response.Header, response.Body); evidence != "" && !gate.IsBusy(status) {
+		r.end(frontier.Refused, frontier.ReasonBlocked, evidence)
+		return nil
+	}
 	if g.deniesLogin(u, response) {
 		return errLoggedOut
 	}
@@ -67,7 +73,9 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 		return errLoggedOut
 	}
 	answer.Body = session.Mask(answer.Body)
-	if found := g.Reader.Read(&r.current, &answer); g.Explain {
+	found, look := g.Reader.Read(&r.current, &answer)
+	r.result.Look = look
+	if g.Explain {
 		r.result.Found = found
 	}
 	if !r.current.Succeeded() {

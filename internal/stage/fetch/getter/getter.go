@@ -13,6 +13,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/extract"
 	"trawl/internal/stage/fetch/gate"
+	"trawl/internal/stage/fetch/judge"
 	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/frontier"
@@ -56,6 +57,9 @@ type Result struct {
 	// Exchange is the page's response, if the crawl archives it. Its body lasts until Release.
 	Exchange *archive.Exchange
 	Found    extract.Result
+	Look     judge.Look
+	// RedirectsTo is where the task's URL led, and zero if that is the URL itself in any spelling.
+	RedirectsTo weburl.URL
 	// HostSuspected is set for a failure that is void if the host turns out to be down.
 	HostSuspected bool
 	// Costly is set when that failure is not the URL's first, or would be its last.
@@ -66,6 +70,14 @@ type Result struct {
 
 // Last is the observation of the page that the task ended at.
 func (r *Result) Last() *message.Observation { return &r.Observations[len(r.Observations)-1] }
+
+// Size estimates the bytes that the result holds.
+func (r *Result) Size() int {
+	if r.Exchange == nil {
+		return r.Last().Size()
+	}
+	return r.Last().Size() + len(r.Exchange.Body)
+}
 
 // Release frees the body of the Exchange.
 func (r *Result) Release() { r.response.Release() }
@@ -94,8 +106,21 @@ func (g *Getter) Get(ctx context.Context, task *frontier.Task) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
+	if to, target := r.hop.URL, r.target(); to != u && (to.Host() != u.Host() || target.Identity(to) != task.Request.Identity(u)) {
+		r.result.RedirectsTo = to
+	}
 	g.reached.Add(1)
 	return r.finish(), nil
+}
+
+// Probe fetches a page for its answer alone, which is not to be stored. It may use the lease up to its deadline.
+func (g *Getter) Probe(ctx context.Context, task *frontier.Task) (*Result, error) {
+	apart := &Getter{Crawl: g.Crawl, Shard: g.Shard, Gate: g.Gate, Visitor: g.Visitor, Reader: g.Reader, Browser: g.Browser}
+	got, err := apart.Get(ctx, task)
+	if err == nil {
+		got.Release()
+	}
+	return got, err
 }
 
 // Reached is how many tasks have had a result.

@@ -13,6 +13,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/port/table"
 	"trawl/internal/stage/fetch/gate"
+	"trawl/internal/stage/fetch/judge"
 	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/sessions"
@@ -103,6 +104,10 @@ func (s *scriptRequests) send(ctx context.Context, asked download.Request) (*dow
 	case err == nil && response.Status == http.StatusUnauthorized && g.pool().Login != nil:
 		s.loggedOut.Store(true)
 	case ctx.Err() != nil:
+	case err == nil && !gate.IsBusy(response.Status) && judge.Block(response.Header, response.Body) != "":
+		s.failed.Store(true)
+		// The browser must not get the chance to pass a challenge.
+		return nil, &download.Error{Kind: download.Forbidden, Reason: string(frontier.ReasonBlocked)}
 	case failed && failure.Kind != download.Permanent && failure.Kind != download.Forbidden:
 		s.failed.Store(true)
 	case err == nil && gate.IsBusy(response.Status):

@@ -6,6 +6,7 @@ package reader
 import (
 	"encoding/json"
 	"errors"
+	"hash/crc32"
 	"net/http"
 	"runtime"
 	"slices"
@@ -16,14 +17,20 @@ import (
 	"trawl/internal/extract"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/internal/stage/fetch/judge"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/web/weburl"
 )
 
-// maxValidator bounds the bytes of a page's validators, so that its item stays small.
-const maxValidator = 256
+const (
+	// maxValidator bounds the bytes of a page's validators, so that its item stays small.
+	maxValidator = 256
+	// Validators are good for between minUses and maxUses 304s. About every eighth visit
+	// then reads the page in full, and a site's pages do not all have that on one day.
+	minUses, maxUses = 5, 9
+)
 
 // Reader reads one shard's pages. It is safe for concurrent use.
 type Reader struct {
@@ -34,25 +41,34 @@ type Reader struct {
 	extractor *extract.Extractor
 	records   *records.Store
 	rules     []crawl.Rule
+	expected  *judge.Rules
 	digest    string
 	// parsers bounds the pages in memory as trees, however many are being downloaded.
 	parsers, largeParser chan struct{}
 }
 
-// New compiles the crawl's rules, and returns a reader for each shard.
-func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store) (map[*frontier.Shard]*Reader, error) {
+// New compiles the crawl's rules, and returns a reader for each shard. software names this release.
+func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, software string) (map[*frontier.Shard]*Reader, error) {
 	extractor, err := extract.New(c)
 	if err != nil {
 		return nil, err
 	}
+	expected, err := judge.NewRules(store.Rules(), c.Follow)
+	if err != nil {
+		return nil, err
+	}
 	common := Reader{
-		crawl: c, extractor: extractor, records: store, rules: store.Rules(),
+		expected: expected, crawl: c, extractor: extractor, records: store, rules: store.Rules(),
 		parsers: make(chan struct{}, runtime.GOMAXPROCS(0)), largeParser: make(chan struct{}, 1),
 	}
 	readers := map[*frontier.Shard]*Reader{}
 	for _, shard := range shards {
 		r, spec := common, shard.Spec
-		settings, err := json.Marshal([]any{c.Rules, c.Follow, c.Scope, c.Render, spec.Locale, spec.Headers, spec.Cookies})
+		// All that shapes a page's result is here: how it is read, what is asked for, and by whom.
+		settings, err := json.Marshal([]any{
+			software, c.Rules, c.Follow, c.Scope, originsOf(shard), c.Render,
+			c.UserAgent, spec.Locale, spec.Headers, spec.Cookies, spec.CookiesFile, c.Pools[spec.Pool].Login, c.Pools[spec.Pool].Proxy,
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -65,8 +81,21 @@ func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store) (map[*f
 	return readers, nil
 }
 
+// originsOf lists where a shard starts from, which decides which links are in scope.
+func originsOf(shard *frontier.Shard) []string {
+	var origins []string
+	for _, u := range shard.Scope.Origins() {
+		origins = append(origins, u.Origin())
+	}
+	slices.Sort(origins)
+	return origins
+}
+
 // Digest identifies the settings that shape what a page yields.
 func (r *Reader) Digest() string { return r.digest }
+
+// Rules is what the rules expect of a page, for the judge.
+func (r *Reader) Rules() *judge.Rules { return r.expected }
 
 // Wants reports whether a body of this type can yield anything.
 func (r *Reader) Wants(contentType string) bool { return r.extractor.Wants(contentType) }
@@ -91,12 +120,13 @@ type Answer struct {
 }
 
 // Read fills in o, which names the request, from an answer that is not worth a retry.
-// It returns what the rules found, if they were applied.
-func (r *Reader) Read(o *message.Observation, a *Answer) extract.Result {
+// It returns what the rules found, if they were applied, and how the answer looks to the judge.
+func (r *Reader) Read(o *message.Observation, a *Answer) (extract.Result, judge.Look) {
 	o.Status = a.Status
 	switch {
 	case a.Status == http.StatusNotModified:
 		o.Result, o.Sightings = frontier.Unchanged, restate(a.Before.Records, records.Unchanged, nil)
+		return extract.Result{}, judge.NotModified(a.Header, a.Before.Validators)
 	case a.Status/100 != 2:
 		o.End(frontier.Refused, frontier.HTTPReason(a.Status), "")
 		if o.Missing() {
@@ -107,18 +137,19 @@ func (r *Reader) Read(o *message.Observation, a *Answer) extract.Result {
 	default:
 		return r.readPage(o, a)
 	}
-	return extract.Result{}
+	return extract.Result{}, judge.Look{}
 }
 
-func (r *Reader) readPage(o *message.Observation, a *Answer) extract.Result {
+func (r *Reader) readPage(o *message.Observation, a *Answer) (extract.Result, judge.Look) {
 	read, err := r.apply(r.Page(a), a.Before)
 	if limit, ok := errors.AsType[*extract.LimitError](err); ok {
 		o.End(frontier.Refused, frontier.Reason(limit.Limit), limit.Detail)
-		return extract.Result{}
+		return extract.Result{}, judge.Look{}
 	}
 	if err != nil {
-		o.End(frontier.Refused, "unreadable page", err.Error())
-		return extract.Result{}
+		// A body that was cut short or mixed up may be whole next time.
+		o.End(frontier.Retry, "unreadable page", err.Error())
+		return extract.Result{}, judge.Look{}
 	}
 	detail := read.detail()
 	if detail == "" && a.Borrowed {
@@ -132,7 +163,7 @@ func (r *Reader) readPage(o *message.Observation, a *Answer) extract.Result {
 	if read.whole && !a.Rendered && !chained {
 		o.Validators = r.validators(a)
 	}
-	return read.Result
+	return read.Result, r.expected.Look(&a.Request, a.Body, &read.Result, &a.Before)
 }
 
 // Page is the answer as the rules see it.
@@ -151,7 +182,12 @@ func (r *Reader) validators(a *Answer) frontier.Validators {
 	if n := len(etag) + len(modified); n == 0 || n > maxValidator || !utf8.ValidString(etag) || a.Request.Method != "" || a.Borrowed {
 		return frontier.Validators{}
 	}
-	return frontier.Validators{ETag: etag, Modified: modified, Rules: r.digest}
+	// A server that forbids keeping a page has no reason to keep its validators true.
+	if strings.Contains(strings.ToLower(strings.Join(a.Header["Cache-Control"], ",")), "no-store") {
+		return frontier.Validators{}
+	}
+	spread := (crc32.ChecksumIEEE([]byte(a.Request.URL)) + uint32(a.At)) % (maxUses - minUses + 1)
+	return frontier.Validators{ETag: etag, Modified: modified, Rules: r.digest, Uses: minUses + int(spread)}
 }
 
 // Reread applies the rules to a page's archived response, and follows no link.
@@ -161,7 +197,7 @@ func (r *Reader) Reread(p *frontier.Page, u weburl.URL, header http.Header, body
 		return nil, frontier.Yield{}, err
 	}
 	yield := read.yield
-	yield.Archive, yield.Checked = p.Archive, p.Checked
+	yield.Archive, yield.Checked, yield.Shape, yield.Doubt = p.Archive, p.Checked, p.Shape, p.Doubt
 	if read.whole {
 		// They keep the old rules' digest, so that the next visit reads the page's links.
 		yield.Validators = p.Validators
@@ -172,5 +208,5 @@ func (r *Reader) Reread(p *frontier.Page, u weburl.URL, header http.Header, body
 		}
 	}
 	// The copy is dated by the page's last success, since a 304 vouches for it until then.
-	return &records.Observation{Requested: p.URL, URL: u.String(), At: p.Fetched, Sightings: read.sightings, Replay: true}, yield, nil
+	return &records.Observation{Requested: p.URL, URL: u.String(), At: max(p.Fetched, p.Archive.At), Sightings: read.sightings, Replay: true}, yield, nil
 }
