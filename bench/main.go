@@ -27,6 +27,7 @@ func scenarios() []command {
 		{"hosts", "the share of a polite rate on many slow hosts", hosts},
 		{"scale", "CPU and memory on ten times the pages", scale},
 		{"units", "DynamoDB units a page, and the meter against the wire", units},
+		{"feed", "what the change feed costs, and how fast it is read", changeFeed},
 		{"lambda", "the share of a polite rate through the functions, and their sizes", lambda},
 	}
 }

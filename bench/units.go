@@ -23,6 +23,7 @@ type bill struct {
 	pages           int
 	writes, metered int64
 	reads           float64
+	byTable         map[string]emulator.Bill
 }
 
 func (b bill) writesEach() float64 { return float64(b.writes) / float64(b.pages) }
@@ -81,7 +82,7 @@ func (r biller) bill(name string, c *crawl, pages int, work func() resources) bi
 	r.wire.Reset()
 	day := time.Now().UTC().YearDay()
 	work()
-	b := bill{name: name, pages: pages, writes: r.wire.Writes(), reads: r.wire.Reads()}
+	b := bill{name: name, pages: pages, writes: r.wire.Writes(), reads: r.wire.Reads(), byTable: r.wire.ByTable()}
 	after, _ := c.status()
 	if time.Now().UTC().YearDay() != day {
 		r.Fatalf("the meter began a new day at 00:00 UTC; run this again")

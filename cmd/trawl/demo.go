@@ -13,6 +13,7 @@ import (
 
 	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
+	"trawl/internal/ops/changes"
 	"trawl/internal/ops/cost"
 	"trawl/internal/ops/demo"
 	"trawl/internal/ops/report"
@@ -86,7 +87,7 @@ func (a *cli) printDemo(ctx context.Context, p *state.State, took time.Duration)
 	err = p.Records.Each(ctx, records.Filter{}, func(r shared.Record) error {
 		total++
 		if total <= demoRows*len(p.Shards) {
-			fields := fieldsOf(r)
+			fields := changes.Fields(r)
 			text := func(name string) string { return strings.Trim(string(fields[name]), `"`) }
 			out.row(r.ID, r.Geo, text("name"), text("price"), text("currency"))
 		}

@@ -107,17 +107,9 @@ func (a *cli) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) erro
 	} else if s.Missing {
 		a.say("%s", a.noState(c))
 	}
-	// A shard that has left the crawl file can still be exported.
-	orphans, err := frontier.Orphans(ctx, s.Unmetered, c)
+	shards, err := pickRecords(ctx, s, o.Type, o.Geo)
 	if err != nil {
 		return err
-	}
-	shards, err := inGeo(slices.Concat(s.Shards, orphans), o.Geo)
-	if err != nil {
-		return err
-	}
-	if o.Type != "" && !slices.Contains(c.Types(), o.Type) && !s.Records.Has(ctx, o.Type) {
-		return usageError("the crawl has no type %q; it has %s", o.Type, strings.Join(c.Types(), ", "))
 	}
 	if o.to != "" {
 		return a.exportToPostgres(ctx, s, o)
@@ -153,7 +145,7 @@ func writeRecords(ctx context.Context, s *backend.Opened, o *exportOptions, w io
 	default:
 		sink = export.JSONL(w)
 	}
-	if err := s.Records.Each(ctx, o.Filter, func(r shared.Record) error { return errors.Join(ctx.Err(), sink.Write(r)) }); err != nil {
+	if err := s.Feed.EachRecord(ctx, o.Filter, func(r shared.Record) error { return errors.Join(ctx.Err(), sink.Write(r)) }); err != nil {
 		return err
 	}
 	return sink.Close()

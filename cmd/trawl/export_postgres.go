@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"trawl/internal/app/backend"
+	"trawl/internal/ops/cost"
 	"trawl/internal/ops/export"
 	"trawl/internal/port/stamp"
 )
@@ -38,6 +39,10 @@ func (a *cli) exportToPostgres(ctx context.Context, s *backend.Opened, o *export
 		}
 		if !o.follow {
 			return sink.Close()
+		}
+		if first && a.backend.Traits().BilledReads {
+			a.say("note: --follow scans the whole records table every %s, which costs about $%.2f a month for these records, and more for any others "+
+				"in the table. A postgres entry under outputs keeps the tables in step with no scan", o.interval, cost.RepeatedScan(sync.Scanned, o.interval))
 		}
 		if err := stamp.Sleep(ctx, o.interval); err != nil {
 			_ = sink.Close() // Each update was flushed.

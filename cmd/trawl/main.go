@@ -128,7 +128,7 @@ budget, 4 an expect was missed, 130 interrupted.`,
 		commands []*cobra.Command
 	}{
 		{"Start", []*cobra.Command{a.demoCommand(), a.initCommand(), a.checkCommand(), a.tryCommand(), a.runCommand()}},
-		{"Read", []*cobra.Command{a.statusCommand(), a.exportCommand(), a.getCommand(), a.whyCommand(), a.costCommand(), a.uiCommand()}},
+		{"Read", []*cobra.Command{a.statusCommand(), a.changesCommand(), a.exportCommand(), a.getCommand(), a.diffCommand(), a.whyCommand(), a.costCommand(), a.uiCommand()}},
 		{"Steer", []*cobra.Command{a.addCommand(), a.pauseCommand(), a.resumeCommand(), a.recrawlCommand(), a.reextractCommand(), a.deleteCommand()}},
 		{"Operate", []*cobra.Command{a.repairCommand(), a.failoverCommand(), a.tablesCommand(), a.schemaCommand()}},
 	} {

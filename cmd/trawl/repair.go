@@ -46,10 +46,28 @@ restored to: pages stored from then on are fetched again, since their records ma
 				return err
 			}
 		}
-		return nil
+		return catchUpFeed(ctx, s.State)
 	})
 	command.Flags().StringVar(&since, "since", "", "also fetch again what was stored since a `time`: 24h, 2026-12-01 or RFC 3339")
 	return command
+}
+
+// catchUpFeed tells the change feed of the versions that it lacks, in the shards that this region owns.
+func catchUpFeed(ctx context.Context, s *state.State) error {
+	for {
+		view, err := s.Control.View(ctx)
+		if err != nil {
+			return err
+		}
+		unfinished, err := s.Feed.CatchUp(ctx, view)
+		if err != nil || !unfinished {
+			return err
+		}
+		// A worker may be taking the next step.
+		if err := stamp.Sleep(ctx, 500*time.Millisecond); err != nil {
+			return err
+		}
+	}
 }
 
 // repair does at once what the shard's owner would otherwise do on its next tick.

@@ -75,6 +75,9 @@ func (a *cli) printStatus(s *report.Status) error {
 	out.counts("Skipped", s.Skips)
 	out.counts("Pages with links cut", s.Cuts)
 	out.counts("Not stored", s.Problems)
+	for _, warning := range s.IDWarnings {
+		out.section("Warning: " + warning)
+	}
 	printFill(out, s.Fill)
 	if len(s.Accounts) > 0 {
 		out.section("Accounts")

@@ -107,6 +107,9 @@ func (a *cli) sayFindings(s *report.Status) {
 			a.say("%s: %s", finding.title, summarise(finding.figures))
 		}
 	}
+	for _, warning := range s.IDWarnings {
+		a.say("warning: %s", warning)
+	}
 	for _, reason := range largestFirst(s.Cuts) {
 		if frontier.Reason(reason) == frontier.ReasonMaxPages {
 			a.say("cut: scope.max_pages was reached, and further URLs were left out; raise it and run again to go on")

@@ -11,6 +11,7 @@ import (
 	"trawl/internal/port/secrets"
 	"trawl/internal/port/table"
 	"trawl/internal/state/budget"
+	"trawl/internal/state/feed"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
@@ -41,6 +42,7 @@ type State struct {
 	Control   *regions.Control
 	Shards    []*frontier.Shard
 	Records   *records.Store
+	Feed      *feed.Feed
 	Sessions  *sessions.Store
 }
 
@@ -55,6 +57,8 @@ func New(c *crawl.Crawl, ports Ports) *State {
 	s.Control = regions.New(s.Unmetered, c, ports.Region, ports.Home)
 	s.Shards = frontier.New(metered, c)
 	s.Records = records.New(metered, c, ports.Region)
+	s.Feed = feed.New(metered, c, ports.Region, s.Records, s.Control)
+	s.Records.Feed = s.Feed
 	s.Sessions = sessions.New(metered, c, ports.Region, ports.Secrets)
 	return s
 }

@@ -12,6 +12,7 @@ import (
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/state"
+	"trawl/internal/state/feed"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
@@ -69,6 +70,9 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 	if err := s.Control.NoteDeletion(ctx, names, picked == Selection{}); err != nil {
 		return nil, err
 	}
+	if err := forgetChanges(ctx, s, picked); err != nil {
+		return nil, fmt.Errorf("the deletion is not complete, so run it again: %w", err)
+	}
 	deleted := map[table.Name]int{}
 	// The frontier goes first, for the sake of a region that still runs version 0.1.0 and
 	// ignores the note: without its records, a finished URL would never bring them back.
@@ -89,4 +93,16 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 		}
 	}
 	return deleted, s.Control.EndDeletion(ctx, names)
+}
+
+// forgetChanges deletes the selected shards' part of the change feed. With the whole crawl, it
+// also deletes what the crawl has learnt about the spelling of its IDs.
+func forgetChanges(ctx context.Context, s *state.State, picked Selection) error {
+	all := picked == Selection{}
+	// A spent budget must not stop a deletion.
+	unmetered := feed.New(s.Unmetered, s.Crawl, s.Region, s.Records, s.Control)
+	if err := unmetered.Delete(ctx, picked.Covers, all); err != nil || !all {
+		return err
+	}
+	return records.New(s.Unmetered, s.Crawl, s.Region).ForgetSites(ctx)
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"maps"
 	"slices"
 
 	"trawl/internal/crawl"
@@ -23,14 +24,21 @@ type Fill struct {
 
 func fillRates(p *state.State, counts frontier.Counts, pages Pages) []Fill {
 	items, missing := counts.Group(frontier.GroupItems), counts.Group(frontier.GroupMissing)
+	// Pages that were last read under another version of the crawl file count under other names.
+	names := map[int][]string{}
+	for name, tallied := range p.Records.TalliedRules(slices.Collect(maps.Keys(items))) {
+		names[tallied.Rule] = append(names[tallied.Rule], name)
+	}
 	// A rule that has matched nothing is a miss only once there is nothing left to match.
 	finished := pages.Done > 0 && pages.Pending+pages.InFlight == 0
 	rates := []Fill{}
 	for i, rule := range p.Records.Rules() {
-		name := p.Records.RuleName(i)
 		for _, field := range rule.Fields {
-			f := Fill{Rule: name, Type: rule.Type, Field: field.Name, Items: items[name], Expect: rule.Expect[field.Name]}
-			f.Filled = max(0, f.Items-missing[name+" "+field.Name])
+			f := Fill{Rule: p.Records.RuleName(i), Type: rule.Type, Field: field.Name, Expect: rule.Expect[field.Name]}
+			for _, name := range names[i] {
+				f.Items += items[name]
+				f.Filled += max(0, items[name]-missing[name+" "+field.Name])
+			}
 			if f.Items > 0 {
 				f.Rate = float64(f.Filled) / float64(f.Items)
 			}

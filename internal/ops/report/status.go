@@ -31,8 +31,10 @@ type Status struct {
 	Cuts map[string]int `json:"cuts"`
 	// Problems counts dropped items and refused values, by type and reason.
 	Problems map[string]int `json:"problems"`
-	Fill     []Fill         `json:"fill"`
-	Shards   []Shard        `json:"shards"`
+	// IDWarnings says in sentences which records overwrite one another or have changed their IDs.
+	IDWarnings []string `json:"id_warnings"`
+	Fill       []Fill   `json:"fill"`
+	Shards     []Shard  `json:"shards"`
 	// Orphans are shards that have state and are no longer in the crawl file.
 	Orphans []Shard `json:"orphans"`
 	// Hosts has those in trouble first, then the busiest.
@@ -134,7 +136,7 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 	s.Sitemaps, s.Cuts, s.Problems = r.counts.Group(frontier.GroupSitemaps), r.counts.Group(frontier.GroupCut), r.counts.Group(frontier.GroupProblems)
 	s.Failures, s.Skips, s.Retries = r.counts.Group(frontier.Failed), r.counts.Group(frontier.Skipped), r.counts.Group(frontier.Pending)
 	s.Redirects = r.counts.Group(frontier.Done)[string(frontier.ReasonRedirect)]
-	s.Fill = fillRates(p, r.counts, s.Pages)
+	s.Fill, s.IDWarnings = fillRates(p, r.counts, s.Pages), idWarnings(p, r.counts)
 	slices.SortStableFunc(r.hosts, func(a, b Host) int {
 		return cmp.Or(min(len(b.Trouble), 1)-min(len(a.Trouble), 1), b.Pages.Pending-a.Pages.Pending, b.Pages.Done-a.Pages.Done)
 	})

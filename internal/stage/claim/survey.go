@@ -49,6 +49,9 @@ func (s *Stage) survey(ctx context.Context, r *crawlRound, busy inFlight) (due [
 	if err != nil {
 		return nil, err
 	}
+	catchingUp, err := r.crawl.Feed.CatchUp(ctx, view)
+	r.fail(err)
+	r.Waiting = r.Waiting || catchingUp && err == nil
 	for _, shard := range r.crawl.Shards {
 		if view.Barred(shard.Spec) != "" {
 			continue

@@ -72,8 +72,7 @@ func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table
 	}
 	_ = group.Wait() // The errors are in failures.
 
-	byKey := map[table.Key]frontier.Yield{}
-	for i, err := range failures {
+	for _, err := range failures {
 		switch {
 		case errors.Is(err, blob.ErrNotFound):
 			total.Expired++
@@ -83,11 +82,21 @@ func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table
 			return err
 		default:
 			total.Read++
-			byKey[rows[i].Key] = yields[i]
 		}
 	}
-	if _, err := s.config.Records.Merge(ctx, shard.Spec, slices.DeleteFunc(pages, func(p *records.Observation) bool { return p == nil })); err != nil {
+	problems, err := s.config.Records.Merge(ctx, shard.Spec, slices.DeleteFunc(slices.Clone(pages), func(p *records.Observation) bool { return p == nil }))
+	if err != nil {
 		return fmt.Errorf("store records: %w", err)
+	}
+	byKey := map[table.Key]frontier.Yield{}
+	for i, page := range pages {
+		if page == nil {
+			continue
+		}
+		for _, problem := range problems[page] {
+			yields[i].Mark(frontier.GroupProblems, frontier.Reason(problem))
+		}
+		byKey[rows[i].Key] = yields[i]
 	}
 	return shard.Reread(ctx, rows, byKey)
 }

@@ -31,9 +31,9 @@ func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, obser
 	seen := make([]*records.Observation, len(observations))
 	for i := range observations {
 		o := &observations[i]
-		seen[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings}
+		seen[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings, Refs: o.Records}
 	}
-	oversize, err := s.Records.Merge(ctx, update.Spec, seen)
+	problems, err := s.Records.Merge(ctx, update.Spec, seen)
 	if err != nil {
 		return nil, fmt.Errorf("store records: %w", err)
 	}
@@ -41,8 +41,8 @@ func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, obser
 	for i := range observations {
 		outcomes[i] = observations[i].Outcome
 		outcomes[i].Emptied = emptied(&observations[i])
-		if oversize[seen[i]] {
-			outcomes[i].Mark(frontier.GroupProblems, "record size limit")
+		for _, problem := range problems[seen[i]] {
+			outcomes[i].Mark(frontier.GroupProblems, frontier.Reason(problem))
 		}
 	}
 	return outcomes, nil

@@ -76,11 +76,11 @@ func (f *fixture) again(at int, before *Observation, kind Kind) *Observation {
 }
 
 // batch stores the pages together.
-func (f *fixture) batch(pages ...*Observation) map[*Observation]bool {
+func (f *fixture) batch(pages ...*Observation) Problems {
 	f.t.Helper()
-	oversize, err := f.Merge(context.Background(), f.shard(), pages)
+	problems, err := f.Merge(context.Background(), f.shard(), pages)
 	f.must(err)
-	return oversize
+	return problems
 }
 
 // store stores the pages one by one.
@@ -128,4 +128,13 @@ func (f *fixture) intact(page *Observation) bool {
 	intact, err := f.Intact(context.Background(), f.shard(), [][]Ref{{page.Sightings[0].Ref}})
 	f.must(err)
 	return intact[0]
+}
+
+// wantsState checks the only record's state and version.
+func (f *fixture) wantsState(want string) {
+	f.t.Helper()
+	r := f.current()
+	if got := fmt.Sprintf("%s v%d", r.State, r.Version); got != want {
+		f.t.Fatalf("got %s with %s, want %s", got, r.Fields, want)
+	}
 }

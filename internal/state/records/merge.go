@@ -3,163 +3,223 @@ package records
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
 	"slices"
+	"time"
 
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/shared"
 )
 
-// maxFields leaves room for the rest of the item under DynamoDB's limit.
-const maxFields = table.MaxItemSize - 40<<10
+const (
+	// mergeSize is how many records are read and written at a time.
+	mergeSize = 500
+	// MergeTime bounds the writing of that many, so that the feed's readers know when a hint is spare.
+	MergeTime = 3 * time.Minute
+	// EventLife is the longest that the feed keeps an event.
+	EventLife = 30 * 24 * time.Hour
+)
 
-// mergeSize is how many records are read and written at a time.
-const mergeSize = 500
-
-// pageSighting is a sighting and the page that it came from.
+// pageSighting is a sighting, the page that it came from, and its rule in the present crawl file.
 type pageSighting struct {
-	*Sighting
+	Sighting
 	page *Observation
+	// rule is nil if the rule was removed, or if only the record can tell which it is.
+	rule *rule
+}
+
+// Counts holds how many versions of each kind were stored.
+type Counts struct {
+	New     int `json:"new"`
+	Changed int `json:"changed"`
+	Gone    int `json:"gone"`
+	Back    int `json:"back"`
+}
+
+func (c *Counts) add(kind string) {
+	switch kind {
+	case shared.New:
+		c.New++
+	case shared.Changed:
+		c.Changed++
+	case shared.Gone:
+		c.Gone++
+	case shared.Back:
+		c.Back++
+	}
+}
+
+// Problems holds, for each page that has any, the names under which it is to be counted.
+type Problems map[*Observation][]string
+
+func (p Problems) add(seen pageSighting, problem Problem) {
+	if name := problem.For(seen.Type); !slices.Contains(p[seen.page], name) {
+		p[seen.page] = append(p[seen.page], name)
+	}
+}
+
+// Stored returns how many versions this Store has written, also in merges that then failed.
+func (s *Store) Stored() Counts {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stored
 }
 
 // Merge stores the pages' sightings. It is idempotent, and keeps the newer of two
-// observations whatever their order. It returns the pages that had a sighting
-// which would have made its record too large.
-func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Observation) (oversize map[*Observation]bool, err error) {
+// observations whatever their order.
+func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Observation) (Problems, error) {
+	sightings, cache := s.inOrder(pages), rowCache{}
+	if err := s.keepIDs(ctx, shard, sightings, cache); err != nil {
+		return nil, err
+	}
+	var keys []table.Key
+	byKey := map[table.Key][]pageSighting{}
+	for _, seen := range sightings {
+		key := s.key(shard, seen.Type, seen.ID)
+		if byKey[key] == nil {
+			keys = append(keys, key)
+		}
+		byKey[key] = append(byKey[key], seen)
+	}
+	problems := Problems{}
+	for keys := range slices.Chunk(keys, mergeSize) {
+		if err := cache.load(ctx, s.records, keys); err != nil {
+			return nil, err
+		}
+		if err := s.mergeRows(ctx, shard, cache.take(keys), byKey, problems); err != nil {
+			return nil, err
+		}
+	}
+	return problems, nil
+}
+
+// inOrder lists the pages' sightings, oldest first.
+func (s *Store) inOrder(pages []*Observation) (sightings []pageSighting) {
 	pages = slices.SortedStableFunc(slices.Values(pages), func(a, b *Observation) int {
 		if a.At == b.At {
 			return cmp.Compare(table.Digest(a.Requested), table.Digest(b.Requested))
 		}
 		return cmp.Compare(a.At, b.At)
 	})
-	var keys []table.Key
-	byKey := map[table.Key][]pageSighting{}
 	for _, page := range pages {
 		for i := range page.Sightings {
-			key := s.key(shard, page.Sightings[i].Type, page.Sightings[i].ID)
-			if byKey[key] == nil {
-				keys = append(keys, key)
-			}
-			byKey[key] = append(byKey[key], pageSighting{&page.Sightings[i], page})
+			sightings = append(sightings, pageSighting{page.Sightings[i], page, s.ruleOf(&page.Sightings[i], page)})
 		}
 	}
-	oversize = map[*Observation]bool{}
-	for keys := range slices.Chunk(keys, mergeSize) {
-		rows, err := s.records.Get(ctx, keys)
-		if err != nil {
-			return nil, err
-		}
-		err = s.records.UpdateAll(ctx, rows, func(rows []*table.Row[record]) (changed []*table.Row[record], err error) {
-			var replaced []*table.Row[record]
-			for _, row := range rows {
-				write, old := s.merge(&row.Value, byKey[row.Key], oversize)
-				if write {
-					changed = append(changed, row)
-				}
-				if old != nil {
-					key := table.Key{PK: row.PK, SK: row.SK + "#" + old.LastChanged.String()}
-					replaced = append(replaced, &table.Row[record]{Key: key, Value: *old})
-				}
-			}
-			// History first: a crash in between leaves a spare copy, never a gap. A
-			// version that is there already was written by an earlier try.
-			_, err = s.history.Put(ctx, replaced...)
-			return changed, err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return oversize, nil
+	return sightings
 }
 
-// merge applies one batch's sightings to a record. Together they make one new
-// version at most, and old is the version that it replaces.
-func (s *Store) merge(r *record, sightings []pageSighting, oversize map[*Observation]bool) (write bool, old *record) {
-	before, was := *r, r.unpack()
-	r.Sources = slices.Clone(r.Sources)
-	fields := was
-	var changedAt stamp.Time
-	// A rule that has left the crawl file can never see the record again, so its "gone" must not last.
-	r.Sources = slices.DeleteFunc(r.Sources, func(src source) bool { return s.rule(sightings[0].Type, src.Rule) == nil })
-	for i, seen := range sightings {
-		rule := s.rule(seen.Type, seen.Rule)
-		if rule == nil || !r.accepts(seen) || before.confirmedLater(seen, sightings[i+1:]) {
-			continue
-		}
-		if seen.Kind == Seen || seen.Kind == Gone && r.Version == 0 {
-			merged, ok := s.overlay(r, fields, rule, seen.Fields)
-			packed := pack(merged)
-			oversized := packed.size() > maxFields
-			if oversized || !ok {
-				oversize[seen.page] = oversize[seen.page] || oversized
+// newVersion is a version that a merge is about to write.
+type newVersion struct {
+	// kind is that of its event, and token the one of the item that it replaces.
+	kind, token string
+}
+
+// mergeRows writes in the protocol's order: the feed's hint, history, then the records. A crash in
+// between leaves a spare hint or a spare copy, never a gap. Records that lose a race start again.
+func (s *Store) mergeRows(ctx context.Context, shard *crawl.Shard, rows []*table.Row[record], byKey map[table.Key][]pageSighting, problems Problems) error {
+	ctx, cancel := context.WithTimeout(ctx, MergeTime)
+	defer cancel()
+	attempted := map[*table.Row[record]]newVersion{}
+	defer s.count(attempted)
+	return s.records.UpdateAll(ctx, rows, func(rows []*table.Row[record]) (changed []*table.Row[record], err error) {
+		var versioned, replaced []*table.Row[record]
+		var versions []Version
+		for _, row := range rows {
+			delete(attempted, row)
+			before := row.Value
+			if !s.apply(&row.Value, byKey[row.Key], problems) {
 				continue
 			}
-			fields, r.storedFields = merged, packed
-		}
-		r.note(seen, rule)
-		write, changedAt = true, seen.page.At
-		if seen.page.Replay {
-			// The page is old, but `export --since` must find the change, so it is dated now.
-			changedAt = stamp.Now()
-		}
-	}
-	if !write {
-		return false, nil
-	}
-	r.Region = s.region
-	if before.Version > 0 && before.Gone == r.Gone && maps.EqualFunc(was, fields, sameValue) {
-		return true, nil
-	}
-	r.Version++
-	r.LastChanged = max(changedAt, before.LastChanged+1)
-	if before.Version == 0 {
-		return true, nil
-	}
-	before.Sources = nil
-	if s.crawl.KeepHistory > 0 {
-		before.KeepUntil = r.LastChanged.Add(s.crawl.KeepHistory)
-	}
-	return true, &before
-}
-
-// overlay lays one rule's values over a record's fields. It refuses a sighting that
-// has nothing but its ID where the record has more: that is a broken page or selector.
-func (s *Store) overlay(r *record, fields map[string]json.RawMessage, rule *rule, values map[string]json.RawMessage) (map[string]json.RawMessage, bool) {
-	merged := maps.Clone(fields)
-	maps.DeleteFunc(merged, func(name string, _ json.RawMessage) bool { return !declares(s.fields[rule.Type], name) })
-	gave, lost := false, false
-	for _, f := range rule.Fields {
-		value, has := values[f.Name]
-		gave = gave || has && !slices.Contains(rule.ID, f.Name)
-		later, other := s.otherValues(r, rule, f.Name)
-		_, had := merged[f.Name]
-		switch {
-		case has && !later:
-			merged[f.Name] = value
-		case !has && had && !other:
-			lost = true
-			if !s.expects(rule.Type, f.Name) {
-				delete(merged, f.Name)
+			changed = append(changed, row)
+			if row.Value.Version == before.Version {
+				continue
+			}
+			attempted[row] = newVersion{kind: eventKind(&before, &row.Value), token: row.Token}
+			versioned = append(versioned, row)
+			versions = append(versions, Version{Key: row.Key, At: row.Value.LastChanged, Before: before.LastChanged})
+			if before.Version > 0 {
+				replaced = append(replaced, s.historyRow(row, before))
 			}
 		}
-	}
-	return merged, gave || !lost || len(s.crawl.Rules) == 0
+		if err := s.announce(ctx, versioned, versions); err != nil {
+			return nil, err
+		}
+		// A version that is in history already was written by an earlier try.
+		_, err = s.history.Put(ctx, replaced...)
+		return changed, err
+	})
 }
 
-// otherValues reports whether a later rule, and whether any other rule, has a value for a field.
-func (s *Store) otherValues(r *record, rule *rule, field string) (later, other bool) {
-	for _, src := range r.Sources {
-		if src.Rule == rule.place || !slices.Contains(src.Gave, field) {
-			continue
-		}
-		if from := s.rule(rule.Type, src.Rule); from != nil && declares(from.Fields, field) {
-			later, other = later || src.Rule > rule.place, true
+// announce tells the feed of new versions, and notes its hint in their rows.
+func (s *Store) announce(ctx context.Context, rows []*table.Row[record], versions []Version) error {
+	if len(versions) == 0 || s.Feed == nil {
+		return nil
+	}
+	hint, err := s.Feed.Announce(ctx, versions)
+	for _, row := range rows {
+		row.Value.Hint = hint
+	}
+	return err
+}
+
+// count adds the attempted versions that were written, which gave their rows a new token.
+func (s *Store) count(attempted map[*table.Row[record]]newVersion) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for row, version := range attempted {
+		if row.Token != version.token {
+			s.stored.add(version.kind)
 		}
 	}
-	return later, other
+}
+
+// historyRow makes the history item for the version that row's replaces.
+func (s *Store) historyRow(row *table.Row[record], old record) *table.Row[record] {
+	old.Sources = nil
+	if s.crawl.KeepHistory > 0 {
+		old.KeepUntil = row.Value.LastChanged.Add(s.crawl.KeepHistory)
+		if len(s.crawl.Outputs) > 0 {
+			// The day more covers the time from this reading of the clock to the hint's.
+			old.StoreUntil = stamp.Now().Add(EventLife + 24*time.Hour)
+		}
+	}
+	return &table.Row[record]{Key: historyKey(row.Key, old.LastChanged), Value: old}
+}
+
+// eventKind says what a version did to the one before it, which is the zero record for the first.
+func eventKind(before, after *record) string {
+	switch {
+	case after.Gone && !before.Gone:
+		return shared.Gone
+	case after.Version == 1:
+		return shared.New
+	case before.Gone && !after.Gone:
+		return shared.Back
+	}
+	return shared.Changed
+}
+
+// rowCache holds the records that a merge has read and not yet written.
+type rowCache map[table.Key]*table.Row[record]
+
+func (c rowCache) load(ctx context.Context, records table.Of[record], keys []table.Key) error {
+	missing := slices.DeleteFunc(slices.Clone(keys), func(key table.Key) bool { return c[key] != nil })
+	rows, err := records.Get(ctx, missing)
+	for _, row := range rows {
+		c[row.Key] = row
+	}
+	return err
+}
+
+func (c rowCache) take(keys []table.Key) []*table.Row[record] {
+	rows := make([]*table.Row[record], len(keys))
+	for i, key := range keys {
+		rows[i] = c[key]
+		delete(c, key)
+	}
+	return rows
 }
 
 // Intact reports, for each page's refs, whether the records still hold what the
@@ -179,8 +239,7 @@ func (s *Store) Intact(ctx context.Context, shard *crawl.Shard, pages [][]Ref) (
 	for i, refs := range pages {
 		intact[i] = true
 		for j, ref := range refs {
-			src := rows[j].Value.source(ref.Rule)
-			intact[i] = intact[i] && src != nil && src.Checksum == ref.Checksum
+			intact[i] = intact[i] && slices.ContainsFunc(rows[j].Value.Sources, ref.heldBy)
 		}
 		rows = rows[len(refs):]
 	}

@@ -148,7 +148,7 @@ func TestARecordThatWouldNotFitIsReportedAndLeftAsItWas(t *testing.T) {
 	f := newFixture(t, oneRule)
 	f.store(f.seen(1, "/p/1", 0, `{"name":"Mug"}`))
 	huge := f.seen(2, "/p/1", 0, `{"name":"`+strings.Repeat("x", table.MaxItemSize)+`"}`)
-	if !f.batch(huge)[huge] {
+	if !slices.Equal(f.batch(huge)[huge], []string{"record size limit"}) {
 		t.Error("the page was not reported")
 	}
 	f.wants(`live v1 {"sku":"A1","name":"Mug"}`)

@@ -27,17 +27,7 @@ func (s *Store) Each(ctx context.Context, filter Filter, visit func(shared.Recor
 	if filter.Type != "" {
 		prefix += filter.Type + "#"
 	}
-	emit := func(rows []*table.Row[record]) error {
-		for _, row := range rows {
-			if geo, _ := ShardOf(row.Key); row.Value.LastChanged < filter.Since || filter.Geo != "" && geo != filter.Geo {
-				continue
-			}
-			if err := visit(s.export(row)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	emit := func(rows []*table.Row[record]) error { return s.visitRows(rows, filter, visit) }
 	if filter.History {
 		err := s.history.Scan(ctx, prefix, func(rows []*table.Row[record]) error {
 			rows, err := s.visibleHistory(ctx, rows)
@@ -51,6 +41,33 @@ func (s *Store) Each(ctx context.Context, filter Filter, visit func(shared.Recor
 		}
 	}
 	return s.records.Scan(ctx, prefix, emit)
+}
+
+// EachOf is Each for the current records with these keys, which it reads without a scan.
+func (s *Store) EachOf(ctx context.Context, keys []table.Key, filter Filter, visit func(shared.Record) error) error {
+	for keys := range slices.Chunk(keys, mergeSize) {
+		rows, err := s.records.Get(ctx, keys)
+		if err != nil {
+			return err
+		}
+		if err := s.visitRows(rows, filter, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) visitRows(rows []*table.Row[record], filter Filter, visit func(shared.Record) error) error {
+	for _, row := range rows {
+		geo, _ := ShardOf(row.Key)
+		if !row.Exists() || row.Value.LastChanged < filter.Since || filter.Geo != "" && geo != filter.Geo {
+			continue
+		}
+		if err := visit(s.export(row)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Versions returns every kept version of one ID, by type, shard and age.
@@ -112,7 +129,7 @@ func currentKey(key table.Key) table.Key { return table.Key{PK: key.PK, SK: tabl
 
 func (s *Store) export(row *table.Row[record]) shared.Record {
 	r := &row.Value
-	recordType := strings.SplitN(row.PK, "#", 3)[1]
+	recordType := TypeOf(row.Key)
 	geo, pool := ShardOf(row.Key)
 	return shared.Record{
 		Type: recordType, ID: r.ID, Geo: geo, Pool: pool, State: s.state(r), Version: r.Version, URL: r.URL, Region: r.Region,

@@ -4,6 +4,7 @@ package records
 
 import (
 	"encoding/json"
+	"sync"
 	"time"
 
 	"trawl/internal/crawl"
@@ -13,19 +14,33 @@ import (
 
 // Store holds one crawl's records.
 type Store struct {
+	// Feed hears of each version before it is written. It is nil in a Store that only reads.
+	Feed Announcer
+
 	crawl            *crawl.Crawl
 	region           string
 	records, history table.Of[record]
-	rules            []rule
-	fields           map[string][]crawl.Field
+	sites            table.Of[sites]
+	// rules are in the file's order, and so are those of each type.
+	rules  []rule
+	ofType map[string][]*rule
+	fields map[string][]crawl.Field
+
+	mu     sync.Mutex
+	stored Counts
 }
 
 // New returns the records of a crawl. Region is written into those that it stores.
 func New(store table.Store, c *crawl.Crawl, region string) *Store {
 	s := &Store{
-		crawl: c, region: region, rules: describeRules(c), fields: map[string][]crawl.Field{},
+		crawl: c, region: region, rules: describeRules(c), ofType: map[string][]*rule{}, fields: map[string][]crawl.Field{},
 		records: table.Of[record]{Store: store, Table: table.Records},
 		history: table.Of[record]{Store: store, Table: table.History},
+		sites:   table.Of[sites]{Store: store, Table: table.Control},
+	}
+	for i := range s.rules {
+		r := &s.rules[i]
+		s.ofType[r.Type] = append(s.ofType[r.Type], r)
 	}
 	for _, name := range c.Types() {
 		s.fields[name] = c.Fields(name)
@@ -46,25 +61,34 @@ type record struct {
 	LastChanged stamp.Time `json:"last_changed"`
 	// Sources has an entry for each rule that has seen the record. History has none.
 	Sources []source `json:"sources,omitempty"`
-	// KeepUntil is set in history only.
-	KeepUntil stamp.Time `json:"keep_until,omitempty"`
+	// Hint names the feed's hint for this version. Version 0.1.0 writes none.
+	Hint string `json:"hint,omitempty"`
+	// KeepUntil is when a replaced version is hidden, or zero for never. If an output may
+	// need it for longer, it is stored until StoreUntil.
+	KeepUntil  stamp.Time `json:"keep_until,omitempty"`
+	StoreUntil stamp.Time `json:"store_until,omitempty"`
 }
 
 // Expiry implements table.Expiring.
-func (r *record) Expiry() int64 { return int64(r.KeepUntil) / int64(time.Second/time.Millisecond) }
+func (r *record) Expiry() int64 {
+	return int64(max(r.KeepUntil, r.StoreUntil)) / int64(time.Second/time.Millisecond)
+}
 
 // source is one rule's last sighting of a record.
 type source struct {
-	// Rule is the rule's position among those of the record's type, from zero.
-	Rule     int        `json:"rule"`
-	Seen     stamp.Time `json:"seen"`
-	Checksum string     `json:"checksum"`
+	// Rule is the rule's position among those of the record's type, from zero, when the record was last written.
+	Rule      int        `json:"rule"`
+	Signature Signature  `json:"sig,omitempty"`
+	Seen      stamp.Time `json:"seen"`
+	Checksum  string     `json:"checksum"`
 	// Page is a digest of the page's URL.
 	Page string `json:"page"`
 	// Listed is set when that page is not the record's own.
 	Listed bool `json:"listed,omitempty"`
 	// Gave lists the fields that the rule had values for, where a type has several rules.
 	Gave []string `json:"gave,omitempty"`
+	// Rivals holds short digests of the pages that have overwritten one another in a row.
+	Rivals []string `json:"rivals,omitempty"`
 }
 
 // goneChecksum replaces a source's checksum once its page has said that the record is gone.
@@ -74,11 +98,18 @@ const goneChecksum = "gone"
 type Ref struct {
 	Type string `json:"type"`
 	ID   string `json:"id"`
-	// Rule is the rule's position among those of the type, from zero.
-	Rule     int    `json:"rule,omitempty"`
-	Checksum string `json:"checksum"`
+	// Rule is the position that the rule had among those of the type, from zero.
+	Rule      int       `json:"rule,omitempty"`
+	Signature Signature `json:"sig,omitempty"`
+	Checksum  string    `json:"checksum"`
 	// Own is set when the page is the record's own, and not a listing.
 	Own bool `json:"own,omitempty"`
+}
+
+// heldBy reports whether a source still holds what the page gave.
+func (r Ref) heldBy(src source) bool {
+	sameRule := src.Signature == r.Signature || src.Signature == "" || r.Signature == ""
+	return sameRule && src.Checksum == r.Checksum
 }
 
 // Kind is what a sighting says about a record.
@@ -102,14 +133,23 @@ type Sighting struct {
 	Fields map[string]json.RawMessage `json:"fields,omitempty"`
 }
 
+// hasFields tells a sighting that was read from a page from one that repeats an earlier Ref.
+func (s *Sighting) hasFields() bool { return s.Kind == Seen || s.Kind == Gone }
+
 // Observation is what one visit to a page said about records.
 type Observation struct {
 	// Requested identifies the page; URL is where its content came from.
 	Requested, URL string
 	At             stamp.Time
 	Sightings      []Sighting
+	// Refs is what the page's own item will hold. Merge corrects their IDs in place where it corrects a sighting's.
+	Refs []Ref
 	// Replay marks an archived observation that is read again with other rules.
 	Replay bool
+}
+
+func historyKey(current table.Key, lastChanged stamp.Time) table.Key {
+	return table.Key{PK: current.PK, SK: current.SK + "#" + lastChanged.String()}
 }
 
 func (s *Store) key(shard *crawl.Shard, recordType, id string) table.Key {

@@ -12,39 +12,44 @@ import (
 	"trawl/internal/port/table"
 )
 
-// rule is a rule of the crawl file, with its place among those of its type.
+// rule is a rule of the crawl file.
 type rule struct {
 	crawl.Rule
-	place int
+	// index is its position among all rules, and place among those of its type.
+	index, place int
+	signature    Signature
 	// shared is set when other rules yield the same type.
 	shared bool
 }
 
 func describeRules(c *crawl.Crawl) []rule {
-	if len(c.Rules) == 0 {
-		return []rule{{Rule: crawl.Rule{Type: crawl.PageType, Fields: c.Fields(crawl.PageType)}}}
+	all := c.Rules
+	if len(all) == 0 {
+		all = []crawl.Rule{{Type: crawl.PageType, Fields: c.Fields(crawl.PageType)}}
 	}
-	rules := make([]rule, len(c.Rules))
-	count := map[string]int{}
-	for i, r := range c.Rules {
-		rules[i] = rule{Rule: r, place: count[r.Type]}
-		count[r.Type]++
+	rules := make([]rule, len(all))
+	described := map[string][]string{}
+	for i, r := range all {
+		rules[i] = rule{Rule: r, index: i, place: len(described[r.Type])}
+		described[r.Type] = append(described[r.Type], digestRule(&r))
 	}
 	for i := range rules {
-		rules[i].shared = count[rules[i].Type] > 1
+		r := &rules[i]
+		ofType := described[r.Type]
+		r.signature, r.shared = Signature(ofType[r.place]+digestPart(ofType...)), len(ofType) > 1
 	}
 	return rules
 }
 
-// rule finds a rule by its type and place. It is nil if the file has it no longer.
+// rule finds a rule by its type and place. It is nil if the file has none there.
 func (s *Store) rule(recordType string, place int) *rule {
-	for i := range s.rules {
-		if r := &s.rules[i]; r.Type == recordType && r.place == place {
-			return r
-		}
+	if rules := s.ofType[recordType]; place >= 0 && place < len(rules) {
+		return rules[place]
 	}
 	return nil
 }
+
+func (r *rule) hasPresetID() bool { return r.Preset == crawl.PresetProduct && len(r.ID) == 0 }
 
 // expects reports whether any rule of a type has the field under expect.
 func (s *Store) expects(recordType, field string) bool {
@@ -87,7 +92,7 @@ type Found struct {
 func (s *Store) Sighting(found Found, target string) Sighting {
 	r := &s.rules[found.Rule]
 	sighting := Sighting{
-		Ref:    Ref{Type: r.Type, ID: found.ID, Rule: r.place, Own: r.isOwnPage(found.ID, target, found.Items)},
+		Ref:    Ref{Type: r.Type, ID: found.ID, Rule: r.place, Signature: r.signature, Own: r.isOwnPage(found.ID, target, found.Items)},
 		Fields: found.Fields,
 	}
 	if found.Gone {
@@ -102,7 +107,7 @@ func (s *Store) Sighting(found Found, target string) Sighting {
 	return sighting
 }
 
-// RuleName names the rule with this index in counts: its type, and its place if it is not the first.
+// RuleName names the rule with this index for people: its type, and its place if it is not the first.
 func (s *Store) RuleName(index int) string {
 	r := &s.rules[index]
 	if r.place == 0 {
@@ -120,7 +125,18 @@ func (s *Store) Rules() []crawl.Rule {
 	return rules
 }
 
-// Under reports whether ref came from the rule with this index.
-func (s *Store) Under(ref Ref, rule int) bool {
-	return ref.Type == s.rules[rule].Type && ref.Rule == s.rules[rule].place
+// Vanished makes the sightings of a page that the rule with this index calls gone, and on which it finds no
+// record. Refs are all that the page gave last time and gives now. Only those that this rule gave are affected.
+func (s *Store) Vanished(index int, refs []Ref) []Sighting {
+	r := &s.rules[index]
+	var sightings []Sighting
+	named := map[string]bool{}
+	for _, ref := range refs {
+		if ref.Type == r.Type && !named[ref.ID] {
+			named[ref.ID] = true
+			ref.Rule, ref.Signature, ref.Own = r.place, r.signature, ref.Own || r.Each == nil
+			sightings = append(sightings, Sighting{Ref: ref, Kind: Vanished})
+		}
+	}
+	return sightings
 }

@@ -19,7 +19,7 @@ func (r *record) source(rule int) *source {
 
 // accepts reports whether a sighting is newer than its rule's last one, and applies to the record.
 func (r *record) accepts(seen pageSighting) bool {
-	last := r.source(seen.Rule)
+	last := r.source(seen.rule.place)
 	if last == nil {
 		return seen.Kind == Seen || seen.Kind == Gone
 	}
@@ -44,27 +44,40 @@ func (r *record) accepts(seen pageSighting) bool {
 // right as it is. Two pages that disagree would otherwise take turns to make a version.
 func (r *record) confirmedLater(seen pageSighting, later []pageSighting) bool {
 	return seen.Kind != Unchanged && slices.ContainsFunc(later, func(l pageSighting) bool {
-		return l.Kind == Unchanged && l.Rule == seen.Rule && l.page.Requested != seen.page.Requested &&
-			r.accepts(l) && r.source(l.Rule).Page == table.Digest(l.page.Requested)
+		return l.Kind == Unchanged && l.rule == seen.rule && l.page.Requested != seen.page.Requested &&
+			r.accepts(l) && r.source(l.rule.place).Page == table.Digest(l.page.Requested)
+	})
+}
+
+// forgetGone drops what a page said under a rule that no longer finds the record on it, now that
+// another rule does. The first rule would never take back its "gone".
+func (r *record) forgetGone(seen pageSighting, batch []pageSighting) {
+	if seen.Kind != Seen || !r.Gone {
+		return
+	}
+	r.Sources = slices.DeleteFunc(r.Sources, func(src source) bool {
+		speaks := func(other pageSighting) bool { return other.page == seen.page && other.rule.place == src.Rule }
+		return src.Checksum == goneChecksum && src.Page == table.Digest(seen.page.Requested) &&
+			src.Seen <= seen.page.At && !slices.ContainsFunc(batch, speaks)
 	})
 }
 
 // note updates the rule's source, and the record's times, URL and state, from an accepted sighting.
-func (r *record) note(seen pageSighting, rule *rule) {
+func (r *record) note(seen pageSighting) {
 	at := seen.page.At
-	if r.source(seen.Rule) == nil {
-		r.Sources = append(r.Sources, source{Rule: seen.Rule})
+	if r.source(seen.rule.place) == nil {
+		r.Sources = append(r.Sources, source{Rule: seen.rule.place})
 	}
-	last := r.source(seen.Rule)
+	last := r.source(seen.rule.place)
 	last.Seen = at
 	if seen.Kind != Unchanged {
 		last.Checksum, last.Page = seen.Checksum, table.Digest(seen.page.Requested)
-		last.Listed = !seen.Own
+		last.Listed, last.Signature = !seen.Own, seen.rule.signature
 	}
 	if seen.Kind == Vanished {
 		last.Checksum = goneChecksum
 	}
-	if seen.Kind == Seen && rule.shared {
+	if seen.Kind == Seen && seen.rule.shared {
 		r.refetchOverruled(last, seen.Fields)
 		last.Gave = slices.Sorted(maps.Keys(seen.Fields))
 	}

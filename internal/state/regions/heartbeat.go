@@ -19,12 +19,17 @@ type Heartbeat struct {
 	// Home and Bucket tell the command line how the deployment is set up.
 	Home   string `json:"home"`
 	Bucket string `json:"bucket,omitempty"`
+	// Feed is since when the region has written the change feed. Version 0.1.0 writes neither.
+	Feed stamp.Time `json:"feed,omitempty"`
 	// Lost holds the regions whose writes may not all have arrived here.
 	Lost map[string]loss `json:"lost,omitempty"`
 	// Healed asks for a repair for each lost region that was heard again, since its late writes have now
 	// arrived.
 	Healed []Repair `json:"healed,omitempty"`
 }
+
+// Always is the Feed of a region that never ran version 0.1.0.
+const Always stamp.Time = 1
 
 type loss struct {
 	// Heard is the last heartbeat before the silence, and Back when it ended.
@@ -62,6 +67,11 @@ func (h *Heartbeat) beat(v *View, regions []string, now stamp.Time) {
 	last, gap := h.At, h.At != 0 && now > h.At.Add(Gap)
 	if h.At == 0 || gap {
 		h.Since, h.AfterGap = now, gap
+	}
+	if h.At == 0 {
+		h.Feed = Always
+	} else if h.Feed == 0 {
+		h.Feed = now
 	}
 	h.At = now
 	if h.Lost == nil {

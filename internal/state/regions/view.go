@@ -126,3 +126,14 @@ func lastCheck(takeover stamp.Time) (at stamp.Time) {
 		at = next
 	}
 }
+
+// ReplicatedUntil is the time after which another region's writes may be missing here for longer
+// than MaxLag, as far as the heartbeats tell. It is zero if they tell nothing.
+func (v *View) ReplicatedUntil(region string) stamp.Time {
+	own := v.Heartbeats[v.Region]
+	heard := stamp.Earliest(stamp.Earliest(own.At, v.Heartbeats[region].At), own.Lost[region].Heard)
+	if heard == 0 {
+		return 0
+	}
+	return heard.Add(-MaxLag)
+}

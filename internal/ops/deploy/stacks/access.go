@@ -36,6 +36,9 @@ func claimGrants(r *regionStack) []grant {
 	return []grant{
 		r.onTable(table.Frontier, getItems, query, scan, putItem, deleteItem),
 		{r.arn("dynamodb", "table/"+r.plan.deployment.Table(table.Frontier)+"/index/"+table.DueIndex), []string{query}},
+		// After a takeover or an upgrade, claim finds the versions that the change feed lacks.
+		r.onTable(table.Records, scan),
+		r.onTable(table.History, getItems, query, putItem),
 		r.onTable(table.Control, getItems, query, putItem),
 		r.onBlobs(deploy.SpillPrefix, putObject),
 		send(r.fetchQueue.live),

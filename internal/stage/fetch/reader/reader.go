@@ -208,5 +208,5 @@ func (r *Reader) Reread(p *frontier.Page, u weburl.URL, header http.Header, body
 		}
 	}
 	// The copy is dated by the page's last success, since a 304 vouches for it until then.
-	return &records.Observation{Requested: p.URL, URL: u.String(), At: max(p.Fetched, p.Archive.At), Sightings: read.sightings, Replay: true}, yield, nil
+	return &records.Observation{Requested: p.URL, URL: u.String(), At: max(p.Fetched, p.Archive.At), Sightings: read.sightings, Refs: yield.Records, Replay: true}, yield, nil
 }

@@ -2,6 +2,8 @@ package reader
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract"
@@ -34,23 +36,25 @@ func (r *Reader) apply(page extract.Response, before frontier.Yield) (*reading, 
 	}
 	read := &reading{Result: result, sightings: make([]records.Sighting, 0, len(result.Records))}
 	target, refBytes := page.URL.Target(), 0
+	items, yielded := map[int]int{}, map[int]bool{}
 	for _, fit := range result.Rules {
-		start := len(read.sightings)
-		for _, found := range result.Records {
-			if found.Rule == fit.Rule {
-				sighting := r.records.Sighting(records.Found{Rule: found.Rule, Items: fit.Items, ID: found.ID, Fields: found.Fields, Gone: found.Gone}, target)
-				read.sightings, read.yield.Records = append(read.sightings, sighting), append(read.yield.Records, sighting.Ref)
-				refBytes += len(found.ID)
-			}
-		}
-		yielded := len(read.sightings) > start
-		if fit.Gone && !yielded {
-			ofRule := func(ref records.Ref) bool { return r.records.Under(ref, fit.Rule) }
-			read.sightings = append(read.sightings, restate(before.Records, records.Vanished, ofRule)...)
-		}
+		items[fit.Rule] = fit.Items
+	}
+	for _, found := range result.Records {
+		sighting := r.records.Sighting(records.Found{Rule: found.Rule, Items: items[found.Rule], ID: found.ID, Fields: found.Fields, Gone: found.Gone}, target)
+		read.sightings, read.yield.Records = append(read.sightings, sighting), append(read.yield.Records, sighting.Ref)
+		yielded[found.Rule] = true
+		refBytes += len(found.ID)
+	}
+	for _, fit := range result.Rules {
 		if !fit.Gone {
-			r.tally(&read.yield.Tally, fit, yielded, before.Tally)
+			r.tally(&read.yield.Tally, fit, yielded[fit.Rule] || r.countedBefore(fit.Rule, before.Tally, read.yield.Records))
+		} else if !yielded[fit.Rule] {
+			read.sightings = append(read.sightings, r.records.Vanished(fit.Rule, slices.Concat(before.Records, read.yield.Records))...)
 		}
+	}
+	for _, recordType := range records.ChangedIDs(before.Records, read.yield.Records) {
+		read.yield.Tally.Note(frontier.GroupProblems, records.ChangedID.For(recordType), 1)
 	}
 	read.whole = len(read.yield.Records) <= maxRefs && refBytes <= maxRefBytes
 	if !read.whole {
@@ -75,16 +79,36 @@ func (r *Reader) extract(page extract.Response) (result extract.Result, err erro
 	return r.extractor.Extract(page)
 }
 
-// tally counts a page towards its rule's fill rates. A page that yields nothing
-// is a miss if the rule names it with match, or if it yielded before; otherwise it
-// is just another kind of page.
-func (r *Reader) tally(tally *frontier.Counts, fit extract.RuleResult, yielded bool, before frontier.Counts) {
-	rule, name := &r.rules[fit.Rule], r.records.RuleName(fit.Rule)
+// countedBefore reports whether a page counted towards a rule's fill rates last time. After an edit of the
+// rules that is a guess, which is not made if the page now has records of the type from another rule.
+func (r *Reader) countedBefore(rule int, before frontier.Counts, now []records.Ref) bool {
+	if len(before) == 0 {
+		return false
+	}
+	items := before.Group(frontier.GroupItems)
+	if items[r.records.TallyName(rule)] > 0 {
+		return true
+	}
+	if slices.ContainsFunc(now, func(ref records.Ref) bool { return ref.Type == r.rules[rule].Type }) {
+		return false
+	}
+	for _, tallied := range r.records.TalliedRules(slices.Collect(maps.Keys(items))) {
+		if tallied.Rule == rule {
+			return true
+		}
+	}
+	return false
+}
+
+// tally counts a page towards its rule's fill rates. A page that has never yielded is a miss
+// only if the rule names it with match; otherwise it is just another kind of page.
+func (r *Reader) tally(tally *frontier.Counts, fit extract.RuleResult, hasYielded bool) {
+	rule, name := &r.rules[fit.Rule], r.records.TallyName(fit.Rule)
 	for reason, n := range fit.Problems {
 		tally.Note(frontier.GroupProblems, rule.Type+": "+reason, n)
 	}
 	meant := rule.Match != nil && rule.Preset == "" || rule.Each != nil && fit.Items > 0
-	if !yielded && !meant && before[frontier.GroupItems+":"+name] == 0 {
+	if !hasYielded && !meant {
 		return
 	}
 	tally.Note(frontier.GroupItems, name, max(1, fit.Items))

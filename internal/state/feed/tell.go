@@ -1,0 +1,110 @@
+package feed
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"trawl/internal/state/records"
+)
+
+// verdict is what a reader does with an entry.
+type verdict int
+
+const (
+	pass verdict = iota
+	tell
+	await
+)
+
+// tell turns the queue into events, and moves the places past what it is done with.
+func (r *reading) tell(ctx context.Context, queue []entry) error {
+	var versions []records.Version
+	for _, e := range queue {
+		if e.wanted {
+			versions = append(versions, e.Version)
+		}
+	}
+	resolved, err := r.feed.records.Resolve(ctx, versions)
+	if err != nil {
+		return err
+	}
+	halted := map[*log]bool{}
+	for _, e := range queue {
+		var found records.Resolved
+		v := pass
+		if e.wanted {
+			found, resolved = resolved[0], resolved[1:]
+			v = r.judge(e, found.Standing)
+		}
+		if halted[e.log] || v == await && r.mustWait(e) {
+			halted[e.log] = true
+			r.page.Waiting = r.page.Waiting || !e.log.foreign
+			continue
+		}
+		r.advance(e, v)
+		if v == tell {
+			found.Event.Cursor = string(r.places.cursor(r.ceilings))
+			r.page.Events = append(r.page.Events, found.Event)
+		}
+	}
+	r.page.More = r.page.More && len(halted) == 0
+	return nil
+}
+
+func (r *reading) judge(e entry, standing records.Standing) verdict {
+	// The writer or replication may still bring what is missing.
+	open := e.log.age(e.name) < doubtLife
+	switch {
+	case standing == records.Whole:
+		return tell
+	case standing == records.ToldElsewhere:
+		return pass
+	case standing == records.Awaited && open, e.log.foreign && open:
+		return await
+	case standing != records.Alone:
+		return pass
+	case e.At < r.cutoff:
+		// The version before it has expired, and the event with it.
+		if r.query.After != "" && r.query.asOf == 0 {
+			r.noteGap(e.At)
+		}
+		return pass
+	}
+	return tell
+}
+
+// mustWait reports whether the reader stops at an awaited entry, and does not go on with a doubt.
+func (r *reading) mustWait(e entry) bool {
+	if e.doubt != nil || r.beyondHorizon(e) {
+		return false
+	}
+	doubts := r.places.regions[e.log.region].doubts
+	known := slices.ContainsFunc(doubts, func(d *doubt) bool { return d.name == e.name })
+	// A reader that goes no further than now must not wait for minutes.
+	full := len(doubts) >= maxDoubts && r.query.asOf == 0
+	return !known && (full || !e.log.foreign && e.log.age(e.name) < patience)
+}
+
+// beyondHorizon reports whether the entry is one that no event's cursor passes, so that it needs no doubt.
+func (r *reading) beyondHorizon(e entry) bool { return timeOf(e.name) >= e.log.horizon }
+
+func (r *reading) advance(e entry, v verdict) {
+	at, age := r.places.regions[e.log.region], max(1, int(e.log.age(e.name)/time.Second))
+	if d := e.doubt; d != nil {
+		if v != await {
+			d.entries.SetBit(&d.entries, e.index, 0)
+		}
+		if e.last {
+			d.checked = age
+		}
+		return
+	}
+	if v == await && !r.beyondHorizon(e) {
+		at.await(e.name, age, e.index)
+	}
+	at.key, at.read = e.name, e.index+1
+	if e.last {
+		at.read = 0
+	}
+}
