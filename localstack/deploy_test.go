@@ -15,8 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"trawl/internal/crawl"
 	"trawl/internal/ops/demo"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/report"
 	"trawl/internal/testing/emulator"
 	"trawl/internal/testing/emulator/lambdas"
 )
@@ -151,6 +153,11 @@ func checkAlarms(t *testing.T, s stack, logs string) {
 			continue
 		}
 		name := r.Properties.MetricName
+		// A healthy crawl reports none of these. TestAVerdictIsAMetricAndALogLine has a sick one.
+		isVerdict := func(v report.Verdict) bool { return v.Metric() == name && v != report.BudgetSpent }
+		if slices.ContainsFunc(report.Verdicts(&crawl.Crawl{Revisit: []crawl.Revisit{{Every: time.Hour}}}), isVerdict) {
+			continue
+		}
 		for _, dimension := range r.Properties.Dimensions {
 			name += fmt.Sprintf(" %v=%v", dimension.Name, dimension.Value)
 		}

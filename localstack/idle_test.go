@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/report"
 	"trawl/internal/testing/emulator/lambdas"
 )
 
@@ -44,7 +45,7 @@ func TestSpentBudgetStopsTicksAndPostponesTheIntake(t *testing.T) {
 	r := newRig(t, plainCrawl(site)+fmt.Sprintf("budget: {writes_per_day: %d}\n", budget), lambdas.Setup{})
 	r.region.Pump()
 	r.tickUntil("the budget to be spent", func() bool {
-		return slices.Contains(metrics(t, r.region.Logs())[deploy.MetricBudgetSpent+" Crawl=site"], 1)
+		return slices.Contains(metrics(t, r.region.Logs())[report.BudgetSpent.Metric()+" Crawl=site"], 1)
 	})
 	r.checkQuietTick("out of budget")
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -23,19 +22,13 @@ func (a *cli) showProgress(ctx context.Context, s *backend.Opened, w *worker.Wor
 	if !isTerminal(a.stderr) || os.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	var drawing sync.WaitGroup
-	drawing.Go(func() {
+	return inBackground(ctx, func(ctx context.Context) {
 		line := progressLine{state: s, worker: w, since: time.Now()}
 		for stamp.Sleep(ctx, drawEvery) == nil {
 			a.draw(line.text(ctx))
 		}
 		a.draw("")
 	})
-	return func() {
-		cancel()
-		drawing.Wait()
-	}
 }
 
 func (a *cli) draw(text string) {
@@ -63,7 +56,7 @@ func (p *progressLine) text(ctx context.Context) string {
 		if status, err := report.Read(ctx, p.state.State, report.Options{Hosts: 1}); err == nil {
 			p.status = status
 		}
-		p.nextRead = time.Now().Add(max(time.Second, 50*time.Since(began)))
+		p.nextRead = time.Now().Add(max(time.Second, idlePerRead*time.Since(began)))
 	}
 	observed := p.worker.Observed.Load()
 	if elapsed := time.Since(p.since); elapsed >= 3*time.Second {
@@ -82,6 +75,8 @@ func (p *progressLine) text(ctx context.Context) string {
 		text += " | paused"
 	} else if len(s.Hosts) > 0 && s.Hosts[0].PausedUntil != 0 {
 		text += " | waiting: " + s.Hosts[0].Trouble
+	} else if !s.Health.OK {
+		text += " | " + describeHealth(s)
 	}
 	return text
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -52,25 +51,20 @@ func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	}
 	began := time.Now()
 	stopProgress := a.showProgress(ctx, s, w)
+	stopCheckups := func() {}
+	if watch {
+		stopCheckups = a.watchHealth(ctx, s)
+	}
 	ending, err := w.Run(ctx)
+	stopCheckups()
 	stopProgress()
 	if err != nil {
 		return err
 	}
 	clean = true
-	status, err := report.Read(context.WithoutCancel(ctx), s.State, report.Options{Hosts: 5, Detail: true, NoWorker: presence.Alone})
+	status, err := report.Read(context.WithoutCancel(ctx), s.State, report.Options{Hosts: statusHosts, Detail: true, NoWorker: presence.Alone})
 	if err != nil {
 		return err
 	}
 	return a.conclude(context.WithoutCancel(ctx), summary{Status: status, state: s, worker: w, ending: ending, took: time.Since(began)})
-}
-
-// warnOccasionally returns a function that prints the errors that a watch survives, at most one a minute.
-func (a *cli) warnOccasionally() func(error) {
-	var next atomic.Int64
-	return func(err error) {
-		if was, now := next.Load(), time.Now(); now.Unix() >= was && next.CompareAndSwap(was, now.Add(time.Minute).Unix()) {
-			a.say("warning: %s; trying again", firstError(err))
-		}
-	}
 }

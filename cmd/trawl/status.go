@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,7 +24,7 @@ func (a *cli) statusCommand() *cobra.Command {
 	var asJSON bool
 	command := a.onFile(&cobra.Command{
 		Use:     "status FILE",
-		Short:   "Show progress, failures, fill rates, owners and spend",
+		Short:   "Show health, progress, failures, fill rates, owners and spend",
 		Example: "  trawl status shoes.yaml\n  trawl status shoes.yaml --aws --json | jq .pages",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
 		s, err := a.open(ctx, c, backend.Reading)
@@ -39,19 +41,20 @@ func (a *cli) statusCommand() *cobra.Command {
 		if asJSON {
 			return a.printJSON(status)
 		}
-		return a.printStatus(status)
+		return a.printStatus(c, status)
 	})
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return command
 }
 
-func (a *cli) printStatus(s *report.Status) error {
+func (a *cli) printStatus(c *crawl.Crawl, s *report.Status) error {
 	out := newSheet(a.stdout)
 	if s.Paused {
 		out.section(s.Crawl + " (paused)")
 	} else {
 		out.section(s.Crawl)
 	}
+	out.row("", "health", describeHealth(s))
 	out.row("", "pages", describePages(s.Pages))
 	if len(s.Sitemaps) > 0 {
 		out.row("", "sitemaps", summarise(s.Sitemaps))
@@ -61,6 +64,13 @@ func (a *cli) printStatus(s *report.Status) error {
 		spend = fmt.Sprintf("%s of %s today (%s)", count(s.Budget.WritesToday), count(*limit), percent(float64(s.Budget.WritesToday)/float64(*limit)))
 	}
 	out.row("", "writes", spend)
+
+	if !s.Health.OK {
+		out.section("Needs attention")
+	}
+	for _, finding := range s.Health.Findings {
+		printBullet(out, describeFinding(finding, c))
+	}
 
 	out.section("Shards")
 	for _, shard := range s.Shards {
@@ -75,9 +85,6 @@ func (a *cli) printStatus(s *report.Status) error {
 	out.counts("Skipped", s.Skips)
 	out.counts("Pages with links cut", s.Cuts)
 	out.counts("Not stored", s.Problems)
-	for _, warning := range s.IDWarnings {
-		out.section("Warning: " + warning)
-	}
 	printFill(out, s.Fill)
 	if len(s.Accounts) > 0 {
 		out.section("Accounts")
@@ -90,6 +97,22 @@ func (a *cli) printStatus(s *report.Status) error {
 		out.row("", account.Pool+"/"+account.Name, used, account.Resting)
 	}
 	return out.print()
+}
+
+// describeHealth is "ok", or the verdicts.
+func describeHealth(s *report.Status) string {
+	var verdicts []string
+	for _, finding := range s.Health.Findings {
+		verdicts = append(verdicts, string(finding.Verdict))
+	}
+	if len(verdicts) == 0 && s.HostCount == 0 {
+		return "not started"
+	}
+	return cmp.Or(strings.Join(slices.Compact(verdicts), ", "), "ok")
+}
+
+func describeFinding(f report.Finding, c *crawl.Crawl) string {
+	return string(f.Verdict) + ": " + strings.ReplaceAll(f.Message, " FILE", " "+c.Path)
 }
 
 func describePages(p report.Pages) string {
@@ -130,6 +153,20 @@ func printHosts(out *sheet, s *report.Status) {
 	}
 	if more := s.HostCount - len(s.Hosts); more > 0 {
 		out.row("", "and "+count(more)+" more")
+	}
+	failing := slices.DeleteFunc(slices.Clone(s.Hosts), func(h report.Host) bool { return len(h.Failures)+len(h.Retries) == 0 })
+	if len(failing) > 0 {
+		out.section("Failures by host")
+	}
+	for _, host := range failing {
+		var parts []string
+		if len(host.Failures) > 0 {
+			parts = append(parts, summarise(host.Failures))
+		}
+		if len(host.Retries) > 0 {
+			parts = append(parts, "to be retried: "+summarise(host.Retries))
+		}
+		out.row("", host.Host, host.Geo+"/"+host.Pool, strings.Join(parts, "; "))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"trawl/internal/ops/report"
 	"trawl/internal/port/table"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
 )
 
@@ -31,7 +32,9 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 	a.say("%s: %s done, %s failed, %s skipped; this run fetched %s and saw %s in %s; %s today",
 		s.Crawl, plural(pages.Done, "page"), count(pages.Failed), count(pages.Skipped), count(s.worker.Served.Load()),
 		plural(s.worker.Sightings.Load(), "record"), s.took.Round(100*time.Millisecond), plural(s.Budget.WritesToday, "write"))
-	a.sayFindings(s.Status)
+	a.sayVersions(s.state.Records.Stored())
+	a.sayLeftOut(s.Status)
+	a.sayHealth(s)
 	switch s.ending {
 	case worker.Interrupted:
 		return &exitError{exitInterrupted, fmt.Sprintf("interrupted: %s. Run again to resume.", waiting(waits))}
@@ -56,7 +59,7 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 		}
 		return &exitError{exitExpect, "Stored values were kept. `trawl try` shows what a page yields now."}
 	}
-	if s.worker.Observed.Load() == 0 && waits == 0 && pages.Done > 0 {
+	if s.worker.Observed.Load() == 0 && waits == 0 && pages.Done > 0 && s.Health.OK {
 		a.say("nothing was due. `trawl recrawl %s` queues the pages again.", s.state.Crawl.Path)
 	}
 	return nil
@@ -97,8 +100,27 @@ func (s *summary) budgetMessage(waits int) string {
 	return fmt.Sprintf("stopped: %s is spent; %s. It renews at 00:00 UTC, or raise budget.writes_per_day.", whose, waiting(waits))
 }
 
-// sayFindings reports all that kept a page or a record out, so that none goes missing in silence.
-func (a *cli) sayFindings(s *report.Status) {
+func (a *cli) sayVersions(stored records.Counts) {
+	line := fmt.Sprintf("records: %s new, %s changed, %s gone", count(stored.New), count(stored.Changed), count(stored.Gone))
+	if stored.Back > 0 {
+		line += ", " + count(stored.Back) + " back"
+	}
+	a.say("%s", line)
+}
+
+// sayHealth prints the findings, except those that conclude will give as the reason for the exit status.
+func (a *cli) sayHealth(s summary) {
+	for _, finding := range s.Health.Findings {
+		repeated := finding.Verdict == report.BudgetSpent && s.ending == worker.Spent ||
+			finding.Verdict == report.ExpectMissed && s.ending == worker.Finished
+		if !repeated {
+			a.say("%s", describeFinding(finding, s.state.Crawl))
+		}
+	}
+}
+
+// sayLeftOut reports all that kept a page or a record out, so that none goes missing in silence.
+func (a *cli) sayLeftOut(s *report.Status) {
 	for _, finding := range []struct {
 		title   string
 		figures map[string]int
@@ -106,9 +128,6 @@ func (a *cli) sayFindings(s *report.Status) {
 		if len(finding.figures) > 0 {
 			a.say("%s: %s", finding.title, summarise(finding.figures))
 		}
-	}
-	for _, warning := range s.IDWarnings {
-		a.say("warning: %s", warning)
 	}
 	for _, reason := range largestFirst(s.Cuts) {
 		if frontier.Reason(reason) == frontier.ReasonMaxPages {

@@ -3,9 +3,9 @@ package cost
 import (
 	"slices"
 
-	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/report"
 )
 
 const gigabyte = 1 << 30
@@ -35,8 +35,9 @@ const (
 	// A tick reads tickReads units, and shardReads more for each shard that the region owns.
 	tickReads, shardReads = 3, 3
 	// Lambda keeps five polls of 20 seconds open on each of three queues.
-	emptyPollsPerTick       = 3 * 5 * 3
-	idleMetrics, idleAlarms = 4, 7
+	emptyPollsPerTick = 3 * 5 * 3
+	// The verdicts have alarms besides these. Their metrics cost nothing while the crawl is well.
+	idleMetrics, idleAlarms = 4, 6
 )
 
 func functionTime(seconds float64, memoryMB int) float64 {
@@ -81,13 +82,13 @@ func (m *model) blobs(batches float64) (dollars float64) {
 // idle prices a deployment of this crawl alone that fetches nothing.
 func (m *model) idle() []Line {
 	regions := float64(len(m.in.Regions))
-	metrics, alarms := float64(idleMetrics), float64(idleAlarms)
+	metrics, alarms := float64(idleMetrics), float64(idleAlarms+len(report.Verdicts(m.in.Crawl)))
 	if regions > 1 {
 		// One metric and alarm for a silent region, and an alarm for the lag to each other one.
 		metrics, alarms = metrics+1, alarms+regions
 	}
-	if slices.ContainsFunc(m.in.Crawl.Rules, func(rule crawl.Rule) bool { return len(rule.Expect) > 0 }) {
-		metrics, alarms = metrics+1, alarms+1
+	if report.Expects(m.in.Crawl) {
+		metrics++
 	}
 	heartbeat := float64(m.in.Replicas) * WriteUnitPrice
 	tick := tickReads*readUnitPrice + heartbeat + functionTime(tickSeconds, deploy.ClaimMemoryMB) + functionCallPrice + logBytes*logGBPrice/gigabyte

@@ -59,6 +59,7 @@ const (
 const Dimension = "Crawl"
 
 // The metrics. Store reports the last two, and claim the others on each tick.
+// Claim also reports a metric for each report.Verdict that a crawl has.
 const (
 	// MetricHeartbeat is 1 for each tick that reached the tables. It has no dimension.
 	MetricHeartbeat = "Heartbeat"
@@ -68,13 +69,8 @@ const (
 	MetricSilentRegions = "SilentRegions"
 	// MetricBudgetUsed is the percentage spent of the region's share of today's budget.
 	MetricBudgetUsed = "BudgetUsed"
-	// MetricBudgetSpent is 1 while the crawl waits for its budget.
-	MetricBudgetSpent = "BudgetSpent"
 	// MetricOverdue is how many seconds the longest-waiting lane has been due.
 	MetricOverdue = "Overdue"
-	// MetricExpectMissed counts the fields under their expected fill rate. It is
-	// reported every five minutes, for crawls that have an expect.
-	MetricExpectMissed = "ExpectMissed"
 	// MetricPages and MetricFailures count stored observations.
 	MetricPages    = "Pages"
 	MetricFailures = "Failures"

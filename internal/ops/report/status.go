@@ -9,7 +9,6 @@ import (
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/state"
-	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/regions"
 )
@@ -18,6 +17,7 @@ import (
 type Status struct {
 	Crawl  string `json:"crawl"`
 	Paused bool   `json:"paused"`
+	Health Health `json:"health"`
 	Pages  Pages  `json:"pages"`
 	// Redirects counts the pages among the done that only lead to another.
 	Redirects int `json:"redirects"`
@@ -37,7 +37,7 @@ type Status struct {
 	Shards     []Shard  `json:"shards"`
 	// Orphans are shards that have state and are no longer in the crawl file.
 	Orphans []Shard `json:"orphans"`
-	// Hosts has those in trouble first, then the busiest.
+	// Hosts has the worst first, then the busiest.
 	Hosts     []Host    `json:"hosts"`
 	HostCount int       `json:"host_count"`
 	Accounts  []Account `json:"accounts"`
@@ -77,20 +77,6 @@ type Shard struct {
 	Pages Pages  `json:"pages"`
 }
 
-// Host is one lane.
-type Host struct {
-	Host  string `json:"host"`
-	Geo   string `json:"geo"`
-	Pool  string `json:"pool"`
-	Pages Pages  `json:"pages"`
-	// DelayMillis is the time between its requests, with Crawl-delay and any slowing.
-	DelayMillis int64 `json:"delay_ms"`
-	// NextDue is when it next has anything to fetch.
-	NextDue     stamp.Time `json:"next_due,omitempty"`
-	PausedUntil stamp.Time `json:"paused_until,omitempty"`
-	Trouble     string     `json:"trouble,omitempty"`
-}
-
 // Account is one account in this region.
 type Account struct {
 	Pool          string `json:"pool"`
@@ -99,19 +85,11 @@ type Account struct {
 	Resting       string `json:"resting,omitempty"`
 }
 
-// Budget is today's spending, in billed write units.
-type Budget struct {
-	WritesToday int64 `json:"writes_today"`
-	// WritesPerDay is null when there is no budget.
-	WritesPerDay *int64           `json:"writes_per_day"`
-	Regions      map[string]int64 `json:"regions"`
-}
-
 // Options says how much to read.
 type Options struct {
 	// Hosts is the most hosts to list.
 	Hosts int
-	// Detail adds what takes reads of its own: overdue pages, orphans and accounts.
+	// Detail adds what takes reads of its own: overdue pages, orphans, accounts, and the verdict BudgetSpent.
 	Detail bool
 	// NoWorker is set when every lease is known to be dead, so that nothing is in flight.
 	NoWorker bool
@@ -130,6 +108,12 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 		if err != nil {
 			return nil, err
 		}
+		if options.Detail && !r.spent {
+			r.spent, err = outOfBudget(ctx, p, line.Owner, r.need)
+			if err != nil {
+				return nil, err
+			}
+		}
 		s.Shards = append(s.Shards, line)
 		s.Pages.add(line.Pages)
 	}
@@ -137,9 +121,8 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 	s.Failures, s.Skips, s.Retries = r.counts.Group(frontier.Failed), r.counts.Group(frontier.Skipped), r.counts.Group(frontier.Pending)
 	s.Redirects = r.counts.Group(frontier.Done)[string(frontier.ReasonRedirect)]
 	s.Fill, s.IDWarnings = fillRates(p, r.counts, s.Pages), idWarnings(p, r.counts)
-	slices.SortStableFunc(r.hosts, func(a, b Host) int {
-		return cmp.Or(min(len(b.Trouble), 1)-min(len(a.Trouble), 1), b.Pages.Pending-a.Pages.Pending, b.Pages.Done-a.Pages.Done)
-	})
+	slices.SortStableFunc(r.hosts, worstFirst)
+	s.Health = health(p, s, view, &r)
 	s.HostCount, s.Hosts = len(r.hosts), append([]Host{}, r.hosts[:min(len(r.hosts), options.Hosts)]...)
 	s.Budget, err = readBudget(ctx, p, r.now)
 	if err != nil || !options.Detail {
@@ -156,6 +139,10 @@ type reader struct {
 	hosts  []Host
 	// overdueRead counts the overdue pages found so far, to bound the reading.
 	overdueRead int
+	// need is the write units that the cheapest due lane of the present shard needs to go on; zero if none is due.
+	need int64
+	// spent is set once a shard is found that waits for its budget.
+	spent bool
 }
 
 // maxOverdueRead bounds the queue entries that one Read counts. Past it, Overdue is a lower bound.
@@ -180,6 +167,7 @@ func (r *reader) ownedShard(ctx context.Context, shard *frontier.Shard, view *re
 	}
 	if standing.Admitting {
 		line.Pages.Pending += standing.SeedsLeft
+		r.need = cmp.Or(r.need, int64(min(standing.SeedsLeft, 1))*smallestBatch)
 	}
 	r.counts.Note(frontier.GroupCut, string(frontier.ReasonMaxPages), standing.SeedsCut)
 	return line, err
@@ -187,12 +175,14 @@ func (r *reader) ownedShard(ctx context.Context, shard *frontier.Shard, view *re
 
 func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error) {
 	line := Shard{Geo: shard.Spec.Geo, Pool: shard.Spec.Pool}
+	r.need = 0
 	lanes, err := shard.Lanes(ctx)
 	for i := 0; i < len(lanes) && err == nil; i++ {
 		l := &lanes[i]
 		host := Host{
 			Host: l.Host, Geo: line.Geo, Pool: line.Pool, Pages: r.pages(l),
 			DelayMillis: shard.Delay(l.Host, l.Health).Milliseconds(), NextDue: l.Due(frontier.Forever),
+			Failures: l.Counts.Group(frontier.Failed), Retries: l.Counts.Group(frontier.Pending), revisit: l.Revisit,
 		}
 		if host.NextDue != 0 {
 			host.Trouble = l.Trouble
@@ -207,6 +197,8 @@ func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error
 			host.Pages.Overdue = min(host.Pages.Overdue, l.Counts.Pages())
 			r.overdueRead += host.Pages.Overdue + laneReadCost*min(host.Pages.Overdue, 1)
 		}
+		host.judge(l)
+		r.need = cheapest(r.need, l, r.now)
 		r.counts.Add(l.Counts, 1)
 		r.hosts = append(r.hosts, host)
 		line.Pages.add(host.Pages)
@@ -221,19 +213,6 @@ func (r *reader) pages(l *frontier.Lane) Pages {
 	}
 	pages.Pending = max(0, l.Counts[frontier.Pending]-pages.InFlight)
 	return pages
-}
-
-func readBudget(ctx context.Context, p *state.State, now stamp.Time) (Budget, error) {
-	b := Budget{Regions: map[string]int64{}}
-	if limit := p.Budget(); limit > 0 {
-		b.WritesPerDay = &limit
-	}
-	counters, err := budget.Counters(ctx, p.Unmetered, p.Crawl.Name, now.Day())
-	for _, c := range counters {
-		b.WritesToday += c.Writes
-		b.Regions[c.Region] = c.Writes
-	}
-	return b, err
 }
 
 func (s *Status) addDetail(ctx context.Context, p *state.State, now stamp.Time) error {

@@ -154,6 +154,8 @@ func (o *overview) activity(snap *snapshot) note {
 		return note{"paused", warn}
 	case o.Empty:
 		return note{"not started", ""}
+	case !o.Health.OK:
+		return note{strings.ReplaceAll(string(o.Health.Findings[0].Verdict), "-", " "), bad}
 	case o.Pages.InFlight > 0:
 		return note{"crawling", good}
 	case o.Progress.ToGo+o.Pages.Overdue == 0:
@@ -168,11 +170,11 @@ func (o *overview) activity(snap *snapshot) note {
 
 // alerts lists what needs a person.
 func (o *overview) alerts() (alerts []string) {
-	if o.Spend.Tone == bad {
+	if o.Spend.Tone == bad && o.Health.Count(report.BudgetSpent) == 0 {
 		alerts = append(alerts, percent(o.Spend.Share)+" of today's budget is spent. At the ceiling the crawl waits for 00:00 UTC, or for a higher budget.writes_per_day.")
 	}
-	for _, f := range o.Missed() {
-		alerts = append(alerts, fmt.Sprintf("%s.%s is filled in %s of items; the crawl file expects %s.", f.Rule, f.Field, percent(f.Rate), percent(f.Expect)))
+	for _, finding := range o.Health.Findings {
+		alerts = append(alerts, finding.Verdict.Meaning()+" "+finding.Message+".")
 	}
 	for _, shard := range o.Orphans {
 		alerts = append(alerts, fmt.Sprintf("Shard %s/%s has state but is no longer in the crawl file.", shard.Geo, shard.Pool))
@@ -200,6 +202,8 @@ func standing(host report.Host, now stamp.Time) note {
 		return note{strings.TrimSuffix("backing off for "+span(host.PausedUntil.Sub(now))+": "+host.Trouble, ": "), warn}
 	case host.Trouble != "":
 		return note{host.Trouble, warn}
+	case host.Verdict != "":
+		return note{strings.ReplaceAll(string(host.Verdict), "-", " "), bad}
 	case host.Pages.InFlight > 0:
 		return note{"fetching", good}
 	case host.NextDue > now:

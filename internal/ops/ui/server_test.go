@@ -56,7 +56,7 @@ func TestEmptyPageSaysHowToStartThenShowsTheCrawl(t *testing.T) {
 	f.server = New(f.server.config)
 	page := f.page("/")
 	page.wantCount(".empty", 0)
-	page.wantText("header .pill", "up to date")
+	page.wantText("header .pill", "expect missed")
 	page.wantText(".tiles", "Pages done 3 of 6 known")
 	page.wantText(".tiles", "of 50,000")
 	page.wantText("#shards tr", "de local 1 0 0 1 0")

@@ -27,8 +27,11 @@ const (
 	GroupCut = "cut"
 )
 
-// countVacated counts the dead pages that have no place under max_pages.
-const countVacated = "vacated"
+// CountVacated counts the dead pages that have no place under max_pages.
+const CountVacated = "vacated"
+
+// SitemapPrefix starts a reason in the counts when the URL is a sitemap, and not a page.
+const SitemapPrefix = "sitemap: "
 
 // Note adds n to one figure of a group.
 func (c *Counts) Note(group, name string, n int) { c.add(group+":"+name, n) }
@@ -78,13 +81,13 @@ func (c *Counts) count(p *Page, sign int) {
 		c.add(p.State, sign)
 	} else {
 		c.Note(GroupSitemaps, p.State, sign)
-		reason = "sitemap: " + reason
+		reason = SitemapPrefix + reason
 	}
 	if p.State != Done && p.Reason != "" {
 		c.Note(p.State, reason, sign)
 	}
 	if p.Dead.Vacated {
-		c.add(countVacated, sign)
+		c.add(CountVacated, sign)
 	}
 	c.Add(p.Tally, sign)
 }

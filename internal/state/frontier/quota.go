@@ -134,7 +134,7 @@ func (s *Shard) resetQuota(ctx context.Context) error {
 		lanes, err := s.Lanes(ctx)
 		pages := 0
 		for i := range lanes {
-			pages += lanes[i].Counts.Pages() - lanes[i].Counts[countVacated]
+			pages += lanes[i].Counts.Pages() - lanes[i].Counts[CountVacated]
 		}
 		row.Value = admitted{Pages: pages, Counted: stamp.Now()}
 		return true, err

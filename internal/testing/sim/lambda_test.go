@@ -167,7 +167,7 @@ func (d *deployment) metric(name string) any {
 func (d *deployment) env(p *process) *lambda.Env {
 	platform := stage.Lambda()
 	platform.LanesPerMessage = p.region.world.pack
-	return &lambda.Env{Platform: platform, Crawls: []*state.State{p.State}, Metrics: d}
+	return &lambda.Env{Platform: platform, Crawls: []*state.State{p.State}, Metrics: d, Log: slog.New(slog.DiscardHandler)}
 }
 
 func (d *deployment) claimHandler(p *process) func([]byte) error {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"trawl/internal/app/fetcher"
-	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/stage"
@@ -140,8 +140,8 @@ func TestAnIdlePausedOrSpentTickOnlyWritesItsHeartbeat(t *testing.T) {
 				w.t.Errorf("%s: a tick took %s of simulated time (%v)", state, time.Since(began), err)
 			}
 			w.sleep(time.Hour)
-			if w.requests() != requests || (d.metric(deploy.MetricBudgetSpent) == 1.0) != (state == "spent") {
-				w.t.Errorf("%s: %d more requests, BudgetSpent=%v", state, w.requests()-requests, d.metric(deploy.MetricBudgetSpent))
+			if w.requests() != requests || (d.metric(report.BudgetSpent.Metric()) == 1.0) != (state == "spent") {
+				w.t.Errorf("%s: %d more requests, BudgetSpent=%v", state, w.requests()-requests, d.metric(report.BudgetSpent.Metric()))
 			}
 		})
 	}

@@ -156,5 +156,5 @@ func (p *process) dead() bool { return p.ctx.Err() != nil }
 
 // view is a pipeline that reads the region's replica without faults, latency or cost.
 func (r *region) view() *state.State {
-	return state.New(r.world.crawl, state.Ports{Tables: r.tables, Region: r.name, Home: r.world.regions[0].name})
+	return state.New(r.world.crawl, state.Ports{Tables: r.tables, Region: r.name, Home: r.world.regions[0].name, Replicas: len(r.world.regions)})
 }

@@ -31,13 +31,13 @@ type Handler struct {
 	env    *function.Env
 	config Config
 	stage  *claim.Stage
-	// fillRead is when the fill rates were last reported.
-	fillRead time.Time
+	// checkups holds the last reading of each crawl's health.
+	checkups map[*state.State]checkup
 }
 
 // New returns a handler for all the deployed crawls.
 func New(env *function.Env, config Config) *Handler {
-	return &Handler{env: env, config: config, stage: &claim.Stage{
+	return &Handler{env: env, config: config, checkups: map[*state.State]checkup{}, stage: &claim.Stage{
 		Platform: env.Platform, Crawls: env.Crawls, Holder: "lambda", Slots: config.Slots,
 		RevisitsUntil: frontier.Forever, Send: function.Sender[message.Pack](config.Fetch),
 	}}
@@ -59,12 +59,8 @@ func (h *Handler) Tick(ctx context.Context) error {
 		stopped := round.Err != nil || round.Paused || round.Spent
 		return !stopped && (round.Busy() || round.Next != 0 && round.Next < until)
 	})
-	withFill := time.Since(h.fillRead) > fillEvery
-	if withFill {
-		h.fillRead = time.Now()
-	}
 	for _, s := range h.env.Crawls {
-		failures = append(failures, last[s].Err, h.reportCrawl(ctx, s, last[s], withFill))
+		failures = append(failures, last[s].Err, h.reportCrawl(ctx, s, last[s]))
 	}
 	return errors.Join(failures...)
 }

@@ -2,6 +2,7 @@ package claimfunc
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"trawl/internal/ops/deploy"
@@ -11,10 +12,6 @@ import (
 	"trawl/internal/state"
 	"trawl/internal/state/regions"
 )
-
-// fillEvery spaces the reads of every lane that fill rates take. It is a little
-// under five minutes, so that no five-minute period goes without.
-const fillEvery = 4 * time.Minute
 
 func (h *Handler) reportRegions(ctx context.Context) error {
 	silent := map[string]bool{}
@@ -36,7 +33,7 @@ func (h *Handler) reportRegions(ctx context.Context) error {
 	return h.env.Report("", metrics)
 }
 
-func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.Round, withFill bool) error {
+func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.Round) error {
 	share := s.Meter.Config().Share
 	if share == 0 {
 		// None of its shards can run here.
@@ -46,19 +43,60 @@ func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.R
 	if err != nil {
 		return err
 	}
+	health, err := h.health(ctx, s, remaining)
 	metrics := map[string]float64{
-		deploy.MetricBudgetUsed:  100 * float64(share-remaining) / float64(share),
-		deploy.MetricBudgetSpent: one(round.Spent),
-		deploy.MetricOverdue:     round.Overdue.Seconds() * one(!round.Spent),
+		deploy.MetricBudgetUsed:     100 * float64(share-remaining) / float64(share),
+		deploy.MetricOverdue:        round.Overdue.Seconds() * one(!round.Spent),
+		report.BudgetSpent.Metric(): one(round.Spent),
 	}
-	if withFill && report.Expects(s.Crawl) {
-		status, err := report.Read(ctx, s, report.Options{})
-		if err != nil {
-			return err
-		}
-		metrics[deploy.MetricExpectMissed] = float64(len(status.Missed()))
+	if report.Expects(s.Crawl) && err == nil {
+		// The dashboard draws this one, so it has its zeros too.
+		metrics[report.ExpectMissed.Metric()] = 0
 	}
-	return h.env.Report(s.Crawl.Name, metrics)
+	// A metric is billed for the hours in which it gets data, so a healthy crawl reports no verdict.
+	for _, finding := range health.Findings {
+		metrics[finding.Verdict.Metric()]++
+	}
+	return errors.Join(err, h.env.Report(s.Crawl.Name, metrics))
+}
+
+// Reading a crawl's health reads all its lanes. While it writes, that is done a little more
+// often than the alarms' period of five minutes. While it is idle, only time can change a verdict.
+const busyCheckup, idleCheckup = 4 * time.Minute, time.Hour
+
+// checkup is a reading of a crawl's health, and signs that show when it may be out of date.
+type checkup struct {
+	health report.Health
+	at     time.Time
+	signs  signs
+}
+
+type signs struct {
+	// remaining is what is left of the budget, which moves whenever the crawl writes.
+	remaining        int64
+	paused, deleting bool
+}
+
+// health returns the crawl's health, and logs the findings whenever it has read them afresh.
+func (h *Handler) health(ctx context.Context, s *state.State, remaining int64) (report.Health, error) {
+	last := h.checkups[s]
+	view, err := s.Control.View(ctx)
+	if err != nil {
+		return last.health, err
+	}
+	now := signs{remaining: remaining, paused: view.Paused, deleting: len(view.Deleting()) > 0}
+	if age := time.Since(last.at); age < busyCheckup || age < idleCheckup && now == last.signs {
+		return last.health, nil
+	}
+	status, err := report.Read(ctx, s, report.Options{})
+	if err != nil {
+		return last.health, err
+	}
+	for _, finding := range status.Health.Findings {
+		h.env.Log.Warn(finding.Message, "crawl", s.Crawl.Name, "verdict", finding.Verdict)
+	}
+	h.checkups[s] = checkup{health: status.Health, at: time.Now(), signs: now}
+	return status.Health, nil
 }
 
 func one(yes bool) float64 {

@@ -12,6 +12,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/report"
 	"trawl/internal/port/table"
 	"trawl/internal/state/regions"
 )
@@ -31,6 +32,8 @@ const (
 	// budgetNear is the percentage of the budget at which the first alarm goes off.
 	budgetNear   = 80
 	stalledAfter = 30 * time.Minute
+	// lasting is the periods for which a verdict must hold, so that a site's brief trouble wakes nobody.
+	lasting = 3
 )
 
 // alarms lists the region's alarms. They are few, because each is billed by the month.
@@ -87,20 +90,17 @@ func (r *regionStack) crawlAlarms(c *crawl.Crawl) []alarm {
 		meaning: "Most of this region's share of today's write budget is spent.",
 		metric:  highest(deploy.MetricBudgetUsed), threshold: budgetNear, periods: 1,
 	}, {
-		name:    c.Name + "-budget-spent",
-		meaning: "The crawl waits for its write budget, which renews at 00:00 UTC.",
-		metric:  highest(deploy.MetricBudgetSpent), threshold: 1, periods: 1,
-	}, {
 		name:    c.Name + "-stalled",
 		meaning: "A lane has been due for half an hour and has not been served.",
 		metric:  highest(deploy.MetricOverdue), threshold: stalledAfter.Seconds(), periods: 2,
 	}}
-	if slices.ContainsFunc(c.Rules, func(rule crawl.Rule) bool { return len(rule.Expect) > 0 }) {
-		alarms = append(alarms, alarm{
-			name:    c.Name + "-expect-missed",
-			meaning: "A field is filled less often than the crawl file expects: a selector may be broken.",
-			metric:  highest(deploy.MetricExpectMissed), threshold: 1, periods: 1,
-		})
+	for _, v := range report.Verdicts(c) {
+		a := alarm{name: c.Name + "-" + string(v), meaning: v.Meaning(), metric: highest(v.Metric()), threshold: 1, periods: lasting}
+		if v == report.BudgetSpent || v == report.ExpectMissed {
+			// These two don't pass within minutes.
+			a.periods = 1
+		}
+		alarms = append(alarms, a)
 	}
 	return alarms
 }

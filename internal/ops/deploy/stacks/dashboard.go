@@ -6,6 +6,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/report"
 	"trawl/internal/port/table"
 )
 
@@ -20,7 +21,7 @@ func newDashboard(stack awscdk.Stack, p plan) {
 	)
 	board.AddWidgets(
 		graph("Longest wait of a due lane (s)", perCrawl(p, deploy.MetricOverdue, "Maximum")),
-		graph("Fields under their expected fill rate", perCrawl(p, deploy.MetricExpectMissed, "Maximum")),
+		graph("Fields under their expected fill rate", perCrawl(p, report.ExpectMissed.Metric(), "Maximum")),
 		graph("Heartbeats", heartbeats(p)),
 	)
 	var tables []string

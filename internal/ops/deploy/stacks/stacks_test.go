@@ -244,15 +244,18 @@ func (s synthesised) testAlarms(t *testing.T) {
 	want := []string{
 		"trawl-fetch-dead-letters", "trawl-intake-dead-letters", "trawl-lag-to-" + frankfurt, "trawl-lag-to-" + east,
 		"trawl-other-region-silent",
-		"trawl-shoes-budget-near", "trawl-shoes-budget-spent",
-		"trawl-shoes-expect-missed", "trawl-shoes-stalled", "trawl-silent", "trawl-store-dead-letters",
+		"trawl-shoes-blocked", "trawl-shoes-budget-near", "trawl-shoes-budget-spent", "trawl-shoes-doubted",
+		"trawl-shoes-expect-missed", "trawl-shoes-half-deleted", "trawl-shoes-host-failing", "trawl-shoes-id-collision",
+		"trawl-shoes-no-records", "trawl-shoes-nothing-fetched", "trawl-shoes-page-over-budget",
+		"trawl-shoes-stalled", "trawl-silent", "trawl-store-dead-letters",
 	}
 	if diff := cmp.Diff(want, region.values(kind, "AlarmName")); diff != "" {
 		t.Error(diff)
 	}
 	region.has(len(want), kind, object{"AlarmActions": []any{assertions.Match_AnyValue()}})
 	region.has(1, kind, object{"MetricName": "Heartbeat", "TreatMissingData": "breaching", "ComparisonOperator": "LessThanThreshold"})
-	region.has(4, kind, object{"Namespace": "trawl", "Dimensions": []any{object{"Name": "Crawl", "Value": "shoes"}}})
+	region.has(1, kind, object{"AlarmName": "trawl-shoes-host-failing", "MetricName": "HostFailing", "TreatMissingData": "notBreaching"})
+	region.has(12, kind, object{"Namespace": "trawl", "Dimensions": []any{object{"Name": "Crawl", "Value": "shoes"}}})
 	if policy := region.values("AWS::SNS::TopicPolicy", "PolicyDocument"); !strings.Contains(policy[0], "cloudwatch.amazonaws.com") {
 		t.Errorf("alarms may not publish: %s", policy)
 	}

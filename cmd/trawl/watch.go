@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"trawl/internal/app/backend"
+	"trawl/internal/ops/report"
+	"trawl/internal/port/stamp"
+)
+
+const (
+	// checkupEvery is the least time between two readings of a watched crawl's health. Each
+	// reads every lane, so they are rarer where reads are billed, and where they take long.
+	checkupEvery, checkupEveryBilled = 10 * time.Second, 5 * time.Minute
+	// idlePerRead is how many times its own duration a repeated reading of the status waits.
+	idlePerRead = 50
+)
+
+// watchHealth says when the crawl's verdicts change, since a watch prints no summary for months.
+func (a *cli) watchHealth(ctx context.Context, s *backend.Opened) (stop func()) {
+	every := checkupEvery
+	if a.backend.Traits().BilledReads {
+		every = checkupEveryBilled
+	}
+	return inBackground(ctx, func(ctx context.Context) {
+		for wait, last := every, "ok"; stamp.Sleep(ctx, wait) == nil; {
+			began := time.Now()
+			status, err := report.Read(ctx, s.State, report.Options{Detail: true})
+			wait = max(every, idlePerRead*time.Since(began))
+			// The run itself reports state that can't be read.
+			if err != nil || describeHealth(status) == last {
+				continue
+			}
+			last = describeHealth(status)
+			a.say("%s health: %s", stamp.Now(), last)
+			for _, finding := range status.Health.Findings {
+				a.say("%s", describeFinding(finding, s.Crawl))
+			}
+		}
+	})
+}
+
+// inBackground starts a task. stop ends its context, and waits for it.
+func inBackground(ctx context.Context, task func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { task(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// warnOccasionally returns a function that prints the errors that a watch survives, at most one a minute.
+func (a *cli) warnOccasionally() func(error) {
+	var next atomic.Int64
+	return func(err error) {
+		if was, now := next.Load(), time.Now(); now.Unix() >= was && next.CompareAndSwap(was, now.Add(time.Minute).Unix()) {
+			a.say("warning: %s; trying again", firstError(err))
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/state/frontier"
+)
+
+// Host is one lane.
+type Host struct {
+	Host  string `json:"host"`
+	Geo   string `json:"geo"`
+	Pool  string `json:"pool"`
+	Pages Pages  `json:"pages"`
+	// Failures and Retries count its URLs by reason.
+	Failures map[string]int `json:"failures"`
+	Retries  map[string]int `json:"retries"`
+	// Verdict is Blocked, HostFailing or Doubted, or empty if the host is well.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// DelayMillis is the time between its requests, with Crawl-delay and any slowing.
+	DelayMillis int64 `json:"delay_ms"`
+	// NextDue is when it next has anything to fetch.
+	NextDue     stamp.Time `json:"next_due,omitempty"`
+	PausedUntil stamp.Time `json:"paused_until,omitempty"`
+	Trouble     string     `json:"trouble,omitempty"`
+
+	// evidence says why it has its verdict.
+	evidence string
+	// revisit is when its first revisit is due; zero if it has none.
+	revisit stamp.Time
+}
+
+// worstFirst puts hosts with a verdict first, then those that are backing off, then those
+// with the most failures, and then the busiest.
+func worstFirst(a, b Host) int {
+	return cmp.Or(
+		cmp.Compare(min(len(b.Verdict), 1), min(len(a.Verdict), 1)),
+		cmp.Compare(min(len(b.Trouble), 1), min(len(a.Trouble), 1)),
+		cmp.Compare(sum(b.Failures)+sum(b.Retries), sum(a.Failures)+sum(a.Retries)),
+		cmp.Compare(b.Pages.Pending, a.Pages.Pending),
+		cmp.Compare(b.Pages.Done, a.Pages.Done),
+	)
+}
+
+// judge gives the host its verdict, from how its pages last ended and from its back-off.
+func (h *Host) judge(l *frontier.Lane) {
+	refused, failing, doubted := map[string]int{}, map[string]int{}, map[string]int{}
+	gone := 0
+	for _, figures := range []map[string]int{h.Failures, h.Retries} {
+		for name, n := range figures {
+			switch reason := frontier.Reason(name); {
+			case reason.Blocked(), reason == frontier.HTTPReason(http.StatusTooManyRequests):
+				refused[name] += n
+			case reason.Doubted() && reason != frontier.ReasonErrorPage:
+				doubted[name] += n
+			case reason == frontier.HTTPReason(http.StatusNotFound), reason == frontier.HTTPReason(http.StatusGone):
+				// A healthy site can have more pages that are gone than live ones.
+				gone += n
+			case blamesHost(reason):
+				failing[name] += n
+			}
+		}
+	}
+	served := max(0, h.Pages.Done-l.Counts.Group(frontier.Done)[string(frontier.ReasonRedirect)])
+	bad := sum(refused) + sum(failing)
+	// Some sites answer for the pages that they have dropped with another status, such as 403.
+	mostFail := bad-max(0, l.Counts[frontier.CountVacated]-gone) > served
+	// One pause that the host asked for is ordinary politeness.
+	backsOff := h.Trouble != "" && (!l.Asked || l.Troubles > 1)
+	switch {
+	case mostFail && sum(refused) >= sum(failing):
+		h.Verdict, h.evidence = Blocked, fmt.Sprintf("%s on %d of %s", commonest(refused), sum(refused), plural(bad+served, "page"))
+	case len(doubted) > 0:
+		h.Verdict, h.evidence = Doubted, fmt.Sprintf("%s on %s", commonest(doubted), plural(sum(doubted), "page"))
+	case backsOff:
+		h.Verdict, h.evidence = HostFailing, h.Trouble
+	case mostFail:
+		h.Verdict, h.evidence = HostFailing, fmt.Sprintf("%s on %d of %s", commonest(failing), sum(failing), plural(bad+served, "page"))
+	}
+}
+
+// blamesHost reports whether a reason is a page's, and the host's doing.
+func blamesHost(reason frontier.Reason) bool {
+	return reason != frontier.ReasonOverBudget && reason != frontier.ReasonLinksWait && !strings.HasPrefix(string(reason), frontier.SitemapPrefix)
+}
+
+func sum(figures map[string]int) (total int) {
+	for _, n := range figures {
+		total += n
+	}
+	return total
+}
+
+// commonest names the two largest figures.
+func commonest(figures map[string]int) string {
+	names := slices.SortedFunc(maps.Keys(figures), func(a, b string) int { return cmp.Or(figures[b]-figures[a], strings.Compare(a, b)) })
+	return strings.Join(names[:min(len(names), 2)], " or ")
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
