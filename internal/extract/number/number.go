@@ -77,6 +77,9 @@ func Whole(literal string) (string, error) {
 }
 
 func (r reader) parse(text string) (string, error) {
+	if isSpreadsheetError(text) {
+		return "", ErrSpreadsheet
+	}
 	found := ""
 	for _, n := range r.pricesAmong(numerals(fold(text))) {
 		literal, err := r.literal(n)
