@@ -81,7 +81,7 @@ func quote(text string) json.RawMessage {
 	return bytes.TrimSpace(out.Bytes())
 }
 
-// sameValue ignores how a value is spelled: 12.5 is 12.50, and \u0026 is &.
+// sameValue ignores how a value is spelled: 12.5 is 12.50, \u0026 is &, and a Markdown table may be padded or not.
 func sameValue(a, b json.RawMessage) bool {
 	if bytes.Equal(a, b) {
 		return true
@@ -89,7 +89,7 @@ func sameValue(a, b json.RawMessage) bool {
 	if isNumber(a) && isNumber(b) {
 		return bytes.Equal(trimZeros(a), trimZeros(b))
 	}
-	return reflect.DeepEqual(decode(a), decode(b))
+	return reflect.DeepEqual(withoutTablePadding(decode(a)), withoutTablePadding(decode(b)))
 }
 
 func trimZeros(number []byte) []byte {
