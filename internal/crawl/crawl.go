@@ -127,6 +127,9 @@ func (p *Pool) Members() bool { return p.Login != nil || p.LoggedOut != nil }
 type Login struct {
 	URL  string
 	Form map[string]string
+	// Selector is a CSS selector of the form. If it is empty the form is found by its inputs, and
+	// it is left out of the digest of these settings, which must stay what earlier releases stored.
+	Selector string `json:",omitempty"`
 }
 
 // Account names a secret that holds JSON with username, password and proxy.

@@ -1,15 +1,19 @@
 package extract
 
 import (
+	"context"
 	"strings"
 
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 	"golang.org/x/text/encoding"
 
 	"trawl/internal/extract/borrow"
+	"trawl/internal/extract/css"
 	"trawl/internal/extract/jsonld"
 	"trawl/internal/extract/tree"
+	"trawl/internal/extract/xpath"
 	"trawl/internal/web/weburl"
 )
 
@@ -17,7 +21,11 @@ import (
 type document struct {
 	Response
 	extractor *Extractor
-	format    format
+	// ctx ends when the caller gives up or the time limit is reached. Rule and source say what was being read then.
+	ctx    context.Context
+	rule   string
+	source *source
+	format format
 	// text is the body in UTF-8. Like the tree's strings, it is borrowed through lender.
 	text   string
 	lender *borrow.Lender
@@ -32,8 +40,14 @@ type document struct {
 	markup *landmarks
 	body   *value
 	graphs map[*html.Node]*jsonld.Graph
-	// places numbers the nodes in page order.
-	places map[*html.Node]int
+	// css and xpath hold what their engines have learned about the tree.
+	css   *css.Document
+	xpath *xpath.Document
+	// markdown is made for the first field that needs it.
+	markdown *converter.Converter
+	// readings and conditions hold the outcomes of the sources that give every item the same.
+	readings   map[*source]reading
+	conditions map[*source]bool
 	// embedded holds the JSON values found in each text.
 	embedded map[string][]any
 
@@ -54,9 +68,11 @@ type landmarks struct {
 
 // withDocument is the only way to read a response. What read returns refers to neither the
 // body nor the tree, whose memory is used again. If the page fails, the result is zero.
-func withDocument[T any](e *Extractor, response Response, read func(*document) T) (T, error) {
+func withDocument[T any](ctx context.Context, e *Extractor, response Response, read func(*document) T) (T, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, e.timeLimit, errTimeLimit)
+	defer cancel()
 	contentType := response.Header.Get("Content-Type")
-	d := &document{Response: response, extractor: e, format: formatOf(contentType, response.Body)}
+	d := &document{Response: response, extractor: e, ctx: ctx, format: formatOf(contentType, response.Body)}
 	text := d.format.decode(response.Body, contentType)
 	if d.format != formatJSON {
 		d.encoding = text.Encoding()
@@ -68,8 +84,8 @@ func withDocument[T any](e *Extractor, response Response, read func(*document) T
 	out := borrow.Run(func(lender *borrow.Lender) outcome {
 		d.lender, d.text = lender, lender.String(text.UTF8, 0)
 		value := read(d)
-		if d.err != nil {
-			return outcome{err: d.err}
+		if err := d.failure(); err != nil {
+			return outcome{err: err}
 		}
 		return outcome{value: value}
 	})
@@ -111,7 +127,7 @@ func (d *document) parse() *html.Node {
 }
 
 func (d *document) parseHTML(text string) *html.Node {
-	root, err := tree.HTML(text)
+	root, err := tree.HTML(d.ctx, text)
 	if err != nil {
 		d.exceedTree(err, tree.MaxNesting)
 		return &html.Node{Type: html.DocumentNode}

@@ -2,15 +2,20 @@ package extract
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"sync"
-
-	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"time"
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract/tree"
 )
+
+// Revision numbers the way that pages are read. Raise it in any release that can give other records or links
+// for the same page and rules. It is part of the digest that guards a page's validators, so that after an
+// upgrade each page is downloaded and read once more, and no 304 keeps a result of the old code.
+const Revision = 1
 
 // Extractor applies one crawl's rules to pages. It is safe for concurrent use.
 type Extractor struct {
@@ -22,8 +27,9 @@ type Extractor struct {
 	// manySites is set when the products of two shops could share an ID.
 	manySites bool
 	// logsIn is set when a pool logs in, so that logout links must be marked.
-	logsIn   bool
-	markdown *converter.Converter
+	logsIn bool
+	// timeLimit is TimeLimit, except in tests.
+	timeLimit time.Duration
 	// builders holds *tree.Builder. Tests set it to nil, to compare its trees with those of tree.HTML.
 	builders *sync.Pool
 	// conditions holds the *source of each crawl.Condition that Satisfies has seen.
@@ -35,7 +41,7 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 	e := &Extractor{
 		agents:    agentNames(c.UserAgent),
 		manySites: reachesManySites(c),
-		markdown:  newMarkdownConverter(),
+		timeLimit: TimeLimit,
 		builders:  &sync.Pool{New: func() any { return new(tree.Builder) }},
 	}
 	for _, pool := range c.Pools {
@@ -44,7 +50,7 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 	for i, r := range c.Rules {
 		compiled, err := compileRule(i, r)
 		if err != nil {
-			return nil, fmt.Errorf("records rule %d (%s): %w", i+1, r.Type, err)
+			return nil, fmt.Errorf("%s: %w", ruleLabel(i, r), err)
 		}
 		e.rules = append(e.rules, compiled)
 	}
@@ -56,9 +62,9 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 	}
 	for i, f := range c.Follow {
 		var err error
-		e.follow[i], err = compileFollow(f)
+		e.follow[i], err = compileFollow(followLabel(i), f)
 		if err != nil {
-			return nil, fmt.Errorf("follow rule %d: %w", i+1, err)
+			return nil, fmt.Errorf("%s: %w", followLabel(i), err)
 		}
 	}
 	for name, pool := range c.Pools {
@@ -72,16 +78,17 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 	return e, nil
 }
 
-// Extract returns what a page yields. The error is a *LimitError, or says that
-// the JSON which a rule needs is damaged; the page then yields nothing.
-func (e *Extractor) Extract(p Response) (Result, error) {
-	return withDocument(e, p, (*document).result)
+// Extract returns what a page yields. The error is a *LimitError, or is ctx's own,
+// or says that the JSON which a rule needs is damaged. The page then yields nothing.
+// All the work is done on the calling goroutine, and stops soon after ctx ends.
+func (e *Extractor) Extract(ctx context.Context, p Response) (Result, error) {
+	return withDocument(ctx, e, p, (*document).result)
 }
 
 func (d *document) result() Result {
 	var result Result
 	for _, r := range d.extractor.rules {
-		if r.Match.Matches(d.URL.Target()) {
+		if r.Match.Matches(d.URL.Target()) && d.workOn(r.label, nil) {
 			records, outcome := d.apply(r)
 			result.Records, result.Rules = append(result.Records, records...), append(result.Rules, outcome)
 		}
@@ -91,18 +98,22 @@ func (d *document) result() Result {
 	return result
 }
 
-// Satisfies reports whether a condition holds on a page. It does not on a page that cannot be read.
-func (e *Extractor) Satisfies(cond crawl.Condition, p Response) bool {
+// Satisfies reports whether a condition holds on a page. It does not on a page that cannot be
+// read. The error is ctx's own, or a *LimitError for the time limit: the answer is then unknown.
+func (e *Extractor) Satisfies(ctx context.Context, cond crawl.Condition, p Response) (bool, error) {
 	compiled, ok := e.conditions.Load(cond)
 	if !ok {
 		s, err := compile(cond)
 		if err != nil {
-			return false
+			return false, err
 		}
 		compiled, _ = e.conditions.LoadOrStore(cond, s)
 	}
-	holds, _ := withDocument(e, p, func(d *document) bool { return d.holds(compiled.(*source), value{}) })
-	return holds
+	return withDocument(ctx, e, p, func(d *document) bool {
+		holds := d.workOn("a condition", nil) && d.holds(compiled.(*source), value{}) && d.err == nil
+		d.err = nil // Extract reports why the page cannot be read.
+		return holds
+	})
 }
 
 // Wants reports whether a body of this type can yield anything. If not, it need not be downloaded.

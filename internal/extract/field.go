@@ -65,7 +65,7 @@ func (r *refusal) String() string {
 func (d *document) read(f *field, item value) reading {
 	var first *refusal
 	for _, s := range f.sources {
-		r := d.readSource(f, s, item)
+		r := oncePerPage(d, &d.readings, s, item, func() reading { return d.readSource(f, s, item) })
 		if r.value != nil {
 			return r
 		}

@@ -199,3 +199,11 @@ func TestCheckNamesWhatDoesNotCompile(t *testing.T) {
 		}
 	}
 }
+
+func TestFromURLMatchesAPathAsPeopleWriteIt(t *testing.T) {
+	p := htmlPage("")
+	p.URL = address("https://shop.example/café/100%2525")
+	for _, pattern := range []string{`^/café/(.+)`, `^/caf%C3%A9/(.+)`} {
+		equal(t, valueOf(t, named("f", src{FromURL: re(pattern)}), p), `"100%25"`)
+	}
+}

@@ -63,12 +63,12 @@ func withoutBuilder(e *Extractor) *Extractor {
 // run extracts a page on both paths, which must agree. It wipes the body that the fast path read.
 func run(t *testing.T, c *crawl.Crawl, p Response) Result {
 	t.Helper()
-	want, err := withoutBuilder(extractor(t, c)).Extract(p)
+	want, err := withoutBuilder(extractor(t, c)).Extract(t.Context(), p)
 	if err != nil {
 		t.Fatal(err)
 	}
 	p.Body = append([]byte(nil), p.Body...)
-	got, err := extractor(t, c).Extract(p)
+	got, err := extractor(t, c).Extract(t.Context(), p)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,12 +16,16 @@ const exactMark = "\u2060"
 
 type follow struct {
 	crawl.Follow
+	label        string
 	source, each *source
 	carry        []field
 }
 
-func compileFollow(from crawl.Follow) (*follow, error) {
-	f := &follow{Follow: from}
+// followLabel names a follow rule in messages.
+func followLabel(index int) string { return fmt.Sprintf("follow rule %d", index+1) }
+
+func compileFollow(label string, from crawl.Follow) (*follow, error) {
+	f := &follow{Follow: from, label: label}
 	var err error
 	f.source, err = compile(from.Source)
 	if err != nil {
@@ -40,6 +44,7 @@ func compileFollow(from crawl.Follow) (*follow, error) {
 
 // followed appends a follow rule's links.
 func (d *document) followed(links []Link, f *follow) []Link {
+	d.workOn(f.label, nil)
 	if f.each == nil {
 		return d.followedFrom(links, f, value{})
 	}

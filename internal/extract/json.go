@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 	"trawl/internal/extract/jsonld"
 	"trawl/internal/extract/lenient"
+	"trawl/internal/extract/regex"
 	"trawl/internal/extract/tree"
 )
 
@@ -29,8 +31,8 @@ var (
 
 // selectJSON applies a source's JSONPath. It also returns the regex that is still to be applied
 // to the results, which is nil if the source's regex was used to cut the JSON out of a script.
-func (d *document) selectJSON(s *source, v value, spread bool) ([]value, *regexp.Regexp) {
-	re := s.Regex
+func (d *document) selectJSON(s *source, v value, spread bool) ([]value, *regex.Regex) {
+	re := s.regex
 	var roots []any
 	switch {
 	case v.kind == jsonValue:
@@ -39,13 +41,13 @@ func (d *document) selectJSON(s *source, v value, spread bool) ([]value, *regexp
 		roots = []any{d.bodyJSON().json}
 	case v.kind != pageValue || d.format == formatText || re != nil:
 		text := d.sourceText(v)
-		if cut, ok := cutJSON(re, text); ok {
+		if cut, ok := d.cutJSON(re, text); ok {
 			text, re = cut, nil
 		}
 		roots = d.embeddedJSON(text)
 	}
 	for _, root := range roots {
-		if found := s.json.find(root, spread); len(found) > 0 {
+		if found := s.json.find(d.ctx, root, spread); len(found) > 0 {
 			values := make([]value, len(found))
 			for i := range found {
 				values[i] = fromJSON(found[i])
@@ -67,15 +69,15 @@ func (d *document) sourceText(v value) string {
 	case v.node.DataAtom == atom.Meta || v.node.DataAtom == atom.Input:
 		return textOf(v.node, false)
 	}
-	return rawText(v.node)
+	return tree.Text(v.node)
 }
 
 // cutJSON returns what a regex captures, and whether that starts like JSON.
-func cutJSON(re *regexp.Regexp, text string) (string, bool) {
+func (d *document) cutJSON(re *regex.Regex, text string) (string, bool) {
 	if re == nil {
 		return "", false
 	}
-	span := re.FindStringSubmatchIndex(text)
+	span := re.First(d.ctx, text)
 	if span == nil {
 		return "", false
 	}
@@ -121,7 +123,7 @@ func (d *document) embeddedJSON(text string) []any {
 	rest := text
 	for range maxEmbedded {
 		span := embeddedStart.FindStringSubmatchIndex(rest)
-		if span == nil {
+		if span == nil || d.stopped() {
 			break
 		}
 		from, to := captured(span)
@@ -149,7 +151,7 @@ func (d *document) literal(text string) (v any, length int) {
 }
 
 // linkedData returns the values at a JSON-LD path. An element that holds JSON-LD of its own is read alone.
-func (d *document) linkedData(path jsonld.Path, item value, all bool) []value {
+func (d *document) linkedData(path jsonld.Path, item value, all bool) iter.Seq[value] {
 	graph := item.graph
 	if graph == nil && item.kind == elementValue {
 		graph = d.graphIn(item.node)
@@ -158,17 +160,19 @@ func (d *document) linkedData(path jsonld.Path, item value, all bool) []value {
 		graph = d.graphIn(d.root())
 	}
 	if graph == nil {
-		return nil
+		return func(func(value) bool) {}
 	}
 	find := graph.Main
 	if all {
 		find = graph.All
 	}
-	var values []value
-	for _, it := range find(path, item.ld) {
-		values = append(values, value{kind: jsonValue, json: it.Value, ld: it, graph: graph, machine: true})
+	return func(yield func(value) bool) {
+		for _, it := range find(path, item.ld) {
+			if !yield(value{kind: jsonValue, json: it.Value, ld: it, graph: graph, machine: true}) {
+				return
+			}
+		}
 	}
-	return values
 }
 
 // graphIn returns the JSON-LD at or below a node, or nil. It leaves out a block that is beyond repair.
@@ -200,7 +204,7 @@ func (d *document) linkedScripts(within *html.Node) (scripts []string) {
 	}
 	for n := within; n != nil; n = tree.Next(n, within, true) {
 		if n.DataAtom == atom.Script && strings.Contains(strings.ToLower(attributeOr(n, "type")), "ld+json") {
-			if text := rawText(n); d.affordJSON(text) {
+			if text := tree.Text(n); d.affordJSON(text) {
 				scripts = append(scripts, text)
 			}
 		}

@@ -2,18 +2,25 @@ package extract
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/theory/jsonpath"
+	"github.com/theory/jsonpath/registry"
 	"github.com/theory/jsonpath/spec"
 )
 
-// jsonPath runs the library's selectors itself, because the library visits an
-// object's members in random order and records must not change from run to run.
-type jsonPath struct{ segments []*spec.Segment }
+// jsonPath runs the library's selectors itself, because the library visits an object's
+// members in random order, which would change records from run to run, and cannot be stopped.
+type jsonPath struct {
+	segments []*spec.Segment
+	// stoppable is set for a path with a filter. It is the path's text with calls of stop() added; see withStops.
+	stoppable string
+}
 
 func compileJSONPath(text string) (*jsonPath, error) {
 	text = strings.TrimSpace(text)
@@ -27,19 +34,69 @@ func compileJSONPath(text string) (*jsonPath, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &jsonPath{path.Query().Segments()}, nil
+	p := &jsonPath{segments: path.Query().Segments()}
+	if strings.Contains(text, "?") {
+		p.stoppable = withStops(text)
+		_, err = parseStoppable(context.Background(), p.stoppable)
+	}
+	return p, err
 }
 
-// find returns what the path selects. With spread, one array stands for its elements.
-func (p *jsonPath) find(root any, spread bool) []any {
-	found := []any{root}
-	for _, segment := range p.segments {
-		var next []any
-		for _, current := range found {
-			next = applySegment(next, segment, current, root)
+// loopStart matches where a path starts a filter or a descent, and the strings that must not be taken for either.
+var loopStart = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\?|\.\.(?:\[|\*|(?:\w|[^\x00-\x7f])+)`)
+
+// withStops makes each filter and each descent call stop(), which selects nothing. A filter's own queries
+// run inside the library, and a function is the only code of ours that it calls there.
+func withStops(text string) string {
+	return loopStart.ReplaceAllStringFunc(text, func(part string) string {
+		name, isDescent := strings.CutPrefix(part, "..")
+		switch {
+		case part == "?":
+			return "?stop() || "
+		case !isDescent:
+			return part
+		case name == "[":
+			return "..[?stop(),"
+		case name == "*":
+			return "..[?stop(),*]"
 		}
-		found = next
+		return "..[?stop(),'" + name + "']"
+	})
+}
+
+// unwind is the panic with which stop() gets out of the library.
+type unwind struct{}
+
+func parseStoppable(ctx context.Context, text string) ([]*spec.Segment, error) {
+	functions := registry.New()
+	err := functions.Register("stop", spec.FuncLogical, func([]spec.FuncExprArg) error { return nil }, func([]spec.PathValue) spec.PathValue {
+		if ctx.Err() != nil {
+			panic(unwind{})
+		}
+		return spec.LogicalFalse
+	})
+	if err != nil {
+		return nil, err
 	}
+	path, err := jsonpath.NewParser(jsonpath.WithRegistry(functions)).Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return path.Query().Segments(), nil
+}
+
+// find returns what the path selects, or nothing once ctx has ended. With spread, one array stands for its elements.
+func (p *jsonPath) find(ctx context.Context, root any, spread bool) (found []any) {
+	segments := p.segments
+	if p.stoppable != "" {
+		segments, _ = parseStoppable(ctx, p.stoppable) // compileJSONPath has tried it.
+		defer func() {
+			if reason := recover(); reason != nil && reason != (unwind{}) {
+				panic(reason)
+			}
+		}()
+	}
+	found = appendSelected(ctx, nil, segments, root, root)
 	if len(found) == 1 && spread && !p.endsInWildcard() {
 		if list, ok := found[0].([]any); ok {
 			return list
@@ -62,23 +119,30 @@ func visitsMembers(s spec.Selector) bool {
 	return false
 }
 
-func applySegment(out []any, segment *spec.Segment, current, root any) []any {
-	if len(out) > maxJSONValues {
-		return out
+// appendSelected follows the segments from one value, depth first, so that only the results take memory.
+// It stops at more results than any limit of a page allows.
+func appendSelected(ctx context.Context, found []any, segments []*spec.Segment, current, root any) []any {
+	switch {
+	case len(found) > maxJSONValues || ctx.Err() != nil:
+		return found
+	case len(segments) == 0:
+		return append(found, current)
 	}
-	for _, s := range segment.Selectors() {
+	for _, s := range segments[0].Selectors() {
+		within := current
 		if visitsMembers(s) {
-			out = append(out, s.Select(members(current), root)...)
-		} else {
-			out = append(out, s.Select(current, root)...)
+			within = members(current)
+		}
+		for _, selected := range s.Select(within, root) {
+			found = appendSelected(ctx, found, segments[1:], selected, root)
 		}
 	}
-	if segment.IsDescendant() {
+	if segments[0].IsDescendant() {
 		for _, child := range members(current) {
-			out = applySegment(out, segment, child, root)
+			found = appendSelected(ctx, found, segments, child, root)
 		}
 	}
-	return out
+	return found
 }
 
 // members returns an array's elements, or an object's values by key, with whole numbers first and in their order.

@@ -57,6 +57,9 @@ func (d *document) spend(bytes int) {
 // affordJSON counts the values and the nesting of text, valid JSON or not, before
 // it is decoded. It reports whether the page is still within its limits.
 func (d *document) affordJSON(text string) bool {
+	if d.stopped() {
+		return false
+	}
 	depth := 0
 	for i := 0; i < len(text) && d.err == nil; i++ {
 		switch text[i] {

@@ -46,7 +46,7 @@ func TestPagePastALimitNamesIt(t *testing.T) {
 			"result size limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			_, err := extractor(t, c.crawl).Extract(c.page)
+			_, err := extractor(t, c.crawl).Extract(t.Context(), c.page)
 			if limit, ok := errors.AsType[*LimitError](err); !ok || limit.Limit != c.limit {
 				t.Errorf("got %v, want the %s", err, c.limit)
 			}

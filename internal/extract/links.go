@@ -20,6 +20,7 @@ func (d *document) links() []Link {
 	if d.extractor.follow != nil && len(d.extractor.follow) == 0 || d.forbidsFollowing() {
 		return nil
 	}
+	d.workOn("finding its links", nil)
 	var links []Link
 	for _, f := range d.extractor.follow {
 		links = d.followed(links, f)
@@ -32,8 +33,11 @@ func (d *document) links() []Link {
 		links = make([]Link, 0, min(len(elements), maxLinks))
 	}
 	for _, n := range elements {
+		if d.stopped() {
+			break
+		}
 		ref, _ := d.reference(n)
-		if u, ok := d.resolveLink(ref); ok && d.err == nil {
+		if u, ok := d.resolveLink(ref); ok {
 			links = d.addLink(links, Link{URL: u, Logout: d.extractor.logsIn && endsLogin(u, n)})
 		}
 	}

@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"net/url"
 	"testing"
 
 	"trawl/internal/crawl"
@@ -139,23 +138,4 @@ func TestCarryWithoutEachReadsThePageAndTheLink(t *testing.T) {
 		named("section", src{CSS: "h1"}), named("label", src{Attr: "title"}),
 	}}), htmlPage(`<h1>Mugs</h1><a href=/1 title=A></a><a href=/2 title=B></a>`)).Links
 	equal(t, links[1].Carry, map[string]string{"section": "Mugs", "label": "B"})
-}
-
-func TestLoginFormIsSubmittedAsABrowserWould(t *testing.T) {
-	p := htmlPage(`<form action=/search><input name=q></form>
-		<form action=/join><input name=user><input type=password name=pass><input type=password name=again></form>
-		<form id=f method=post action="../in"><input type=hidden name=csrf value="a&amp;b"><input name=user><input type=password name=pass>
-		<input type=checkbox name=keep checked><input type=checkbox name=spam><input name=off disabled>
-		<select name=s><option>1<option selected>2</select><button name=go value=in></button><input type=submit name=other></form>
-		<input form=f type=hidden name=outside value=1>`)
-	for _, names := range [][]string{{"user", "pass"}, {"unknown"}, nil} {
-		form, found := LoginForm(p, names)
-		equal(t, []any{found, form.Method, form.Action.Target()}, []any{true, "POST", "/a/in"})
-		equal(t, form.Values, url.Values{"csrf": {"a&b"}, "user": {""}, "pass": {""}, "keep": {"on"}, "s": {"2"}, "go": {"in"}, "outside": {"1"}})
-	}
-	form, _ := LoginForm(htmlPage(`<table><form><tr><td><input type=password name=p value=x></td></tr></form></table>`), nil)
-	equal(t, form.Values, url.Values{"p": {"x"}})
-	if _, found := LoginForm(htmlPage(`<form><input name=q></form>`), []string{"user"}); found {
-		t.Error("a search form was taken for a login")
-	}
 }

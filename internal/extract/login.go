@@ -1,185 +1,195 @@
 package extract
 
 import (
-	"cmp"
-	"net/http"
-	"net/url"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
-	"trawl/internal/extract/tree"
-	"trawl/internal/web/weburl"
+	"trawl/internal/extract/css"
 )
 
-// Form is what a browser would send on submitting a form that nobody has typed into.
-type Form struct {
-	Action weburl.URL
-	// Method is GET or POST.
-	Method string
-	Values url.Values
-}
+var (
+	// ErrNoForm says that a page has no form to log in with, or none that can be sent without a script.
+	ErrNoForm = errors.New("the page has no login form")
+	// ErrFormInDoubt says that the password might go to a form that is not for logging in.
+	ErrFormInDoubt = errors.New("set login.selector to a CSS selector of the login form")
+)
 
-// formElement is a form and its controls.
-type formElement struct {
-	node     *html.Node
-	controls []*html.Node
-}
+// purposeWords matches words for signing up in its first group, and words for logging in in its second.
+var purposeWords = regexp.MustCompile(`(?i)(regist(?:er(?:[^e]|$)|r)|sign[ _-]?up|\bjoin\b|create[ _-]?(?:an? |my |your )?(?:account|user)|` +
+	`new[ _-]?account|inscri|konto (?:erstellen|anlegen)|créer|crear cuenta|cadastr|регистр|注册|新規登録)|` +
+	`(log[ _-]?[io]n|sign[ _-]?in|session|authenticat|anmelden|einloggen|connexion|connecter|iniciar sesi|accedi|entrar|inloggen|logga in|войти|登录|ログイン)`)
 
-// LoginForm returns the form that has inputs of these names, else the one with a password input.
-func LoginForm(p Response, names []string) (form Form, found bool) {
-	form, _ = withDocument(new(Extractor), p, func(d *document) Form {
-		var best *formElement
-		bestScore := 0
-		for _, f := range formsIn(d.root()) {
-			if score := f.score(names); score > bestScore {
-				best, bestScore = f, score
-			}
-		}
-		if best == nil {
+// LoginForm returns the page's login form: the one that has inputs of these names, else the one with a password
+// input. A selector that is not empty names the form itself, or an element in it or around it.
+func (e *Extractor) LoginForm(ctx context.Context, p Response, names []string, selector string) (Form, error) {
+	return withDocument(ctx, e, p, func(d *document) Form {
+		d.workOn("finding its login form", nil)
+		chosen, err := d.chooseForm(names, selector)
+		if err != nil {
+			d.fail(err)
 			return Form{}
 		}
-		form, _ := d.submit(best)
+		form, err := d.submit(chosen)
+		if err != nil {
+			d.fail(ErrNoForm)
+		}
 		return form
 	})
-	return form, !form.Action.IsZero()
 }
 
-func formsIn(root *html.Node) []*formElement {
-	var forms []*formElement
-	byNode, byID := map[*html.Node]*formElement{}, map[string]*formElement{}
-	for n := range tree.Elements(root) {
-		if n.DataAtom == atom.Form {
-			f := &formElement{node: n}
-			forms, byNode[n], byID[attributeOr(n, "id")] = append(forms, f), f, f
+func (d *document) chooseForm(names []string, selector string) (*formElement, error) {
+	forms := formsIn(d.root())
+	if selector != "" {
+		var err error
+		forms, err = d.formsAt(selector, forms)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(forms) == 0:
+			return nil, fmt.Errorf("%w at login.selector %q", ErrNoForm, selector)
+		case len(forms) == 1:
+			return forms[0], nil
 		}
 	}
-	// A form that opens between a table's rows is left empty, yet owns the controls that follow.
-	var adrift *formElement
-	for n := range tree.Elements(root) {
-		switch n.DataAtom {
-		case atom.Form:
-			adrift = nil
-			if n.FirstChild == nil {
-				adrift = byNode[n]
-			}
-		case atom.Input, atom.Button, atom.Select, atom.Textarea:
-			owner := adrift
-			for parent := range n.Ancestors() {
-				owner = cmp.Or(byNode[parent], owner)
-			}
-			if id := attributeOr(n, "form"); id != "" {
-				owner = byID[id]
-			}
-			if owner != nil {
-				owner.controls = append(owner.controls, n)
-			}
-		default:
+	var candidates []candidate
+	for _, f := range forms {
+		if c := newCandidate(f, names); c.passwords > 0 || c.named > 0 && c.named == len(names) {
+			candidates = append(candidates, c)
 		}
 	}
-	return forms
+	if len(candidates) == 0 {
+		return nil, ErrNoForm
+	}
+	best := slices.MaxFunc(candidates, candidate.compare)
+	if best.purpose < 0 {
+		return nil, fmt.Errorf("the form that fits login.form best, %s, seems to be for signing up; %w", best.form, ErrFormInDoubt)
+	}
+	for _, other := range candidates {
+		if other.compare(best) == 0 && !other.repeats(best) {
+			return nil, fmt.Errorf("%s and %s both fit login.form; %w", best.form, other.form, ErrFormInDoubt)
+		}
+	}
+	return best.form, nil
 }
 
-// score is zero for a form that is no candidate. One password input beats the two of a sign-up form.
-func (f *formElement) score(names []string) int {
-	named, passwords := 0, 0
+// formsAt keeps the forms that a selector matches, or that are in or around a match.
+func (d *document) formsAt(text string, forms []*formElement) ([]*formElement, error) {
+	selector, err := css.Compile(text)
+	if err != nil {
+		return nil, fmt.Errorf("bad CSS selector %q: %w", text, err)
+	}
+	matched, holdsMatch := map[*html.Node]bool{}, map[*html.Node]bool{}
+	for v := range d.selectCSS(selector, d.root(), false) {
+		matched[v.node] = true
+		for n := v.node; n != nil && !holdsMatch[n]; n = n.Parent {
+			holdsMatch[n] = true
+		}
+	}
+	isMatched := func(n *html.Node) bool { return matched[n] }
+	return slices.DeleteFunc(forms, func(f *formElement) bool {
+		return !holdsMatch[f.node] && !slices.ContainsFunc(slices.Collect(f.node.Ancestors()), isMatched)
+	}), nil
+}
+
+// candidate is a form that may be the login form, with what speaks for it.
+type candidate struct {
+	form *formElement
+	// named counts the inputs that the crawl file names, and passwords the password inputs.
+	named, passwords int
+	// purpose is 1 if the form's words say that it logs in, -1 if they say that it signs up, and otherwise 0.
+	purpose int
+	// autocomplete is 1 for current-password and -1 for new-password. It only
+	// breaks ties, because login forms also use new-password, to stop autofill.
+	autocomplete int
+}
+
+func newCandidate(f *formElement, names []string) candidate {
+	c := candidate{form: f}
 	for _, name := range names {
 		if slices.ContainsFunc(f.controls, func(n *html.Node) bool { return attributeOr(n, "name") == name }) {
-			named++
+			c.named++
 		}
 	}
 	for _, n := range f.controls {
-		if controlType(n) == "password" {
-			passwords++
-		}
-	}
-	switch {
-	case passwords == 1:
-		return 3*named + 2
-	case passwords > 1:
-		return 3*named + 1
-	case named == len(names):
-		return 3 * named
-	}
-	return 0
-}
-
-func controlType(n *html.Node) string {
-	kind := strings.ToLower(attributeOr(n, "type"))
-	if n.DataAtom == atom.Button && kind != "button" && kind != "reset" {
-		return "submit"
-	}
-	return kind
-}
-
-// submit presses the form's first submit button, as the Enter key does.
-func (d *document) submit(f *formElement) (Form, bool) {
-	form := Form{Action: d.URL, Method: http.MethodGet, Values: url.Values{}}
-	action, method := attributeOr(f.node, "action"), attributeOr(f.node, "method")
-	pressed := false
-	for _, n := range f.controls {
-		if kind := controlType(n); kind == "submit" || kind == "image" {
-			if pressed {
-				continue
-			}
-			// A script enables a disabled button once the fields are filled, so it counts.
-			pressed = true
-			action, method = cmp.Or(attributeOr(n, "formaction"), action), cmp.Or(attributeOr(n, "formmethod"), method)
-		} else if _, disabled := attribute(n, "disabled"); disabled {
+		if controlType(n) != "password" {
 			continue
 		}
-		if name := attributeOr(n, "name"); name != "" {
-			addControl(form.Values, name, n)
+		c.passwords++
+		if hint := attributeOr(n, "autocomplete"); hasToken(hint, "current-password") {
+			c.autocomplete = 1
+		} else if hasToken(hint, "new-password") {
+			c.autocomplete = -1
 		}
 	}
-	if strings.EqualFold(strings.TrimSpace(method), http.MethodPost) {
-		form.Method = http.MethodPost
+	votes := purposeOf(f.setting("action")) + purposeOf(f.label())
+	for _, name := range [...]string{"id", "name", "class", "aria-label"} {
+		votes += purposeOf(attributeOr(f.node, name))
 	}
-	var err error
-	if strings.TrimSpace(action) != "" {
-		form.Action, err = d.resolve(action)
-	}
-	return form, err == nil
+	c.purpose = max(-1, min(votes, 1))
+	return c
 }
 
-func addControl(values url.Values, name string, n *html.Node) {
-	text, hasValue := attribute(n, "value")
-	switch kind := controlType(n); {
-	case kind == "button" || kind == "reset" || kind == "file":
-		return
-	case kind == "image":
-		values.Add(name+".x", "0")
-		values.Add(name+".y", "0")
-		return
-	case kind == "checkbox" || kind == "radio":
-		if _, checked := attribute(n, "checked"); !checked {
-			return
-		}
-		if !hasValue {
-			text = "on"
-		}
-	case n.DataAtom == atom.Textarea:
-		text = rawText(n)
-	case n.DataAtom == atom.Select:
-		text = chosenOption(n)
+// purposeOf returns 1 for text about logging in, -1 for text about signing up, and otherwise 0.
+// The last such word decides, as in "/registration/login" and "/login?action=register".
+func purposeOf(text string) int {
+	matches := purposeWords.FindAllStringSubmatch(text, -1)
+	switch {
+	case matches == nil:
+		return 0
+	case matches[len(matches)-1][1] != "":
+		return -1
 	}
-	values.Add(name, text)
+	return 1
 }
 
-func chosenOption(list *html.Node) string {
-	var chosen *html.Node
-	for n := range tree.Elements(list) {
-		if _, selected := attribute(n, "selected"); n.DataAtom == atom.Option && (selected || chosen == nil) {
-			chosen = n
-		}
+// compare is positive if c is more likely the login form than other is.
+func (c candidate) compare(other candidate) int {
+	return slices.Compare(c.rank(), other.rank())
+}
+
+func (c candidate) rank() []int {
+	// One password input is best. A sign-up form often has two.
+	passwords := min(c.passwords, 1)
+	if c.passwords == 1 {
+		passwords = 2
 	}
-	if chosen == nil {
+	return []int{c.named, c.purpose, passwords, c.autocomplete}
+}
+
+// repeats reports whether two forms do the same, as when a page has its login form in the header too.
+func (c candidate) repeats(other candidate) bool {
+	sameName := func(a, b *html.Node) bool { return attributeOr(a, "name") == attributeOr(b, "name") }
+	isCopy := c.form.label() == other.form.label() && slices.EqualFunc(c.form.controls, other.form.controls, sameName)
+	return c.form.setting("action") == other.form.setting("action") && (c.purpose > 0 || isCopy)
+}
+
+// label returns the name and the words of the form's button.
+func (f *formElement) label() string {
+	button := f.button()
+	if button == nil {
 		return ""
 	}
-	if text, ok := attribute(chosen, "value"); ok {
-		return text
+	words := []string{attributeOr(button, "name"), attributeOr(button, "value"), attributeOr(button, "alt")}
+	if button.DataAtom == atom.Button {
+		words = append(words, textOf(button, false))
 	}
-	return textOf(chosen, false)
+	return strings.Join(words, " ")
+}
+
+// String writes the form's start tag with what a selector could name it by. An action's query may hold a token, and is left out.
+func (f *formElement) String() string {
+	tag := "<form"
+	for _, name := range [...]string{"id", "name", "class", "action"} {
+		if text, _, _ := strings.Cut(attributeOr(f.node, name), "?"); text != "" {
+			tag += fmt.Sprintf(" %s=%.60q", name, text)
+		}
+	}
+	return tag + ">"
 }

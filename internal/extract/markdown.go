@@ -2,9 +2,11 @@ package extract
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
@@ -13,6 +15,8 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"trawl/internal/extract/tree"
 )
 
 const (
@@ -22,20 +26,43 @@ const (
 	maxMarkdownDepth = 64
 	// maxSpan bounds the empty cells that the converter writes for one colspan or rowspan.
 	maxSpan = 50
+	// maxMarkdownCells is more cells than fit a record, where even an empty one takes three bytes.
+	maxMarkdownCells = maxRecordBytes / 2
+	// maxMarkdownIndents is several times the indentation that fits a record, because indents overestimates.
+	maxMarkdownIndents = 4 * maxRecordBytes
 )
 
 var errMarkdown = errors.New("not convertible to Markdown")
 
-func newMarkdownConverter() *converter.Converter {
-	return converter.NewConverter(converter.WithPlugins(
+// newMarkdownConverter returns a converter that hurries to its end once ctx has ended. The library never looks at a context.
+func newMarkdownConverter(ctx context.Context) *converter.Converter {
+	c := converter.NewConverter(converter.WithPlugins(
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(
 			commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip),
 			commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip),
 		),
 		strikethrough.NewStrikethroughPlugin(),
-		table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
+		table.NewTablePlugin(
+			table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
+			// Aligning the columns would pad every row to the longest cell.
+			table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
+		),
 	))
+	// These two come before all other handlers. They then claim each element, and each character that may need a backslash.
+	c.Register.Renderer(func(converter.Context, converter.Writer, *html.Node) converter.RenderStatus {
+		if ctx.Err() != nil {
+			return converter.RenderSuccess
+		}
+		return converter.RenderTryNext
+	}, 0)
+	c.Register.UnEscaper(func([]byte, int) (claimed int) {
+		if ctx.Err() != nil {
+			return 1
+		}
+		return -1
+	}, 0)
+	return c
 }
 
 // toMarkdown converts an element. Text from JSON, an attribute or a feed is taken to be HTML.
@@ -50,11 +77,14 @@ func (d *document) toMarkdown(v value) (json.RawMessage, error) {
 	// The converter rewrites the tree that it is given.
 	root, nodes := &html.Node{Type: html.DocumentNode}, 0
 	d.copyForMarkdown(root, n, 0, &nodes)
-	if nodes > maxMarkdownNodes || len(textOf(root, false)) > maxRecordBytes {
+	if nodes > maxMarkdownNodes || len(textOf(root, false)) > maxRecordBytes || tableCells(root) > maxMarkdownCells || indents(root, 0) > maxMarkdownIndents {
 		d.exceedRecord()
 		return nil, nil
 	}
-	text, err := d.extractor.markdown.ConvertNode(root)
+	if d.markdown == nil {
+		d.markdown = newMarkdownConverter(d.ctx)
+	}
+	text, err := d.markdown.ConvertNode(root)
 	if err != nil {
 		return nil, errMarkdown
 	}
@@ -62,6 +92,49 @@ func (d *document) toMarkdown(v value) (json.RawMessage, error) {
 		return nil, nil
 	}
 	return encode(string(text)), nil
+}
+
+// tableCells estimates the cells that the converter would write. It fills every row up to the
+// widest of its table, so one wide row above many short ones would take quadratic memory.
+func tableCells(root *html.Node) (cells int) {
+	type shape struct{ rows, width int }
+	tables, spanned := map[*html.Node]shape{}, 0
+	for row := range tree.Elements(root) {
+		if row.DataAtom != atom.Tr {
+			continue
+		}
+		width := 0
+		for cell := range row.ChildNodes() {
+			if cell.Type == html.ElementNode {
+				columns := max(atoi(attributeOr(cell, "colspan")), 1)
+				width, spanned = width+columns, spanned+columns*max(atoi(attributeOr(cell, "rowspan")), 1)
+			}
+		}
+		table := row.Parent
+		if table.DataAtom != atom.Table && table.Parent != nil {
+			table = table.Parent
+		}
+		tables[table] = shape{tables[table].rows + 1, max(tables[table].width, width)}
+	}
+	for _, t := range tables {
+		cells += t.rows * t.width
+	}
+	return max(cells, spanned)
+}
+
+// indents estimates the levels of indentation that all lines below n would get, inside so many lists and quotes.
+// The converter copies a line once for each level, and cannot be stopped while it does.
+func indents(n *html.Node, levels int) (total int) {
+	switch {
+	case n.Type == html.TextNode:
+		return levels * (1 + strings.Count(n.Data, "\n"))
+	case n.DataAtom == atom.Blockquote, n.DataAtom == atom.Li:
+		levels++
+	}
+	for child := range n.ChildNodes() {
+		total += indents(child, levels)
+	}
+	return total
 }
 
 // copyForMarkdown copies n into parent, with absolute links and without what a reader does not see.

@@ -8,6 +8,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract/product"
+	"trawl/internal/extract/tree"
 )
 
 type presetItem = product.Product
@@ -19,13 +20,13 @@ func (d *document) products() []item {
 	// The preset decodes the page's JSON, which must be within the limits first.
 	for n := range d.root().Descendants() {
 		if n.DataAtom == atom.Script && strings.Contains(strings.ToLower(attributeOr(n, "type")), "json") {
-			d.affordJSON(rawText(n))
+			d.affordJSON(tree.Text(n))
 		}
 	}
-	if d.err != nil {
+	if d.stopped() {
 		return nil
 	}
-	found := product.Find(product.Page{Doc: d.root(), URL: d.URL, Locale: d.Locale})
+	found := product.Find(product.Page{Doc: d.root(), URL: d.URL, Locale: d.Locale, Done: d.ctx.Done()})
 	items := make([]item, len(found))
 	for i := range found {
 		items[i].preset = &found[i]

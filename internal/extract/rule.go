@@ -16,12 +16,18 @@ const maxDetails = 5
 type rule struct {
 	crawl.Rule
 	index      int
+	label      string
 	each, gone *source
 	fields     []field
 }
 
+// ruleLabel names a rule in messages.
+func ruleLabel(index int, r crawl.Rule) string {
+	return fmt.Sprintf("records rule %d (%s)", index+1, r.Type)
+}
+
 func compileRule(index int, from crawl.Rule) (*rule, error) {
-	r := &rule{Rule: from, index: index}
+	r := &rule{Rule: from, index: index, label: ruleLabel(index, from)}
 	var err error
 	r.each, err = compileOptional(from.Each)
 	if err != nil {
@@ -41,7 +47,7 @@ func compileRule(index int, from crawl.Rule) (*rule, error) {
 // pageRule is the rule of a crawl that has none: one record for each page, with its title.
 func pageRule() *rule {
 	title := field{Field: crawl.Field{Name: "title", Type: crawl.Text}, sources: []*source{{title: true}}}
-	return &rule{Rule: crawl.Rule{Type: crawl.PageType}, fields: []field{title}}
+	return &rule{Rule: crawl.Rule{Type: crawl.PageType}, label: "the default rule", fields: []field{title}}
 }
 
 // item is a candidate for a record.
@@ -61,7 +67,7 @@ func (d *document) apply(r *rule) ([]Record, RuleResult) {
 	outcome.Items, outcome.Gone = len(items), d.markGone(r, items)
 	var records []Record
 	for _, it := range items {
-		if d.err != nil {
+		if d.stopped() {
 			break
 		}
 		if record, ok := d.record(r, it, &outcome); ok {

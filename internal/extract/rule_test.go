@@ -116,7 +116,7 @@ func TestHolds(t *testing.T) {
 		{src{JSON: "$.guest"}, jsonPage(`{"guest":false}`), false},
 		{src{Regex: re("expired")}, jsonPage(`{"error":"expired"}`), true},
 	} {
-		if got := e.Satisfies(c.cond, c.page); got != c.want {
+		if got, err := e.Satisfies(t.Context(), c.cond, c.page); err != nil || got != c.want {
 			t.Errorf("Holds(%+v) = %v", c.cond, got)
 		}
 	}
@@ -154,7 +154,7 @@ func TestBodiesAreReadForWhatTheyAre(t *testing.T) {
 }
 
 func TestDamagedJSONFailsThePage(t *testing.T) {
-	_, err := extractor(t, withFields(named("f", src{JSON: "$.a"}))).Extract(jsonPage(`{"a":[1,`))
+	_, err := extractor(t, withFields(named("f", src{JSON: "$.a"}))).Extract(t.Context(), jsonPage(`{"a":[1,`))
 	if err == nil || !strings.Contains(err.Error(), "not valid JSON") {
 		t.Errorf("got %v", err)
 	}
@@ -190,7 +190,7 @@ func TestExtractorServesManyGoroutines(t *testing.T) {
 	for _, word := range strings.Fields("one two three four") {
 		group.Go(func() {
 			for range 100 {
-				result, err := e.Extract(htmlPage("<p>" + word))
+				result, err := e.Extract(t.Context(), htmlPage("<p>"+word))
 				if err != nil {
 					t.Error(err)
 				}

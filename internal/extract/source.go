@@ -3,16 +3,17 @@ package extract
 import (
 	"fmt"
 	"iter"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/net/html"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/css"
 	"trawl/internal/extract/jsonld"
+	"trawl/internal/extract/regex"
+	"trawl/internal/extract/xpath"
 )
 
 // value is something that a source selected. The zero value is the whole page.
@@ -47,10 +48,11 @@ func fromJSON(v any) value       { return value{kind: jsonValue, json: v} }
 // source is a compiled crawl.Source.
 type source struct {
 	crawl.Source
-	css    *selector
-	xpath  *xpathQuery
+	css    *css.Selector
+	xpath  *xpath.Query
 	json   *jsonPath
 	jsonld *jsonld.Path
+	regex  *regex.Regex
 	// title selects the page's title, for the default record.
 	title bool
 }
@@ -66,13 +68,13 @@ func compile(from crawl.Source) (*source, error) {
 	s.Attr = strings.ToLower(s.Attr)
 	var err error
 	if s.CSS != "" {
-		s.css, err = compileSelector(s.CSS)
+		s.css, err = css.Compile(s.CSS)
 		if err != nil {
 			return nil, fmt.Errorf("bad CSS selector %q: %w", s.CSS, err)
 		}
 	}
 	if s.XPath != "" {
-		s.xpath, err = compileXPath(s.XPath)
+		s.xpath, err = xpath.Compile(s.XPath)
 		if err != nil {
 			return nil, fmt.Errorf("bad XPath %q: %w", s.XPath, err)
 		}
@@ -89,6 +91,12 @@ func compile(from crawl.Source) (*source, error) {
 			return nil, fmt.Errorf("bad JSON-LD path %q: %w", s.JSONLD, err)
 		}
 		s.jsonld = &path
+	}
+	if s.Regex != nil {
+		s.regex, err = regex.Compile(s.Regex.String())
+		if err != nil {
+			return nil, fmt.Errorf("bad regex %q: %w", s.Regex, err)
+		}
 	}
 	return s, nil
 }
@@ -143,8 +151,12 @@ type query struct {
 // values yields what a source selects within an item, in page order.
 func (d *document) values(s *source, item value, q query) iter.Seq[value] {
 	return func(yield func(value) bool) {
+		if !d.workOn(d.rule, s) {
+			return
+		}
 		for v := range d.selected(s, item, q) {
-			if d.err != nil || !d.refine(s, v, q, yield) {
+			// The caller may have read other sources since the last value, so this one is noted again.
+			if d.stopped() || !d.refine(s, v, q, yield) || !d.workOn(d.rule, s) {
 				return
 			}
 		}
@@ -155,11 +167,11 @@ func (d *document) values(s *source, item value, q query) iter.Seq[value] {
 func (d *document) selected(s *source, item value, q query) iter.Seq[value] {
 	switch {
 	case s.css != nil:
-		return s.css.matches(d.scope(item), s.Attr != "" || q.link)
+		return d.selectCSS(s.css, d.scope(item), s.Attr != "" || q.link)
 	case s.xpath != nil:
-		return slices.Values(d.evaluate(s.xpath, d.scope(item)))
+		return d.selectXPath(s.xpath, d.scope(item))
 	case s.jsonld != nil:
-		return slices.Values(d.linkedData(*s.jsonld, item, q.all))
+		return d.linkedData(*s.jsonld, item, q.all)
 	case s.FromURL != nil:
 		return slices.Values(d.fromURL(s.FromURL))
 	case s.Carry != "":
@@ -189,7 +201,7 @@ func (d *document) refine(s *source, v value, q query, yield func(value) bool) b
 			return true
 		}
 	}
-	found, re := []value{v}, s.Regex
+	found, re := []value{v}, s.regex
 	switch {
 	case s.json != nil:
 		found, re = d.selectJSON(s, v, q.all)
@@ -197,14 +209,12 @@ func (d *document) refine(s *source, v value, q query, yield func(value) bool) b
 		found = d.linkValues(v, re != nil)
 	}
 	for _, v := range found {
-		if re == nil {
-			if !yield(v) {
-				return false
-			}
-			continue
+		matches := []value{v}
+		if re != nil {
+			matches = d.search(re, v, q)
 		}
-		for _, match := range d.search(re, v, q) {
-			if !yield(match) {
+		for _, match := range matches {
+			if d.stopped() || !yield(match) {
 				return false
 			}
 		}
@@ -229,61 +239,12 @@ func isMicrodata(n *html.Node) bool {
 	return ok
 }
 
-// markupPattern recognises a regex that is meant for the page's source: it has a quote, or a < that opens no named group.
-var markupPattern = regexp.MustCompile(`"|(?:^|[^P?])<`)
-
-// search returns a regex's matches in a value. On a page, it tries the visible text and then the source.
-func (d *document) search(re *regexp.Regexp, v value, q query) []value {
-	limit := 1
-	if q.all {
-		limit = maxLinks + 1
-	}
-	text := d.textOf(v)
-	spans := re.FindAllStringSubmatchIndex(text, limit)
-	if spans == nil && v.kind == pageValue && (!q.condition || markupPattern.MatchString(re.String())) {
-		text = d.text
-		spans = re.FindAllStringSubmatchIndex(text, limit)
-	}
-	matches := make([]value, len(spans))
-	for i, span := range spans {
-		from, to := captured(span)
-		matches[i] = value{kind: textValue, text: text[from:to], node: v.node, machine: v.isMachine(), present: from < to}
-	}
-	return matches
-}
-
-// captured returns the first group that took part in a match, else the whole match.
-func captured(span []int) (from, to int) {
-	for i := 2; i < len(span); i += 2 {
-		if span[i] >= 0 {
-			return span[i], span[i+1]
-		}
-	}
-	return span[0], span[1]
-}
-
-// fromURL tries the whole URL, then the path and query as match does, and decodes what it finds.
-func (d *document) fromURL(re *regexp.Regexp) []value {
-	for _, text := range [...]string{d.URL.String(), d.URL.Target()} {
-		span := re.FindStringSubmatchIndex(text)
-		if span == nil {
-			continue
-		}
-		from, to := captured(span)
-		found, unescape := text[from:to], url.PathUnescape
-		if strings.Contains(text[:from], "?") {
-			unescape = url.QueryUnescape
-		}
-		if decoded, err := unescape(found); err == nil && utf8.ValidString(decoded) && !strings.Contains(found, "://") {
-			found = decoded
-		}
-		return []value{{kind: textValue, text: found, machine: true, present: found != ""}}
-	}
-	return nil
-}
-
 // holds reports whether a source yields anything. An empty element counts; false, null and empty JSON do not.
 func (d *document) holds(s *source, item value) bool {
+	return oncePerPage(d, &d.conditions, s, item, func() bool { return d.yieldsAny(s, item) })
+}
+
+func (d *document) yieldsAny(s *source, item value) bool {
 	for v := range d.values(s, item, query{all: true, condition: true}) {
 		if v.kind != jsonValue || v.json != nil && v.json != false && v.json != "" {
 			return true

@@ -43,7 +43,7 @@ func BenchmarkExtract(b *testing.B) {
 			b.SetBytes(int64(len(p.Body)))
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := e.Extract(p); err != nil {
+				if _, err := e.Extract(b.Context(), p); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -55,7 +55,7 @@ func TestAnythingThatIsReadOutlivesTheBodyAndTheTree(t *testing.T) {
 	e := extractor(t, shopCrawl())
 	p := htmlPage(`<p title="fish &amp; chips">plain</p>`)
 	var builder *tree.Builder
-	kept, err := withDocument(e, p, func(d *document) []string {
+	kept, err := withDocument(t.Context(), e, p, func(d *document) []string {
 		paragraph := d.root().LastChild.LastChild.FirstChild
 		builder = d.builder
 		return []string{paragraph.Attr[0].Val, paragraph.FirstChild.Data}

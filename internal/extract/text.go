@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"trawl/internal/extract/tree"
 )
 
 // textWriter collects words with one space between them.
@@ -29,7 +31,7 @@ func textOf(n *html.Node, forNumber bool) string {
 	case atom.Input:
 		return normalize(attributeOr(n, "value"))
 	case atom.Script, atom.Style:
-		return strings.TrimSpace(rawText(n))
+		return strings.TrimSpace(tree.Text(n))
 	default:
 		w := textWriter{forNumber: forNumber}
 		w.children(n)
@@ -41,20 +43,6 @@ func normalize(text string) string {
 	var w textWriter
 	w.write(text)
 	return string(w.out)
-}
-
-// rawText joins all the text below n, untouched.
-func rawText(n *html.Node) string {
-	if only := n.FirstChild; only != nil && only == n.LastChild && only.Type == html.TextNode {
-		return only.Data
-	}
-	var text strings.Builder
-	for child := range n.Descendants() {
-		if child.Type == html.TextNode {
-			text.WriteString(child.Data)
-		}
-	}
-	return text.String()
 }
 
 func (w *textWriter) children(parent *html.Node) {
@@ -74,7 +62,7 @@ func (w *textWriter) children(parent *html.Node) {
 			w.gap = true
 		case w.forNumber && (n.DataAtom == atom.Sup || isCents(n)):
 			w.raised(n)
-		case w.forNumber && w.inNumber() && !w.gap && twoDigits.MatchString(rawText(n)):
+		case w.forNumber && w.inNumber() && !w.gap && twoDigits.MatchString(tree.Text(n)):
 			// A style sheet may show these two digits as cents. The separator keeps 19 and 99 from becoming 1999.
 			w.write(";")
 			w.children(n)
@@ -86,7 +74,7 @@ func (w *textWriter) children(parent *html.Node) {
 
 // raised writes a superscript within a number: two digits are cents, and other digits a footnote.
 func (w *textWriter) raised(sup *html.Node) {
-	text := normalize(rawText(sup))
+	text := normalize(tree.Text(sup))
 	digits := len(text) - len(strings.TrimLeft(text, "0123456789"))
 	follows := w.inNumber()
 	switch {
@@ -138,7 +126,7 @@ func isHidden(n *html.Node) bool {
 
 // isCents reports whether an element holds two digits and has a class such as "cents".
 func isCents(n *html.Node) bool {
-	return centsClass.MatchString(attributeOr(n, "class")) && len(strings.TrimSpace(rawText(n))) == 2
+	return centsClass.MatchString(attributeOr(n, "class")) && len(strings.TrimSpace(tree.Text(n))) == 2
 }
 
 // isStruck reports whether an element is struck out, as a former price is. Its digits must not run into the new price's.

@@ -28,7 +28,7 @@ var (
 	ruleKeys       = section{"rule", "records", strings.Fields("type match each id fields preset expect gone_when")}
 	seedKeys       = section{"request", "seeds", strings.Fields("url method json form body content_type")}
 	revisitKeys    = section{"period", "revisit", strings.Fields("match every")}
-	loginKeys      = section{"login", "login", strings.Fields("url form")}
+	loginKeys      = section{"login", "login", strings.Fields("url form selector")}
 	accountKeys    = section{"account", "accounts", strings.Fields("name secret")}
 	secretKeys     = section{"secret", "secret", strings.Fields("secret")}
 	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed attr regex type many required")}

@@ -68,6 +68,11 @@ func (r *reader) login(n *node) *crawl.Login {
 	for _, entry := range r.named(r.need(n, "form", "login"), `{user: "{username}", pass: "{password}"}`) {
 		login.Form[entry.key] = r.formValue(entry)
 	}
+	if selector := n.get("selector"); selector != nil {
+		r.refuseLostSelector(selector)
+		login.Selector = r.selector(selector)
+		r.check(selector, crawl.Source{CSS: login.Selector})
+	}
 	if len(login.Form) == 0 {
 		r.fail(n, `login needs the form's inputs, such as form: {user: "{username}", pass: "{password}"}`)
 	}

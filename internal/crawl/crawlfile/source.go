@@ -19,13 +19,18 @@ func (r *reader) source(n *node, keys section) crawl.Source {
 	} else {
 		s = r.sourceKeys(r.section(n, keys))
 	}
+	r.check(n, s)
+	return s
+}
+
+// check fails at n if a source's selector or paths do not compile.
+func (r *reader) check(n *node, s crawl.Source) {
 	if r.err != nil || r.checkSource == nil {
-		return s
+		return
 	}
 	if err := r.checkSource(s); err != nil {
 		r.fail(r.faultyKey(n, s), "%v%s", err, selectorHint(s.CSS))
 	}
-	return s
 }
 
 func (r *reader) sourceKeys(n *node) crawl.Source {

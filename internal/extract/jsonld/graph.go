@@ -21,6 +21,8 @@ type Graph struct {
 	// byType and shared remember the answers of ofType and pageWide.
 	byType map[string][]*Item
 	shared map[[2]string][]*Item
+	// followed remembers the results of paths that start outside their item, which many items share.
+	followed map[pathFrom][]*Item
 	// copies counts towards maxCopies.
 	copies int
 }
@@ -36,7 +38,7 @@ type Item struct {
 
 // NewGraph indexes parsed blocks.
 func NewGraph(blocks []any) *Graph {
-	g := &Graph{byID: map[string]map[string]any{}, byType: map[string][]*Item{}, shared: map[[2]string][]*Item{}}
+	g := &Graph{byID: map[string]map[string]any{}, byType: map[string][]*Item{}, shared: map[[2]string][]*Item{}, followed: map[pathFrom][]*Item{}}
 	g.add(nil, "", blocks)
 	return g
 }

@@ -56,18 +56,42 @@ func Compile(text string) (Path, error) {
 }
 
 // All returns the values at a path, lists flattened, starting from an item or, with nil, from the page.
-func (g *Graph) All(p Path, from *Item) []*Item {
-	return g.follow(g.start(p, from), p.steps)
-}
+func (g *Graph) All(p Path, from *Item) []*Item { return g.find(p, from, false) }
 
 // Main is All without related products and list entries, when the page has
 // another node of the type. A product with no price must not borrow its neighbour's.
-func (g *Graph) Main(p Path, from *Item) []*Item {
+func (g *Graph) Main(p Path, from *Item) []*Item { return g.find(p, from, true) }
+
+// pathFrom identifies a path and its starting nodes, by the first of each and by the number of nodes.
+type pathFrom struct {
+	step     *step
+	node     *Item
+	nodes    int
+	mainOnly bool
+}
+
+func (g *Graph) find(p Path, from *Item, mainOnly bool) []*Item {
 	start := g.start(p, from)
-	if main := slices.DeleteFunc(slices.Clone(start), func(it *Item) bool { return it.aside }); len(main) > 0 {
+	if len(start) == 0 {
+		return nil
+	}
+	key := pathFrom{node: start[0], nodes: len(start), mainOnly: mainOnly}
+	if len(p.steps) > 0 {
+		key.step = &p.steps[0]
+	}
+	found, known := g.followed[key]
+	if known {
+		return found
+	}
+	isAside := func(it *Item) bool { return mainOnly && it.aside }
+	if main := slices.DeleteFunc(slices.Clone(start), isAside); len(main) > 0 {
 		start = main
 	}
-	return g.follow(start, p.steps)
+	found = g.follow(start, p.steps)
+	if key.step != nil && from != nil && key.node != from && key.node.parent != from {
+		g.followed[key] = found
+	}
+	return found
 }
 
 // start returns the nodes that a path's steps begin at. From an item, a type means the

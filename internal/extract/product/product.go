@@ -44,6 +44,17 @@ type Page struct {
 	URL weburl.URL
 	// Locale says how numbers are written. When it is empty, the page decides.
 	Locale string
+	// Done makes Find give up, and return nothing, once it is closed. It may be nil.
+	Done <-chan struct{}
+}
+
+func (p Page) cancelled() bool {
+	select {
+	case <-p.Done:
+		return true
+	default:
+		return false
+	}
 }
 
 // Product is the page's product, or one of its variants.
@@ -106,11 +117,17 @@ func Find(p Page) []Product {
 	listed := markup.JSONLDItems(blocks)
 
 	r.findTitle(listed)
+	if p.cancelled() {
+		return nil
+	}
 	r.prices = money.Find(r.page, r.meta.Language(), p.Locale)
 	r.markForeign()
 	r.findButtons()
 	declared := r.mainItems(append(listed, markup.MicrodataItems(r.page, r.title)...))
 	r.readPrices(declared)
+	if p.cancelled() {
+		return nil
+	}
 
 	// The order matters where a signal looks for the numbers that earlier ones have claimed.
 	objects := markup.ScriptObjects(r.page, func(key string) bool { return memberKeys[key].names != "" })
@@ -127,6 +144,9 @@ func Find(p Page) []Product {
 	r.claimShownPrices()
 	r.claimShownStock()
 	r.claimTitle()
+	if p.cancelled() {
+		return nil
+	}
 	variants := r.findVariants(declared, objects)
 
 	main, overruled := r.settle()

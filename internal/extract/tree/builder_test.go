@@ -39,7 +39,7 @@ func compare(t *testing.T, b *Builder, page string) bool {
 	if fast == nil {
 		return false
 	}
-	plain, err := HTML(page)
+	plain, err := HTML(t.Context(), page)
 	if err != nil {
 		t.Fatalf("only the plain path refuses %q: %v", page, err)
 	}
@@ -148,7 +148,7 @@ func FuzzBuilderAgreesWithHTML(f *testing.F) {
 		page = strings.ToValidUTF8(page, "?")
 		if !compare(t, new(Builder), page) {
 			// The guard and the flattener must survive whatever is left to them.
-			_, _ = HTML(page)
+			_, _ = HTML(t.Context(), page)
 		}
 		_, _ = flatten(page)
 		_, _ = XML(page)

@@ -6,7 +6,10 @@
 package tree
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"io"
 	"iter"
 	"strings"
 
@@ -36,11 +39,9 @@ var (
 // HTML parses a page as a browser does. A browser keeps the content of a noscript
 // element as text. HTML parses that too, so that rules can reach it, but apart from
 // the page, so that its tags cannot close or move anything outside it.
-func HTML(text string) (*html.Node, error) {
+func HTML(ctx context.Context, text string) (*html.Node, error) {
 	var spent cost
-	doc, err := guarded(text, &spent, func(text string) (*html.Node, error) {
-		return html.Parse(strings.NewReader(text))
-	})
+	doc, err := guarded(ctx, text, &spent, html.Parse)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func HTML(text string) (*html.Node, error) {
 		}
 	}
 	for _, n := range noscripts {
-		content, err := guarded(n.FirstChild.Data, &spent, fragment)
+		content, err := guarded(ctx, n.FirstChild.Data, &spent, fragment)
 		if err != nil {
 			return nil, err
 		}
@@ -61,9 +62,9 @@ func HTML(text string) (*html.Node, error) {
 }
 
 // fragment parses text as the content of a div, and returns the div.
-func fragment(text string) (*html.Node, error) {
+func fragment(text io.Reader) (*html.Node, error) {
 	holder := &html.Node{Type: html.ElementNode, DataAtom: atom.Div, Data: "div"}
-	nodes, err := html.ParseFragment(strings.NewReader(text), holder)
+	nodes, err := html.ParseFragment(text, holder)
 	for _, n := range nodes {
 		holder.AppendChild(n)
 	}
@@ -80,13 +81,13 @@ func adopt(n, from *html.Node) {
 
 // guarded parses text as it is if the survey allows it, and otherwise tries once more with the text flattened.
 // It adds the cost to spent, which a page shares with its noscript elements.
-func guarded(text string, spent *cost, parse func(string) (*html.Node, error)) (*html.Node, error) {
+func guarded(ctx context.Context, text string, spent *cost, parse func(io.Reader) (*html.Node, error)) (*html.Node, error) {
 	before := *spent
 	err := survey(text, spent)
 	if err == nil {
-		// Reading from a string, x/net/html fails only past 512 open elements.
-		if doc, err := parse(text); err == nil {
-			return doc, nil
+		// Unless it is stopped, x/net/html fails only past 512 open elements.
+		if doc, err := parse(reader{ctx, strings.NewReader(text)}); err == nil || ctx.Err() != nil {
+			return doc, err
 		}
 	} else if !errors.Is(err, ErrNodes) {
 		return nil, err
@@ -99,11 +100,27 @@ func guarded(text string, spent *cost, parse func(string) (*html.Node, error)) (
 	if err := survey(text, spent); err != nil {
 		return nil, err
 	}
-	doc, err := parse(text)
+	doc, err := parse(reader{ctx, strings.NewReader(text)})
 	if err != nil {
-		return nil, ErrNesting
+		return nil, cmp.Or(ctx.Err(), ErrNesting)
 	}
 	return doc, nil
+}
+
+// reader fails once its context has ended, which is the only way to stop x/net/html.
+type reader struct {
+	ctx  context.Context
+	text io.Reader
+}
+
+// readSize is how much the parser gets between two looks at the context.
+const readSize = 4096
+
+func (r reader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.text.Read(p[:min(len(p), readSize)])
 }
 
 // Elements yields the elements below root, in page order.
@@ -128,4 +145,18 @@ func Next(n, root *html.Node, enter bool) *html.Node {
 		}
 	}
 	return nil
+}
+
+// Text joins all the text below n, untouched.
+func Text(n *html.Node) string {
+	if only := n.FirstChild; only != nil && only == n.LastChild && only.Type == html.TextNode {
+		return only.Data
+	}
+	var text strings.Builder
+	for child := n.FirstChild; child != nil; child = Next(child, n, true) {
+		if child.Type == html.TextNode {
+			text.WriteString(child.Data)
+		}
+	}
+	return text.String()
 }

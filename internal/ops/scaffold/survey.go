@@ -67,7 +67,7 @@ func (s *survey) enter(ctx context.Context, start weburl.URL) error {
 		s.tried++
 		s.leads.visit(u)
 		s.locale = pageLocale(p)
-		result := s.study(p)
+		result := s.study(ctx, p)
 		if result.Refresh == nil {
 			break
 		}
@@ -112,17 +112,17 @@ func (s *survey) sample(ctx context.Context) {
 		}
 		s.tried++
 		if err == nil && p.Status/100 == 2 {
-			s.study(p)
+			s.study(ctx, p)
 		}
 	}
 }
 
 // study notes a page's products and links. A page that can't be read has neither.
-func (s *survey) study(p page) extract.Result {
+func (s *survey) study(ctx context.Context, p page) extract.Result {
 	s.read++
 	s.leads.visit(p.url)
 	input := extract.Response{URL: p.url, Header: p.Header, Body: p.Body}
-	result, err := s.extractor.Extract(input)
+	result, err := s.extractor.Extract(ctx, input)
 	if err != nil {
 		return extract.Result{}
 	}
@@ -140,7 +140,7 @@ func (s *survey) study(p page) extract.Result {
 		// The locale is kept only if it changes no value. A template's lang may be wrong, and would then
 		// turn 1.299 € into little more than one euro.
 		input.Locale = s.locale
-		if local, err := s.extractor.Extract(input); err != nil || len(local.Records) == 0 || !maps.EqualFunc(local.Records[0].Fields, result.Records[0].Fields, slices.Equal) {
+		if local, err := s.extractor.Extract(ctx, input); err != nil || len(local.Records) == 0 || !maps.EqualFunc(local.Records[0].Fields, result.Records[0].Fields, slices.Equal) {
 			s.locale = ""
 		}
 	}

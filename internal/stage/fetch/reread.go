@@ -110,7 +110,10 @@ func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *fronti
 	if err != nil {
 		return nil, frontier.Yield{}, errUnreadable
 	}
-	observation, yield, err := s.readers[shard].Reread(p, exchange.URL, exchange.Header, exchange.Body)
+	observation, yield, err := s.readers[shard].Reread(ctx, p, exchange.URL, exchange.Header, exchange.Body)
+	if ctx.Err() != nil {
+		return nil, frontier.Yield{}, ctx.Err()
+	}
 	if err != nil {
 		return nil, frontier.Yield{}, errUnreadable
 	}

@@ -35,10 +35,11 @@ func (s *Stage) Try(ctx context.Context, shard *frontier.Shard, request frontier
 	if saved != nil {
 		trial := &Trial{}
 		trial.Request, trial.At = request, stamp.Now()
-		trial.Page, _ = s.readers[shard].Read(&trial.Observation, &reader.Answer{
+		var err error
+		trial.Page, _, err = s.readers[shard].Read(ctx, &trial.Observation, &reader.Answer{
 			Request: request, URL: u, At: trial.At, Status: saved.Status, Header: saved.Header, Body: saved.Body, Explain: true,
 		})
-		return trial, nil
+		return trial, err
 	}
 	g := s.newGetter(ctx, shard, u.Host(), frontier.Health{}, time.Now().Add(tryTime))
 	defer g.Gate.Close()

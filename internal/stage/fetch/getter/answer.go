@@ -26,8 +26,8 @@ func (r *route) arrive(ctx context.Context, response *download.Response) error {
 		r.end(frontier.Refused, frontier.ReasonBlocked, evidence)
 		return nil
 	}
-	if g.deniesLogin(u, response) {
-		return errLoggedOut
+	if err := r.checkDenial(ctx, response); err != nil {
+		return err
 	}
 	if u.String() != r.current.Request.URL {
 		r.current.Location = u.String()
@@ -61,7 +61,7 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 	g, session := r.getter, r.getter.Visitor.Session
 	answer := reader.Answer{
 		Request: r.target(), URL: r.hop.URL, At: r.at, Status: response.Status, Header: response.Header, Body: response.Body,
-		Before: r.before, Borrowed: !r.atHome(), Explain: g.Explain,
+		Before: r.before, Borrowed: !r.atHome(), Explain: g.Explain, WaitUntil: g.Gate.Deadline(),
 	}
 	isPage := response.Status/100 == 2 && r.current.Request.Kind == frontier.KindPage
 	if isPage && g.renders(&answer) {
@@ -69,11 +69,16 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 			return err
 		}
 	}
-	if isPage && g.Reader.LoggedOut(g.Reader.Page(&answer)) {
-		return errLoggedOut
+	if isPage {
+		if err := r.checkLoggedOut(ctx, &answer); err != nil {
+			return err
+		}
 	}
 	answer.Body = session.Mask(answer.Body)
-	found, look := g.Reader.Read(&r.current, &answer)
+	found, look, err := g.Reader.Read(ctx, &r.current, &answer)
+	if err != nil {
+		return unread(err)
+	}
 	r.result.Look = look
 	if g.Explain {
 		r.result.Found = found
@@ -90,6 +95,14 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 		}
 	}
 	return nil
+}
+
+// unread leaves a slow page that got no turn to the next lease.
+func unread(err error) error {
+	if errors.Is(err, reader.ErrNoTurn) {
+		return gate.ErrLate
+	}
+	return err
 }
 
 // listSitemaps observes a robots.txt for the sitemaps that it names.

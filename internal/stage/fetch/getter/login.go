@@ -4,15 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"unicode"
 
 	"trawl/internal/extract"
 	"trawl/internal/stage/fetch/gate"
+	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/sessions"
 	"trawl/internal/web/cookies"
@@ -75,13 +74,33 @@ func (g *Getter) getLoggedIn(ctx context.Context, task *frontier.Task, u weburl.
 	return r, nil
 }
 
-// deniesLogin reports whether an error status is the site's way to ask for a login.
-func (g *Getter) deniesLogin(u weburl.URL, response *download.Response) bool {
-	if response.Status == http.StatusUnauthorized && g.pool().Login != nil {
-		return true
+// checkDenial is checkLoggedOut for an error status, which may be the site's way to ask for a login.
+func (r *route) checkDenial(ctx context.Context, response *download.Response) error {
+	switch {
+	case response.Status == http.StatusUnauthorized && r.getter.pool().Login != nil:
+		return errLoggedOut
+	case response.Status/100 != 4 || gate.IsBusy(response.Status):
+		return nil
 	}
-	return response.Status/100 == 4 && !gate.IsBusy(response.Status) &&
-		g.Reader.LoggedOut(extract.Response{URL: u, Header: response.Header, Body: response.Body})
+	return r.checkLoggedOut(ctx, &reader.Answer{URL: r.hop.URL, Header: response.Header, Body: response.Body, WaitUntil: r.getter.Gate.Deadline()})
+}
+
+// checkLoggedOut returns errLoggedOut if the pool's logged_out holds on an answer.
+// If the condition cannot be decided, the page fails, since it may show a visitor's prices.
+func (r *route) checkLoggedOut(ctx context.Context, answer *reader.Answer) error {
+	loggedOut, err := r.getter.Reader.LoggedOut(ctx, answer)
+	limit, overLimit := errors.AsType[*extract.LimitError](err)
+	switch {
+	case loggedOut:
+		return errLoggedOut
+	case err == nil || ctx.Err() != nil || errors.Is(err, reader.ErrNoTurn):
+		return unread(err)
+	case overLimit:
+		r.end(frontier.Refused, frontier.Reason(limit.Limit), "logged_out: "+limit.Detail)
+	default:
+		r.end(frontier.Refused, "unreadable page", err.Error())
+	}
+	return errEnded
 }
 
 // loginFailure makes the lane wait when the login page fails: no URL is to blame.
@@ -105,21 +124,26 @@ func (g *Getter) logIn(ctx context.Context, jar *cookies.Jar) (refusal string, e
 	if err != nil {
 		return "", err
 	}
-	given := g.Visitor.Session.Form()
-	names := slices.Sorted(maps.Keys(given))
-	form, found := extract.LoginForm(page, names)
-	if !found {
+	form, err := g.Reader.LoginForm(ctx, page)
+	found := err == nil
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case errors.Is(err, extract.ErrNoForm) && g.pool().Login.Selector == "":
 		form = extract.Form{Action: loginURL, Values: url.Values{}}
+	case err != nil:
+		return "no password was sent: " + err.Error(), nil
 	}
 	if form.Action.Scheme() == "http" && loginURL.Scheme() == "https" ||
 		cookies.Site(form.Action.Hostname()) != cookies.Site(loginURL.Hostname()) {
 		return fmt.Sprintf("the login form would send its password to %s; set login.url to a page there if that is right", form.Action.Origin()), nil
 	}
-	for name, value := range given {
+	for name, value := range g.Visitor.Session.Form() {
 		form.Values.Set(name, value)
 	}
 	// Always a POST: a password in a URL would end up in logs.
-	post := redirect.Hop{URL: form.Action, Method: http.MethodPost, Body: form.Values.Encode(), ContentType: "application/x-www-form-urlencoded"}
+	post := redirect.Hop{URL: form.Action, Method: http.MethodPost}
+	post.Body, post.ContentType = form.Encode()
 	after, status, err := g.browse(ctx, post, jar, page.URL)
 	if err != nil {
 		return "", err
@@ -131,12 +155,17 @@ func (g *Getter) logIn(ctx context.Context, jar *cookies.Jar) (refusal string, e
 		}
 		return fmt.Sprintf("its login was refused with HTTP %d", status), nil
 	}
-	again := g.Reader.LoggedOut(after)
+	again, err := g.Reader.LoggedOut(ctx, &reader.Answer{URL: after.URL, Header: after.Header, Body: after.Body})
 	// The form's own address says nothing by itself: a welcome may be served there too.
 	sign := g.pool().LoggedOut
 	byAddress := sign == nil || sign.FromURL != nil
 	if byAddress && (g.Reader.IsLogin(after.URL) || after.URL == form.Action) {
-		_, again = extract.LoginForm(after, names)
+		_, err = g.Reader.LoginForm(ctx, after)
+		again = err == nil || errors.Is(err, extract.ErrFormInDoubt)
+	}
+	// After any other error, the pages that follow show whether the login worked.
+	if err != nil && ctx.Err() != nil {
+		return "", err
 	}
 	if again {
 		return "its login was refused", nil

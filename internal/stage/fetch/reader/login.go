@@ -1,6 +1,8 @@
 package reader
 
 import (
+	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,7 +32,19 @@ func (r *Reader) IsLogin(u weburl.URL) bool {
 	return (u.Path() != "/" || len(needs) > 0) && !slices.ContainsFunc(needs, func(pair string) bool { return !slices.Contains(has, pair) })
 }
 
-// LoggedOut reports whether the pool's logged_out holds on a page.
-func (r *Reader) LoggedOut(page extract.Response) bool {
-	return r.pool.LoggedOut != nil && r.extractor.Satisfies(*r.pool.LoggedOut, page)
+// LoggedOut reports whether the pool's logged_out holds on an answer. With an error, that is unknown.
+func (r *Reader) LoggedOut(ctx context.Context, a *Answer) (holds bool, err error) {
+	if r.pool.LoggedOut == nil {
+		return false, nil
+	}
+	err = r.parsers.run(ctx, len(a.Body), a.WaitUntil, func(ctx context.Context) (err error) {
+		holds, err = r.extractor.Satisfies(ctx, *r.pool.LoggedOut, r.Page(a))
+		return err
+	})
+	return holds, err
+}
+
+// LoginForm finds the pool's login form on a page.
+func (r *Reader) LoginForm(ctx context.Context, page extract.Response) (extract.Form, error) {
+	return r.extractor.LoginForm(ctx, page, slices.Sorted(maps.Keys(r.pool.Login.Form)), r.pool.Login.Selector)
 }

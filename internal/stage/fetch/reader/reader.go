@@ -4,13 +4,15 @@
 package reader
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"hash/crc32"
 	"net/http"
-	"runtime"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"trawl/internal/crawl"
@@ -43,8 +45,7 @@ type Reader struct {
 	rules     []crawl.Rule
 	expected  *judge.Rules
 	digest    string
-	// parsers bounds the pages in memory as trees, however many are being downloaded.
-	parsers, largeParser chan struct{}
+	parsers   *parsers
 }
 
 // New compiles the crawl's rules, and returns a reader for each shard. software names this release.
@@ -59,14 +60,14 @@ func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, softwar
 	}
 	common := Reader{
 		expected: expected, crawl: c, extractor: extractor, records: store, rules: store.Rules(),
-		parsers: make(chan struct{}, runtime.GOMAXPROCS(0)), largeParser: make(chan struct{}, 1),
+		parsers: newParsers(),
 	}
 	readers := map[*frontier.Shard]*Reader{}
 	for _, shard := range shards {
 		r, spec := common, shard.Spec
 		// All that shapes a page's result is here: how it is read, what is asked for, and by whom.
 		settings, err := json.Marshal([]any{
-			software, c.Rules, c.Follow, c.Scope, originsOf(shard), c.Render,
+			extract.Revision, software, c.Rules, c.Follow, c.Scope, originsOf(shard), c.Render,
 			c.UserAgent, spec.Locale, spec.Headers, spec.Cookies, spec.CookiesFile, c.Pools[spec.Pool].Login, c.Pools[spec.Pool].Proxy,
 		})
 		if err != nil {
@@ -117,16 +118,19 @@ type Answer struct {
 	Borrowed, Rendered bool
 	// Explain asks where each value came from.
 	Explain bool
+	// WaitUntil is how long a slow page may wait for its turn to be read; zero is without end.
+	WaitUntil time.Time
 }
 
 // Read fills in o, which names the request, from an answer that is not worth a retry.
 // It returns what the rules found, if they were applied, and how the answer looks to the judge.
-func (r *Reader) Read(o *message.Observation, a *Answer) (extract.Result, judge.Look) {
+// An error says that the page was not read, through no fault of its own: ctx ended, or ErrNoTurn.
+func (r *Reader) Read(ctx context.Context, o *message.Observation, a *Answer) (extract.Result, judge.Look, error) {
 	o.Status = a.Status
 	switch {
 	case a.Status == http.StatusNotModified:
 		o.Result, o.Sightings = frontier.Unchanged, restate(a.Before.Records, records.Unchanged, nil)
-		return extract.Result{}, judge.NotModified(a.Header, a.Before.Validators)
+		return extract.Result{}, judge.NotModified(a.Header, a.Before.Validators), nil
 	case a.Status/100 != 2:
 		o.End(frontier.Refused, frontier.HTTPReason(a.Status), "")
 		if o.Missing() {
@@ -135,21 +139,24 @@ func (r *Reader) Read(o *message.Observation, a *Answer) (extract.Result, judge.
 	case o.Request.Kind == frontier.KindSitemap:
 		r.readSitemap(o, a)
 	default:
-		return r.readPage(o, a)
+		return r.readPage(ctx, o, a)
 	}
-	return extract.Result{}, judge.Look{}
+	return extract.Result{}, judge.Look{}, nil
 }
 
-func (r *Reader) readPage(o *message.Observation, a *Answer) (extract.Result, judge.Look) {
-	read, err := r.apply(r.Page(a), a.Before)
+func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer) (extract.Result, judge.Look, error) {
+	read, err := r.apply(ctx, a)
+	if ctx.Err() != nil || errors.Is(err, ErrNoTurn) {
+		return extract.Result{}, judge.Look{}, cmp.Or(ctx.Err(), err)
+	}
 	if limit, ok := errors.AsType[*extract.LimitError](err); ok {
 		o.End(frontier.Refused, frontier.Reason(limit.Limit), limit.Detail)
-		return extract.Result{}, judge.Look{}
+		return extract.Result{}, judge.Look{}, nil
 	}
 	if err != nil {
 		// A body that was cut short or mixed up may be whole next time.
 		o.End(frontier.Retry, "unreadable page", err.Error())
-		return extract.Result{}, judge.Look{}
+		return extract.Result{}, judge.Look{}, nil
 	}
 	detail := read.detail()
 	if detail == "" && a.Borrowed {
@@ -163,7 +170,7 @@ func (r *Reader) readPage(o *message.Observation, a *Answer) (extract.Result, ju
 	if read.whole && !a.Rendered && !chained {
 		o.Validators = r.validators(a)
 	}
-	return read.Result, r.expected.Look(&a.Request, a.Body, &read.Result, &a.Before)
+	return read.Result, r.expected.Look(&a.Request, a.Body, &read.Result, &a.Before), nil
 }
 
 // Page is the answer as the rules see it.
@@ -191,8 +198,8 @@ func (r *Reader) validators(a *Answer) frontier.Validators {
 }
 
 // Reread applies the rules to a page's archived response, and follows no link.
-func (r *Reader) Reread(p *frontier.Page, u weburl.URL, header http.Header, body []byte) (*records.Observation, frontier.Yield, error) {
-	read, err := r.apply(r.Page(&Answer{Request: p.Request, URL: u, Header: header, Body: body}), p.Yield)
+func (r *Reader) Reread(ctx context.Context, p *frontier.Page, u weburl.URL, header http.Header, body []byte) (*records.Observation, frontier.Yield, error) {
+	read, err := r.apply(ctx, &Answer{Request: p.Request, URL: u, Header: header, Body: body, Before: p.Yield})
 	if err != nil {
 		return nil, frontier.Yield{}, err
 	}

@@ -1,7 +1,7 @@
 package reader
 
 import (
-	"fmt"
+	"context"
 	"maps"
 	"slices"
 
@@ -15,8 +15,6 @@ const (
 	// A page with more records than fit in its item is always downloaded whole.
 	maxRefs     = 500
 	maxRefBytes = 100 << 10
-	// The tree of a page over largePage can take 100 MB, so such pages are read one at a time.
-	largePage = 2 << 20
 )
 
 // reading is what the rules make of one page.
@@ -28,9 +26,14 @@ type reading struct {
 	whole bool
 }
 
-// apply applies the rules to a page. Before is what the page gave last time.
-func (r *Reader) apply(page extract.Response, before frontier.Yield) (*reading, error) {
-	result, err := r.extract(page)
+// apply applies the rules to an answer.
+func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
+	page, before := r.Page(a), a.Before
+	var result extract.Result
+	err := r.parsers.run(ctx, len(a.Body), a.WaitUntil, func(ctx context.Context) (err error) {
+		result, err = r.extractor.Extract(ctx, page)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -61,22 +64,6 @@ func (r *Reader) apply(page extract.Response, before frontier.Yield) (*reading, 
 		read.yield.Records = nil
 	}
 	return read, nil
-}
-
-// extract turns a parser's panic into one failed page.
-func (r *Reader) extract(page extract.Response) (result extract.Result, err error) {
-	if len(page.Body) > largePage {
-		r.largeParser <- struct{}{}
-		defer func() { <-r.largeParser }()
-	}
-	r.parsers <- struct{}{}
-	defer func() {
-		<-r.parsers
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the parser failed: %v", cause)
-		}
-	}()
-	return r.extractor.Extract(page)
 }
 
 // countedBefore reports whether a page counted towards a rule's fill rates last time. After an edit of the
