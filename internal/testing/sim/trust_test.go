@@ -132,6 +132,12 @@ func outages() map[string]script {
 			}
 			return reply(http.StatusFound, "", "Location", "/sorry?from="+request.URL.Path())
 		},
+		"redirect home": func(request download.Request) (*download.Response, error) {
+			if request.URL.Path() == "/" {
+				return nil, nil
+			}
+			return reply(http.StatusFound, "", "Location", "/")
+		},
 		"challenge": func(download.Request) (*download.Response, error) {
 			return reply(http.StatusAccepted, "<title>Hm</title><h1>JavaScript is disabled</h1>", "X-Amzn-Waf-Action", "challenge")
 		},

@@ -60,7 +60,7 @@ type Rules struct {
 // noticeWords are how a headline says that the site is closed for now. It takes a whole
 // phrase, because "maintenance" alone is also a subject.
 const noticeWords = `(down|closed|offline) for (\w+ )?maintenance|(under|undergoing) (\w+ )?maintenance|maintenance (mode|in progress)|` +
-	`be (right back|back (soon|shortly))|(temporarily|currently) (unavailable|offline|down)|service unavailable|` +
+	`be (right back|back (soon|shortly))|temporarily (unavailable|offline|down)|service unavailable|` +
 	`wartungsarbeiten|wartungsmodus|(site|actuellement) en maintenance|en mantenimiento|em manutenção|in manutenzione`
 
 // NewRules takes the crawl's rules, or the one that stands in when it has none.
@@ -99,12 +99,12 @@ func (r *Rules) Look(request *frontier.Request, body []byte, found *extract.Resu
 	was, _ := decode(before.Shape)
 	start := bytes.TrimLeft(body, "\uFEFF \t\r\n")
 	switch {
-	case l.vouched || l.identified || l.gone:
+	case l.vouched || l.identified || l.gone || l.sharesValue(&was):
 	case len(found.Records) == 0 && (len(start) == 0 || start[0] == '<') && r.wantsJSON(request, found, was.kind):
 		l.fault, l.detail = frontier.ReasonNotJSON, "the rules read JSON, and the answer holds none"
 	case len(found.Records) == 0 && len(found.Links) == 0 && len(found.Rules) > 0 && isJSONError(start):
 		l.fault, l.detail = frontier.ReasonErrorPage, "the answer reports an error: "+string(start)
-	// A page that was believed before is known by now, and a new one is suspected only if it leads nowhere.
+	// A headline that was believed before stands. A new page is suspected only if it leads nowhere.
 	case l.headline != was.headline && (before.Shape != "" || len(found.Links) <= maxNoticeLinks) && r.notice.Match(bytes.ToLower(headline)):
 		l.fault, l.detail = frontier.ReasonMaintenance, "the page says: "+string(headline)
 	}

@@ -50,6 +50,16 @@ func decode(stored frontier.Shape) (shape, bool) {
 	}, true
 }
 
+// sharesValue reports whether any field has the same value in both shapes.
+func (s *shape) sharesValue(other *shape) bool {
+	for i := range min(len(s.fields), len(other.fields)) {
+		if s.rules == other.rules && s.fields[i] != 0 && s.fields[i] == other.fields[i] {
+			return true
+		}
+	}
+	return false
+}
+
 // SameContent reports whether two answers had the same records and links, as far as is known.
 func SameContent(a, b frontier.Shape) bool {
 	first, known := decode(a)

@@ -38,8 +38,10 @@ type sign struct {
 	Loss loss       `json:"loss,omitempty"`
 	// Kind is the kind of the page's last good shape, so that a product is compared with products.
 	Kind uint8 `json:"kind,omitempty"`
-	// These are hashes: where it redirects to, its body, and its headline and content now and before.
+	// Target is a hash of where it redirects to, and TargetPage is that address's Page.
 	Target     uint16 `json:"target,omitempty"`
+	TargetPage uint32 `json:"target_page,omitempty"`
+	// These are hashes of its body, and of its headline and content now and before.
 	Body       uint32 `json:"body,omitempty"`
 	Headline   uint16 `json:"headline,omitempty"`
 	WasTitled  uint16 `json:"was_titled,omitempty"`
@@ -71,11 +73,19 @@ func (s *sign) testimony(other *sign) (same, well bool) {
 	case missing:
 		return other.Loss == missing, other.Loss >= intact && other.Loss <= stripped
 	case moved:
+		if other.Page == s.TargetPage {
+			// The page that all others lead to would answer in an outage too.
+			return false, false
+		}
 		same = other.Loss == moved && other.Target == s.Target
 	case stripped:
 		same = other.Loss == stripped || other.Loss == replaced
 	default:
 		same = s.alike(other)
+		if !same && other.Body == s.Body {
+			// It may have been stored during this very outage.
+			return false, false
+		}
 	}
 	return same, !same && other.Loss != silent && other.Loss != missing
 }
@@ -110,7 +120,7 @@ func (r *Rules) signOf(c *Case) sign {
 		s.Kind = max(was.kind, look.kind)
 	case !known:
 	case s.Target != 0 && s.Target != was.target && !(sameIDs && look.vouched):
-		s.Loss = moved
+		s.Loss, s.TargetPage = moved, hash(hashStart, c.RedirectsTo.Origin()+c.RedirectsTo.Path())
 	// A server does not say 410 by accident.
 	case last.Status == http.StatusNotFound:
 		s.Loss = missing
@@ -122,7 +132,7 @@ func (r *Rules) signOf(c *Case) sign {
 
 // compare finds the loss of a page that was read.
 func (r *Rules) compare(was *shape, now *Look, sameRecords bool) loss {
-	var had, lost, lostExpected, kept int
+	var had, lost, lostExpected int
 	sameRules := was.rules == now.rules
 	for i, value := range was.fields {
 		if !sameRules || value == 0 || i >= len(r.expected) {
@@ -130,8 +140,6 @@ func (r *Rules) compare(was *shape, now *Look, sameRecords bool) loss {
 		}
 		had++
 		switch {
-		case i < len(now.fields) && now.fields[i] == value:
-			kept++
 		case i < len(now.fields) && now.fields[i] != 0:
 		case r.expected[i]:
 			lostExpected++
@@ -145,7 +153,7 @@ func (r *Rules) compare(was *shape, now *Look, sameRecords bool) loss {
 	switch {
 	case now.gone:
 		return intact
-	case newHeadline && !now.vouched && kept == 0 && (noRecord || now.kind != 0 && lost+lostExpected > 0 && 2*(lost+lostExpected) >= had):
+	case newHeadline && !now.vouched && !now.sharesValue(was) && (noRecord || now.kind != 0 && lost+lostExpected > 0 && 2*(lost+lostExpected) >= had):
 		return replaced
 	// A field under expect keeps its stored value and raises an alarm of its own.
 	case noRecord, now.kind != 0 && lost > 0 && 2*lost >= had:

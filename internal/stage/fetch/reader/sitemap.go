@@ -56,5 +56,9 @@ func (r *Reader) readSitemap(o *message.Observation, a *Answer) {
 		o.End(frontier.Refused, "unreadable", err.Error())
 		return
 	}
-	o.Result, o.Checked, o.Validators = frontier.Fetched, a.At, r.validators(a)
+	o.Result = frontier.Fetched
+	// An answer that lists nothing may be an error page, which a 304 must not preserve.
+	if entries > 0 {
+		o.Checked, o.Validators = a.At, r.validators(a)
+	}
 }
