@@ -2,6 +2,7 @@ package product
 
 import (
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,6 +71,12 @@ func (a address) isHere(ref string) bool {
 func (a address) isElsewhere(ref string) bool {
 	u, ok := a.resolve(ref)
 	return ok && !samePage(u, a.page) && !samePage(u, a.canonical)
+}
+
+// isSibling reports whether a link leads into the page's own folder, as one to another product does.
+func (a address) isSibling(ref string) bool {
+	u, ok := a.resolve(ref)
+	return ok && path.Dir(a.page.Path()) != "/" && path.Dir(u.Path()) == path.Dir(a.page.Path())
 }
 
 var productPath = regexp.MustCompile(`(?i)/(?:products?|produkt|produit|producto|produto|prodotto|item|itm|goods|p|dp|pd)/[^/]`)

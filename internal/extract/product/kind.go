@@ -72,9 +72,9 @@ func (r *reading) evidence(price, sku *tally, blocks []any) int {
 	return total
 }
 
-// isNumberedProduct reports whether the page's address is a product's, with a number that the text labels too.
+// isNumberedProduct reports whether the text labels a number, and either says that the product is sold out or has a product's address with that number.
 func (r *reading) isNumberedProduct(sku *tally) bool {
-	return sku.shownWeight() >= quorum(SKU) && sku.has(fromURL) && r.address.isProductLike()
+	return sku.shownWeight() >= quorum(SKU) && (r.soldOut.value != "" || sku.has(fromURL) && r.address.isProductLike())
 }
 
 // rivalPrices counts the amounts that are nearly as well supported as the best, which is one of them.

@@ -3,8 +3,10 @@ package product
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"trawl/internal/extract/product/markup"
+	"trawl/internal/extract/product/money"
 	"trawl/internal/extract/product/outline"
 	"trawl/internal/extract/vocabulary"
 )
@@ -35,7 +37,9 @@ func (r *reading) describeOffer(p Product, offer markup.Node, origin string) {
 	}
 	p.fill(Availability, r.clean(Availability, offer.Text("availability")), origin+".availability")
 	p.fill(Price, r.priceIn(offer, "price", p.Values[Currency]), origin+".price")
-	for _, spec := range offer.Nodes("priceSpecification") {
+	specs := offer.Nodes("priceSpecification")
+	markup.SortLast(specs, func(spec markup.Node) bool { return strings.EqualFold(spec.Text("valueAddedTaxIncluded"), "false") })
+	for _, spec := range specs {
 		p.fill(Currency, r.clean(Currency, spec.Text("priceCurrency")), origin+".priceSpecification.priceCurrency")
 		for _, part := range append(spec.Nodes("priceSpecification"), spec) {
 			if field := specifiedField(part); field != "" {
@@ -48,11 +52,9 @@ func (r *reading) describeOffer(p Product, offer markup.Node, origin string) {
 
 // specifiedField says which price a priceSpecification gives. It returns "" for a charge, an instalment or a member's price.
 func specifiedField(spec markup.Node) string {
-	has := func(property string) bool { return len(spec.Values(property)) > 0 }
 	kind := markup.Bare(markup.ShortName(spec.Text("priceType")))
 	switch {
-	case slices.ContainsFunc([]string{"validForMemberTier", "billingDuration", "priceComponentType"}, has),
-		spec.Is("deliverychargespecification", "paymentchargespecification"):
+	case spec.IsConditional(), spec.Is("deliverychargespecification", "paymentchargespecification"):
 		return ""
 	case slices.Contains([]string{"listprice", "strikethroughprice", "msrp", "srp", "regularprice"}, kind):
 		return ListPrice
@@ -68,7 +70,11 @@ func specifiedField(spec markup.Node) string {
 func isPerMeasure(spec markup.Node) bool {
 	for _, quantity := range append(spec.Nodes("referenceQuantity"), spec) {
 		unit := cmp.Or(quantity.Text("unitCode"), quantity.Text("unitText"))
-		if unit != "" && !slices.Contains([]string{"C62", "H87", "EA"}, unit) && !vocabulary.Read(unit).Is(vocabulary.Piece) {
+		switch {
+		case len(quantity.Nodes("valueReference")) > 0:
+			// The quantity is the pack's, and the reference is what to divide it by.
+			return false
+		case money.Float(quantity.Text("value")) > 1, unit != "" && !slices.Contains([]string{"C62", "H87", "EA"}, unit) && !vocabulary.Read(unit).Is(vocabulary.Piece):
 			return true
 		}
 	}
@@ -100,7 +106,7 @@ func (r *reading) describeItem(n markup.Node, origin string) Product {
 		}
 	}
 	p.inherit(chosen, Price, ListPrice, UnitPrice, Currency, Availability)
-	for _, offer := range n.Nodes("offers") {
+	for _, offer := range slices.DeleteFunc(n.Nodes("offers"), markup.Node.IsConditional) {
 		r.describeOffer(p, offer, origin+".offers")
 	}
 	// Some templates put the offer's properties on the product, or the product's on its only offer.

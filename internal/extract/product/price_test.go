@@ -44,10 +44,10 @@ func TestPriceWithTaxIsChosen(t *testing.T) {
 
 func TestPricesThatNotEveryonePaysAreLeftOut(t *testing.T) {
 	for kind, captions := range map[string]string{
-		"member": `Club price: #|Member price #|# for members|# with Clubcard|# (VIP price)|Mitgliederpreis: #|# mit Kundenkarte|Prix adhérent : #|Precio socios #|
+		"member": `Club price: #|Member price #|# for members|# with Clubcard|# (VIP price)|# with PlusPass|Mitgliederpreis: #|# mit Kundenkarte|Prix adhérent : #|Precio socios #|
 			Preço para sócios: #|Prezzo soci #|Ledenprijs #|Medlemspris: #|Jäsenhinta #|Kliendihind #|Cena dla klubowiczów: #|Klubová cena #|Klubár: #|Preț pentru membri #|
 			Üyelere özel #|Τιμή μέλους #|Цена по карте: #|Giá thành viên #|会員価格 #|会员价 #|회원가 #|מחיר מועדון #`,
-		"coupon": `# with code SPRING10|With coupon: #|# after coupon|Use code SAVE5 and pay #|# mit Code SOMMER|Mit Gutschein nur #|# avec le code ETE|# con el código HOLA|
+		"coupon": `# with code SPRING10|With coupon: #|# after coupon|# at checkout with code SPRING10|Use code SAVE5 and pay #|# mit Code SOMMER|Mit Gutschein nur #|# avec le code ETE|# con el código HOLA|
 			# com cupom|# con codice ESTATE|# met code ZOMER|# med kod SOL|# koodilla KESA|# z kodem LATO|# s kódem LETO|# kuponnal|# cu codul VARA|# по промокоду ЛЕТО|券后 #`,
 		"instalment": `or 4 payments of #|#/mo|From # a month|3 x #|Finanzierung ab #|# mtl.|Monatsrate: #|ou 3 fois de #|# par mois|12 cuotas de #|em até 10x de #|3 rate da #|
 			# per maand|Delbetala från #|#/mån|Osamaksulla alk. #|#/kk|Kuumakse #|Rata od #|Na splátky od #|# mesačne|Havi #|Rate de la #|3 taksit #|6 δόσεις των #|
@@ -85,6 +85,9 @@ func TestCaptionMayHaveALineOfItsOwn(t *testing.T) {
 		`<p class=price>$60.00 with free delivery for members</p>`,
 		`<p class=price>$20.00 / piece</p><p class=price>$60.00</p>`,
 		`<p class=price>$60.00 or 4 interest-free payments of $15.00</p>`,
+		`<p class=price>$15.00 u 4 kerta</p><p class=price>$60.00</p>`,
+		`<table><tr><td>Net:<td>$50.00<tr><td>VAT 20%:<td>$10.00<tr><td>Gross:<td>$60.00</table>`,
+		`<p>Lowest price: <span class=price>$60.00</span></p>`,
 		`<p>Join the club</p><p class=price>$60.00</p>`,
 	} {
 		t.Run(box, func(t *testing.T) { check(t, page(t, mugURL, shop("en", box)), "price=60.00") })
@@ -155,6 +158,8 @@ func TestSuccessorsPriceIsNotTheProducts(t *testing.T) {
 		`<p>No longer available.</p><div><p>It has been replaced by:</p><a href=/p/2>Mug 2</a> <span class=price>$9.00</span></div>`:    "",
 		`<p>Ausverkauft</p><h2>Nachfolgemodell</h2><a href=/p/2>Mug 2</a><p class=price>9,00 €</p><button>In den Warenkorb</button>`:    "",
 		`<p>Prodej skončil. Zkuste <a href=/p/2>Mug 2</a> za 290 Kč</p>`:                                                                "",
+		`<p>Sold out</p><div>Try this: <a href=/p/2>Mug 2</a> <span class=price>$9.00</span></div>`:                                     "",
+		`<p>Sold out</p><div><a href=/notify>Tell me</a> <span class=price>$5.00</span></div>`:                                          "5.00",
 		`<p>Discontinued</p><p>Replaced by Mug 2, now <span class=price>$9.00</span></p>`:                                               "",
 		`<p>Newer model: <a href=/p/2>Mug 2</a> <span class=price>$9.00</span></p><p class=price>$5.00</p><button>Add to cart</button>`: "5.00",
 		`<p>See the <a href=/p/2>newer model</a></p><p class=price>$5.00</p><button>Add to cart</button>`:                               "5.00",
@@ -190,6 +195,8 @@ func TestPlainSoldOutNoticeOverrulesMarkup(t *testing.T) {
 		`<p class=stock><b>Not</b> in stock</p>`:                                 "OutOfStock",
 		`<p>Back in stock soon</p><button disabled>Add to cart</button>`:         "OutOfStock",
 		`<span class=badge-sold-out>Sold out</span><button>Add to cart</button>`: "InStock",
+		`<p>Sorry, this item is out of stock.</p>`:                               "OutOfStock",
+		`<input type=submit disabled value="Sold out">`:                          "OutOfStock",
 		`<p class=stock hidden>Sold out</p>`:                                     "InStock",
 		`<p>Gift wrap is not available for this item</p>`:                        "InStock",
 	} {

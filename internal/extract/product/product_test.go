@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/net/html"
 
 	"trawl/internal/extract/product"
@@ -80,14 +81,18 @@ func TestDeclaredProductsAreRead(t *testing.T) {
 	for name, c := range map[string]struct{ html, want string }{
 		"graph with references": {ld(`{"@graph":[false,{"@type":["http://schema.org/Product"],"name":"Mug","sku":9007199254740993,"offers":{"@id":"#o"}},
 			{"@id":"#o","@type":"Offer","price":"2.475","priceCurrency":"GBP"}]}`), "sku=9007199254740993|price=2.475"},
-		"aggregate offer":  {ld(`{"@type":"Product","name":"Mug","offers":{"@type":"AggregateOffer","lowPrice":"5","highPrice":"9","priceCurrency":"usd"}}`), "price=5|currency=USD"},
-		"specification":    {ld(`{"@type":"Product","name":"Mug","offers":{"priceSpecification":[{"priceType":"https://schema.org/ListPrice","price":20},{"price":15,"priceCurrency":"EUR"}]}}`), "price=15|currency=EUR"},
-		"offer outermost":  {ld(`{"@type":"Offer","price":"7","itemOffered":{"@type":"Product","name":"Mug","sku":"M1"}}`), "price=7|sku=M1"},
-		"price for people": {ld(`{"@type":"Product","Name":"Mug","Offers":{"Price":"1.299,00 €"}}`), "price=1299.00|name=Mug"},
-		"no cents":         {ld(`{"@type":"Product","name":"Mug","offers":{"price":"25.000","priceCurrency":"CLP"}}`), "price=25000"},
-		"placeholders":     {ld(`{"@type":"Product","name":"Mug","sku":"N/A","gtin":"0000000000000","offers":{"price":"0.00"}}`) + `<h1>Mug</h1>`, "sku=|gtin=|price=|id=/p/mug"},
-		"gtin as the ID":   {ld(`{"@type":"Product","name":"Mug","gtin":"4006381333931","offers":{"price":3}}`), "id=4006381333931|sku="},
-		"canonical as ID":  {`<link rel=canonical href="/mug?utm_source=x&c=1">` + ld(`{"@type":"Product","name":"Mug","offers":{"price":3}}`), "id=/mug?c=1"},
+		"aggregate offer":      {ld(`{"@type":"Product","name":"Mug","offers":{"@type":"AggregateOffer","lowPrice":"5","highPrice":"9","priceCurrency":"usd"}}`), "price=5|currency=USD"},
+		"specification":        {ld(`{"@type":"Product","name":"Mug","offers":{"priceSpecification":[{"priceType":"https://schema.org/ListPrice","price":20},{"price":15,"priceCurrency":"EUR"}]}}`), "price=15|currency=EUR"},
+		"price of a pack":      {ld(`{"@type":"Product","name":"Mug","offers":{"priceSpecification":{"price":5,"referenceQuantity":{"value":250,"unitCode":"GRM","valueReference":{"value":1}}}}}`), "price=5"},
+		"with and without tax": {ld(`{"@type":"Product","name":"Mug","offers":{"priceSpecification":[{"price":5,"valueAddedTaxIncluded":false},{"price":6,"valueAddedTaxIncluded":true}]}}`), "price=6"},
+		"bulk price":           {ld(`{"@type":"Product","name":"Mug","offers":{"priceSpecification":[{"price":5,"eligibleQuantity":{"minValue":10}},{"price":6}]}}`), "price=6"},
+		"used and for members": {ld(`{"@type":"Product","name":"Mug","offers":[{"price":4,"itemCondition":"UsedCondition"},{"price":5,"validForMemberTier":"Gold"},{"price":6}]}`), "price=6"},
+		"offer outermost":      {ld(`{"@type":"Offer","price":"7","itemOffered":{"@type":"Product","name":"Mug","sku":"M1"}}`), "price=7|sku=M1"},
+		"price for people":     {ld(`{"@type":"Product","Name":"Mug","Offers":{"Price":"1.299,00 €"}}`), "price=1299.00|name=Mug"},
+		"no cents":             {ld(`{"@type":"Product","name":"Mug","offers":{"price":"25.000","priceCurrency":"CLP"}}`), "price=25000"},
+		"placeholders":         {ld(`{"@type":"Product","name":"Mug","sku":"N/A","gtin":"0000000000000","offers":{"price":"0.00"}}`) + `<h1>Mug</h1>`, "sku=|gtin=|price=|id=/p/mug"},
+		"gtin as the ID":       {ld(`{"@type":"Product","name":"Mug","gtin":"4006381333931","offers":{"price":3}}`), "id=4006381333931|sku="},
+		"canonical as ID":      {`<link rel=canonical href="/mug?utm_source=x&c=1">` + ld(`{"@type":"Product","name":"Mug","offers":{"price":3}}`), "id=/mug?c=1"},
 		"related first": {ld(`[{"@type":"Product","name":"Tea pot","sku":"T1","offers":{"price":30}},{"@type":"Product","name":"Blue mug","sku":"M1",
 			"isRelatedTo":{"@type":"Product","sku":"X","offers":{"price":1}}}]`) + `<h1>Blue mug</h1>`, "sku=M1|price="},
 		"reviews widget": {ld(`{"@type":"Product","name":"Mug","aggregateRating":{}}`) + ld(`{"@type":"Product","name":"Mug","sku":"M1","offers":{"price":4}}`), "sku=M1|price=4"},
@@ -164,6 +169,7 @@ func TestPagesWithoutOneProductYieldNone(t *testing.T) {
 		"item list":             `<h1>Cups</h1>` + ld(`{"@type":"ItemList","itemListElement":[{"item":{"@type":"Product","name":"Cups","sku":"C1","offers":{"price":1}}}]}`),
 		"many declared":         `<h1>Mugs</h1>` + ld(`[{"@type":"Product","name":"Red mugs","offers":{"price":1}},{"@type":"Product","name":"Blue mugs","offers":{"price":2}}]`),
 		"category as a product": `<h1>Cups</h1>` + ld(`{"@type":"Product","name":"Cups","offers":{"@type":"AggregateOffer","lowPrice":1.5}}`) + cards(8),
+		"grid of some products": `<h1>Cups</h1><p class=price>$5.00</p><div itemtype="http://schema.org/SomeProducts">` + cards(8) + `</div>`,
 		"featured on home":      `<h1>Welcome</h1>` + ld(`{"@type":"Product","name":"Pot","url":"/p/pot","sku":"P1","offers":{"price":1}}`),
 		"article":               `<meta property="og:type" content="article"><h1>Why mugs cost more</h1><p>A mug that cost $4.00 last year now sells for $6.00, says item 1234 of the report.</p>`,
 		"cart":                  `<h1>Your cart (1)</h1><p>Mug, SKU: M-100</p><p class=price>$4.00</p><button>Buy now</button>`,
@@ -202,19 +208,24 @@ func FuzzFindIsRepeatableAndWellFormed(f *testing.F) {
 		if strings.Count(source, "<") > 400 {
 			return // The HTML parser refuses deep nesting.
 		}
-		p := page(t, mugURL, source)
-		found := product.Find(p)
-		if diff := cmp.Diff(found, product.Find(p)); diff != "" {
-			t.Error(diff)
-		}
-		ids := map[string]bool{"": true}
-		for _, one := range found {
-			if price, ok := one.Values["price"]; ids[one.ID] || ok && !json.Valid([]byte(price)) || len(one.Values) != len(one.Origins) {
-				t.Errorf("malformed: %+v", one)
-			}
-			ids[one.ID] = true
-		}
+		checkWellFormed(t, source)
 	})
+}
+
+func checkWellFormed(t *testing.T, source string) {
+	t.Helper()
+	p := page(t, mugURL, source)
+	found := product.Find(p)
+	if diff := cmp.Diff(found, product.Find(p), cmpopts.EquateErrors()); diff != "" {
+		t.Error(diff)
+	}
+	ids := map[string]bool{"": true}
+	for _, one := range found {
+		if price, ok := one.Values["price"]; ids[one.ID] || ok && !json.Valid([]byte(price)) || len(one.Values) != len(one.Origins) {
+			t.Errorf("%s gives %+v", source, one)
+		}
+		ids[one.ID] = true
+	}
 }
 
 func BenchmarkFind(b *testing.B) {

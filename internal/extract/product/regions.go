@@ -141,7 +141,7 @@ func isNameLink(link, box *element) bool {
 }
 
 // markSuccessor marks the product that a page offers in place of its own: a link and then
-// an amount, soon after words such as "replaced by" or "no longer available".
+// an amount, soon after words such as "replaced by" or "sold out".
 func (r *reading) markSuccessor() {
 	if r.title == nil {
 		return
@@ -153,11 +153,13 @@ func (r *reading) markSuccessor() {
 		}
 		notice := vocabulary.Read(r.page.Text[run.Start:run.End])
 		isOver = isOver || vocabulary.IsUnavailable(notice.Stock())
-		if !notice.Has(vocabulary.Successor | vocabulary.Discontinued) {
+		isAnnounced := notice.Has(vocabulary.Successor | vocabulary.Discontinued)
+		if !isAnnounced && !isOver {
 			continue
 		}
 		link, price := r.linkedAmountAfter(run.Start)
-		if link == nil {
+		// After a mere "sold out", the link must look like a product's, not like "Notify me".
+		if link == nil || !isAnnounced && !r.address.isSibling(link.Attr("href")) {
 			continue
 		}
 		// With no box of its own, the amount may be this product's, unless it is no longer sold.
@@ -169,6 +171,7 @@ func (r *reading) markSuccessor() {
 			e.Foreign = e.Foreign || e.Start <= price.End+maxNotice
 		}
 		price.Role = money.Extra
+		return
 	}
 }
 

@@ -2,6 +2,7 @@ package product
 
 import (
 	"slices"
+	"strings"
 
 	"trawl/internal/extract/product/markup"
 	"trawl/internal/extract/product/outline"
@@ -14,56 +15,80 @@ const (
 	discontinued = "Discontinued"
 )
 
+// longestPlainNotice is the most words in a notice such as "Sorry, this item is out of stock".
+const longestPlainNotice = 8
+
 // claimShownStock reads the stock notices near the product, and the state of its buy button.
 func (r *reading) claimShownStock() {
+	canBuy := r.canBuy()
 	for _, run := range r.page.Runs {
-		e := run.Element
-		if e.Foreign || e.Hidden || run.End-run.Start > maxNotice {
-			continue
-		}
-		near, isAboutStock := r.nearProduct(e), e.NearHints().Has(outline.Stock|outline.Buy)
-		if isAboutStock {
-			near += stockClassNearness
-		}
-		if near < nearby {
-			continue
-		}
-		notice := vocabulary.Read(r.wholeNotice(run))
-		state := notice.Stock()
-		if state == vocabulary.InStock && !isAboutStock && !notice.Has(vocabulary.InStock) && !notice.Is(vocabulary.Available) {
-			continue
-		}
-		r.claims.add(Availability, shownClaim(e, stockName(state), lastResortWeight+near))
-		isFirm := isAboutStock || e.NearHints().Has(outline.Disabled) ||
-			near >= nearby+stockClassNearness && (notice.Only(vocabulary.OutOfStock) || notice.Has(vocabulary.InStock|vocabulary.Discontinued))
-		if isFirm && vocabulary.IsUnavailable(state) && r.soldOut.value == "" {
-			r.soldOut = shownClaim(e, stockName(state), 0)
+		if run.End-run.Start <= maxNotice {
+			r.claimNotice(run.Element, func() vocabulary.Text { return r.wholeNotice(run) }, canBuy)
 		}
 	}
-	if r.canBuy() {
+	for _, e := range r.page.Elements {
+		if e.Tag() == "input" && e.Attr("type") == "submit" {
+			r.claimNotice(e, func() vocabulary.Text { return vocabulary.Read(outline.Clip(e.Attr("value"), maxNotice)) }, canBuy)
+		}
+	}
+	if canBuy {
 		r.claims.add(Availability, claim{source: fromText, value: inStock, weight: lastResortWeight, origin: "visible: buy button"})
 	}
 }
 
-// wholeNotice joins a notice that has a word in bold, as in "<b>Not</b> in stock".
-func (r *reading) wholeNotice(run outline.Run) string {
-	box := run.Element
-	if isEmphasis(box) {
-		box = box.Parent
+// claimNotice reads an element's words only if it is near the product, since reading them all would be slow.
+func (r *reading) claimNotice(e *element, read func() vocabulary.Text, canBuy bool) {
+	if e.Foreign || e.Hidden {
+		return
 	}
-	if box.Size() <= maxNotice && !slices.ContainsFunc(firstElements(box)[1:], func(e *element) bool { return !isEmphasis(e) || e.Hidden }) {
-		return box.Text()
+	near, isAboutStock := r.nearProduct(e), e.NearHints().Has(outline.Stock|outline.Buy)
+	if isAboutStock {
+		near += stockClassNearness
 	}
-	return r.page.Text[run.Start:run.End]
+	if near < nearby {
+		return
+	}
+	notice := read()
+	state := notice.Stock()
+	// "Available" may be said of a colour, of delivery, or in an offer to send an e-mail.
+	isVague := !isAboutStock && !notice.Has(vocabulary.InStock|vocabulary.OutOfStock|vocabulary.Discontinued|vocabulary.PreOrder|vocabulary.BackOrder)
+	isOption := e.Tag() == "label" || e.Parent.Tag() == "label" || e.Parent.Tag() == "li"
+	switch {
+	case state == 0:
+	case isVague && (canBuy || notice.Has(vocabulary.Extra) || state == vocabulary.InStock && !notice.Is(vocabulary.Available)):
+	case isOption && canBuy && !isAboutStock:
+	default:
+		c := shownClaim(e, stockName(state), lastResortWeight+near)
+		r.claims.add(Availability, c)
+		isPlain := isAboutStock || e.NearHints().Has(outline.Disabled) ||
+			near >= nearby+stockClassNearness && (len(notice.Words) <= longestPlainNotice || state == vocabulary.Discontinued)
+		if isPlain && vocabulary.IsUnavailable(state) && r.soldOut.value == "" {
+			r.soldOut = c
+		}
+	}
 }
 
-func isEmphasis(e *element) bool {
-	return slices.Contains([]string{"b", "strong", "em", "i", "u", "time"}, e.Tag())
+// wholeNotice reads a text node, or its whole line if other elements may turn "in stock" around:
+// "<b>Not</b> in stock", "<dt>In stock:<dd>No". A line may also hold two notices, of which a style sheet hides one.
+func (r *reading) wholeNotice(run outline.Run) vocabulary.Text {
+	own := vocabulary.Read(r.page.Text[run.Start:run.End])
+	if !own.Has(vocabulary.InStock | vocabulary.Available) {
+		return own
+	}
+	before, after := r.page.Text[max(run.Start-maxNotice, 0):run.Start], r.page.Text[run.End:min(run.End+maxNotice, len(r.page.Text))]
+	if strings.HasSuffix(own.Source, ":") {
+		after = strings.Replace(after, "\n", " ", 1)
+	}
+	after, _, _ = strings.Cut(after, "\n")
+	if line := vocabulary.Read(before[strings.LastIndexByte(before, '\n')+1:] + own.Source + after); !line.Has(vocabulary.OutOfStock | vocabulary.Discontinued) {
+		return line
+	}
+	return own
 }
 
 func (r *reading) canBuy() bool {
 	return slices.ContainsFunc(r.buttons, func(e *element) bool {
-		return !e.Hidden && !e.Hints.Has(outline.Disabled) && !vocabulary.IsUnavailable(vocabulary.Read(e.Text()).Stock())
+		return !e.Hidden && !e.Hints.Has(outline.Disabled) && !vocabulary.IsUnavailable(vocabulary.Read(e.Text()+" "+e.Attr("value")).Stock())
 	})
 }
 

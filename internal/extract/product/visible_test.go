@@ -112,6 +112,10 @@ func TestLabelledValuesAreRead(t *testing.T) {
 		`<p>SKU: N/A</p><p>Use promo code SAVE20</p><p>Postal code: 10115</p>`: "sku=",
 		`<p>EAN: 4006381333931</p><p>Marke: <a href=/acme>Acme</a></p>`:        "gtin=4006381333931|brand=Acme|id=4006381333931",
 		`<p>EAN: 4006381333932</p>`:                                            "gtin=",
+		`<p><span>0</span> in stock</p>`:                                       "availability=OutOfStock",
+		`<dl><dt>In stock:<dd>No</dl>`:                                         "availability=OutOfStock",
+		`<p>Express delivery not available</p>`:                                "availability=InStock",
+		`<ul><li>S <span>Sold out</span><li>M</ul>`:                            "availability=InStock",
 		`<p class=stock>Nicht auf Lager</p>`:                                   "availability=OutOfStock",
 		`<p class=stock hidden>Sold out</p><p class=stock>Only 3 in stock</p>`: "availability=InStock",
 	} {

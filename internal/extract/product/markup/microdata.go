@@ -26,7 +26,7 @@ func MicrodataItems(page *outline.Page, title *outline.Element) []*Item {
 		switch kind := typeOf(e); {
 		case (leadsAway(property(e)) || kind.Is("itemlist")) && !e.Contains(title):
 			i = e.Last
-		case kind.isProduct() || kind.Is("book"):
+		case kind.isProduct() || kind.Is("book", "someproducts"):
 			it := &Item{Node: scope(e), Syntax: "microdata", Element: e}
 			if e.Attr("typeof") != "" {
 				it.Syntax = "RDFa"

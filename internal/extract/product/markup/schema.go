@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -91,6 +92,8 @@ func scalar(value any) string {
 		return string(v)
 	case json.Number:
 		return v.String()
+	case bool:
+		return strconv.FormatBool(v)
 	}
 	return ""
 }
@@ -108,9 +111,10 @@ func (n Node) Is(types ...string) bool {
 	return false
 }
 
+// isProduct accepts some types only if they are offered: shops mark a listing's grid as SomeProducts.
 func (n Node) isProduct() bool {
-	return n.Is("product", "productgroup", "productmodel", "individualproduct", "someproducts", "vehicle", "car", "motorcycle") ||
-		n.Is("book", "videogame", "softwareapplication", "musicalbum", "drug", "dietarysupplement") && len(n.Nodes("offers")) > 0
+	return n.Is("product", "productgroup", "productmodel", "individualproduct", "vehicle", "car", "motorcycle") ||
+		n.Is("someproducts", "book", "videogame", "softwareapplication", "musicalbum", "drug", "dietarysupplement") && len(n.Nodes("offers")) > 0
 }
 
 // leadsAway reports whether a property holds things other than the page's subject.
@@ -202,7 +206,8 @@ func (n Node) Link() string {
 	return n.Text("url")
 }
 
-// Offers lists a product's offers, with those inside an AggregateOffer in its place.
+// Offers lists a product's offers, with those inside an AggregateOffer in its place. Members' offers
+// are left out, and those for used items come last.
 func (n Node) Offers() []Node {
 	var all []Node
 	for _, offer := range n.Nodes("offers") {
@@ -212,7 +217,28 @@ func (n Node) Offers() []Node {
 			all = append(all, offer)
 		}
 	}
-	return all[:min(len(all), MaxItems)]
+	all = slices.DeleteFunc(all[:min(len(all), MaxItems)], Node.IsConditional)
+	SortLast(all, func(offer Node) bool {
+		return slices.Contains([]string{"UsedCondition", "RefurbishedCondition", "DamagedCondition"}, ShortName(offer.Text("itemCondition")))
+	})
+	return all
+}
+
+// IsConditional reports whether an offer or a price is for members or a subscription, or a price for buying several.
+// An offer with a least quantity is not, since a wholesaler has no other.
+func (n Node) IsConditional() bool {
+	isBulk := slices.ContainsFunc(n.Nodes("eligibleQuantity"), func(quantity Node) bool {
+		least, _ := strconv.ParseFloat(quantity.Text("minValue"), 64)
+		return least > 1
+	})
+	return isBulk && !n.Is("offer", "aggregateoffer") ||
+		len(n.Values("validForMemberTier"))+len(n.Values("billingDuration"))+len(n.Values("priceComponentType")) > 0
+}
+
+// SortLast moves some nodes to the end, and otherwise keeps their order.
+func SortLast(nodes []Node, isLast func(Node) bool) {
+	rank := map[bool]int{true: 1}
+	slices.SortStableFunc(nodes, func(a, b Node) int { return rank[isLast(a)] - rank[isLast(b)] })
 }
 
 // Group identifies the group of variants that a product is or belongs to, or is "".

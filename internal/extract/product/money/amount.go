@@ -127,9 +127,10 @@ func (p *Prices) addSign(a *Amount, taken int) bool {
 	return true
 }
 
-// addMinorUnit reads "79¢", and "85p" and its like where they are marked as a price.
+// addMinorUnit reads "79¢" and "85p", where they stand alone or are marked as a price.
 func (p *Prices) addMinorUnit(a *Amount) bool {
-	if !strings.HasPrefix(strings.TrimPrefix(p.page.Text[a.End:], " "), "¢") && !IsMarked(a.Element, outline.Price) {
+	standsAlone := len(a.Element.Text()) <= len(a.digits)+len(" ¢")
+	if !standsAlone && !IsMarked(a.Element, outline.Price) {
 		return false
 	}
 	unit := number.MinorUnit(a.digits, p.page.Text[a.End:], p.language)

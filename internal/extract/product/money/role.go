@@ -26,7 +26,7 @@ const (
 	Regular
 	Net
 	PerUnit
-	// Aside is a total, the end of a range, or the price of a used item.
+	// Aside is a total, the end of a range, the price of a used item, or one with an unclear condition.
 	Aside
 	// These never are.
 	Old
@@ -44,6 +44,7 @@ const neighbourGap = 60
 func (p *Prices) AssignRoles(title *outline.Element) {
 	p.title = title
 	var previous *Amount
+	var previousCaption caption
 	for n, a := range p.Amounts {
 		if a.Element.Foreign || a.Role == Extra {
 			previous = nil
@@ -55,19 +56,18 @@ func (p *Prices) AssignRoles(title *outline.Element) {
 			a.Role = Extra
 		}
 		if previous != nil && a.Start-previous.End <= neighbourGap {
+			markInstalment(previous, previousCaption, a)
+			markInstalment(a, c, previous)
 			p.correctPair(previous, a, c)
 		}
-		previous = a
+		previous, previousCaption = a, c
 	}
 }
 
 func (c caption) role() Role {
 	before, after := c.before, c.after
 	switch tax := cmp.Or(taxIn(after), taxIn(before)); {
-	case (isLowest(before) || isLowest(after)) && c.isBorrowed:
-		// It may be a badge on the price itself.
-		return Aside
-	case before.Has(words.Lowest|words.ThirtyDays) && !before.Ends(words.SalePrice), isLowest(after), c.isConditional(), before.Has(words.Successor):
+	case c.isPast(), c.isConditional(), before.Has(words.Successor), tax == 0 && c.isTaxAmount():
 		return Extra
 	case c.hints.Has(outline.Old), before.Ends(words.OldPrice), before.Is(words.OldPriceAlone):
 		return Old
@@ -78,7 +78,7 @@ func (c caption) role() Role {
 		return PerUnit
 	case tax == words.Net, tax == 0 && c.hints.Has(outline.Net):
 		return Net
-	case before.Ends(words.Total):
+	case before.Ends(words.Total), before.Has(words.Lowest | words.ThirtyDays), isLowest(after), tax == 0 && c.isQualified():
 		return Aside
 	case c.hints.Has(outline.Regular) && !c.hints.Has(outline.Current), before.Ends(words.RegularPrice):
 		return Regular
@@ -90,6 +90,22 @@ func (c caption) role() Role {
 		return Current
 	}
 	return Plain
+}
+
+// isPast recognises the lowest recent price. On a line of its own, the same words may be a badge on the price itself.
+func (c caption) isPast() bool {
+	hasColon := strings.HasSuffix(strings.TrimSpace(c.before.Source), ":")
+	return !c.isBorrowed && (isLowest(c.before) || isLowest(c.after) || hasColon && c.before.Has(words.ThirtyDays))
+}
+
+// isTaxAmount recognises "VAT 20%: £4".
+func (c caption) isTaxAmount() bool {
+	return !c.isBorrowed && c.before.Starts(words.Tax) && !c.before.Has(words.Price)
+}
+
+// isQualified reports whether words after an amount may limit it in some way that the vocabulary lacks: "with PlusPass".
+func (c caption) isQualified() bool {
+	return (c.after.Starts(words.Preposition) || c.after.Has(words.Condition|words.Instalment)) && !c.after.Has(words.Extra) && !strings.Contains(c.after.Source, "%")
 }
 
 // isConditional recognises the price for members or with a coupon, but not "non-member price" or "$50 Members save 10%".
@@ -130,6 +146,18 @@ func isAdjustment(a, previous *Amount, c caption) bool {
 	hasMinus := strings.HasSuffix(c.before.Source, "-") || strings.HasSuffix(c.before.Source, "−")
 	return hasMinus && (previous == nil || previous.End != a.Start-1) || timesBefore.MatchString(c.before.Source) ||
 		timesAfter.MatchString(c.after.Source) && c.after.Has(words.Period|words.Instalment)
+}
+
+// markInstalment recognises a part payment in any language: its caption has the number of parts, and they add up to its neighbour.
+func markInstalment(part *Amount, c caption, whole *Amount) {
+	const mostRounding = 0.01
+	parts := Float(whole.Value) / Float(part.Value)
+	isCount := func(w words.Word) bool {
+		return Float(w.Text) > 1 && math.Abs(Float(w.Text)-parts) < mostRounding*parts
+	}
+	if part.Role.IsPrimary() && slices.ContainsFunc(slices.Concat(c.before.Words, c.after.Words), isCount) {
+		part.Role = Extra
+	}
 }
 
 // correctPair reads two neighbouring amounts together. The caption is the second one's.
