@@ -123,7 +123,7 @@ func onMoto(t *testing.T, shop *demo.Shop) platform {
 		for _, name := range []string{home, away} {
 			s := readStack(t, p.endpoint, name)
 			d := s.takeOver(t)
-			d.Functions[d.Scheduled].Env[deploy.EnvPoll] = shortPoll.String()
+			d.Functions[lambdas.Claim].Env[deploy.EnvPoll] = shortPoll.String()
 			stacks, regions = append(stacks, s), append(regions, newRegion(t, d, gateway))
 		}
 		for _, region := range regions {

@@ -103,8 +103,8 @@ func (s stack) takeOver(t *testing.T) lambdas.Deployment {
 	return d
 }
 
-// scheduled names the function that the one rule invokes each minute.
-func (s stack) scheduled(t *testing.T) string {
+// scheduled names the functions that the one rule invokes each minute.
+func (s stack) scheduled(t *testing.T) (functions []string) {
 	t.Helper()
 	client := eventbridge.NewFromConfig(s.cfg)
 	rules, err := client.ListRules(t.Context(), nil)
@@ -114,10 +114,10 @@ func (s stack) scheduled(t *testing.T) string {
 	}
 	targets, err := client.ListTargetsByRule(t.Context(), &eventbridge.ListTargetsByRuleInput{Rule: rules.Rules[0].Name})
 	must(t, err)
-	if len(targets.Targets) != 1 {
-		t.Fatalf("targets: %+v, want one", targets.Targets)
+	for _, target := range targets.Targets {
+		functions = append(functions, lastPart(*target.Arn))
 	}
-	return lastPart(*targets.Targets[0].Arn)
+	return functions
 }
 
 // download unpacks a function's zip from the CDK's assets bucket, with its file modes.

@@ -116,7 +116,10 @@ func callsBy(calls []lambdas.Call, function, region string) []lambdas.Call {
 
 // checkPolicies holds each call against its role's policy, as no emulator does.
 func checkPolicies(t *testing.T, s stack, calls []lambdas.Call) {
-	for _, function := range []string{lambdas.Claim, lambdas.Fetch, lambdas.Store} {
+	for _, function := range []string{lambdas.Claim, lambdas.Fetch, lambdas.Store, lambdas.Deliver} {
+		if len(callsBy(calls, function, s.cfg.Region)) == 0 {
+			continue
+		}
 		for _, need := range denied(s.permissions(t, function), callsBy(calls, function, s.cfg.Region)) {
 			t.Errorf("%s in %s would be denied %s on %s", function, s.cfg.Region, need.action, need.resource)
 		}

@@ -14,6 +14,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/extract"
+	"trawl/internal/extract/expression"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/frontier"
@@ -73,7 +74,7 @@ func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c 
 
 // loader reads crawl files with every check.
 func loader() crawlfile.Loader {
-	return crawlfile.Loader{Software: app.Software, CheckSource: extract.Check}
+	return crawlfile.Loader{Software: app.Software, CheckSource: extract.Check, CheckWhen: expression.CheckWhen}
 }
 
 // warn passes on the faults of a crawl file that do not stop it.

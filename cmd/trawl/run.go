@@ -19,7 +19,8 @@ func (a *cli) runCommand() *cobra.Command {
 		Short: "Crawl, or resume a crawl",
 		Long: `Crawl until nothing is in flight and no retry falls due within a minute, then say
 what still waits and why. Run again, it resumes: stopping it in any way loses nothing.
-Revisits that fall due after it began wait for the next run.
+Revisits that fall due after it began wait for the next run. Changes go to the
+outputs as they are stored, and once more before it exits.
 
 With --aws this machine is one more worker on the deployed tables.`,
 		Example: "  trawl run shoes.yaml\n  trawl run shoes.yaml --watch\n  AWS_REGION=eu-central-1 trawl run shoes.yaml --aws",
@@ -49,19 +50,28 @@ func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	if err != nil {
 		return err
 	}
-	began := time.Now()
-	stopProgress := a.showProgress(ctx, s, w)
-	stopCheckups := func() {}
-	if watch {
-		stopCheckups = a.watchHealth(ctx, s)
+	delivery, err := worker.Delivery(ctx, s.State, c.Outputs, a.sayWarning)
+	if err != nil {
+		return err
 	}
-	ending, err := w.Run(ctx)
-	stopCheckups()
-	stopProgress()
+	began := time.Now()
+	var ending worker.Ending
+	err = delivery.During(ctx, func() (err error) {
+		defer a.showProgress(ctx, s, w)()
+		if watch {
+			defer a.watchHealth(ctx, s)()
+		}
+		ending, err = w.Run(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	clean = true
+	if ctx.Err() != nil && len(c.Outputs) > 0 {
+		// The crawl may have finished, and the interrupt have come while its changes were delivered.
+		ending = worker.Interrupted
+	}
 	status, err := report.Read(context.WithoutCancel(ctx), s.State, report.Options{Hosts: statusHosts, Detail: true, NoWorker: presence.Alone})
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func (a *cli) noState(c *crawl.Crawl) string {
 
 // commandLine spells another command for the same crawl and state, as a shell would take it.
 func (a *cli) commandLine(name string, c *crawl.Crawl) string {
-	words := append([]string{"trawl", name, c.Path}, a.backend.Traits().Flags...)
+	words := append(append(strings.Fields("trawl "+name), c.Path), a.backend.Traits().Flags...)
 	for i, word := range words {
 		if strings.ContainsAny(word, " \t'\"`$&|;<>()*?#") {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

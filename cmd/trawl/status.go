@@ -24,7 +24,7 @@ func (a *cli) statusCommand() *cobra.Command {
 	var asJSON bool
 	command := a.onFile(&cobra.Command{
 		Use:     "status FILE",
-		Short:   "Show health, progress, failures, fill rates, owners and spend",
+		Short:   "Show health, progress, failures, fill rates, outputs, owners and spend",
 		Example: "  trawl status shoes.yaml\n  trawl status shoes.yaml --aws --json | jq .pages",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
 		s, err := a.open(ctx, c, backend.Reading)
@@ -79,6 +79,7 @@ func (a *cli) printStatus(c *crawl.Crawl, s *report.Status) error {
 	for _, orphan := range s.Orphans {
 		out.row("", orphanNote(orphan))
 	}
+	printOutputs(out, s.Outputs, a.commandLine("outputs replay", c))
 	printHosts(out, s)
 	out.counts("Failed", s.Failures)
 	out.counts("To be retried", s.Retries)

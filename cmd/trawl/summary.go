@@ -35,6 +35,9 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 	a.sayVersions(s.state.Records.Stored())
 	a.sayLeftOut(s.Status)
 	a.sayHealth(s)
+	for _, output := range s.Outputs {
+		a.sayOutputTrouble(s.state.Crawl, output)
+	}
 	switch s.ending {
 	case worker.Interrupted:
 		return &exitError{exitInterrupted, fmt.Sprintf("interrupted: %s. Run again to resume.", waiting(waits))}

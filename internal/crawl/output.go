@@ -1,6 +1,7 @@
 package crawl
 
 import (
+	"regexp"
 	"strings"
 	"time"
 )
@@ -59,4 +60,29 @@ func S3Folder(address string) (bucket, prefix string, ok bool) {
 		prefix += "/"
 	}
 	return bucket, prefix, ok
+}
+
+// AWSResource is a queue or a topic. Region is empty where the address names none, as an emulator's does not.
+type AWSResource struct{ Region, Account, Name string }
+
+// FIFO reports whether the queue or topic keeps its messages in order.
+func (r AWSResource) FIFO() bool { return strings.HasSuffix(r.Name, ".fifo") }
+
+var (
+	queueURL = regexp.MustCompile(`^https?://(?:sqs\.([a-z]+(?:-[a-z]+)+-\d+)\.)?[^/@\s]+/(\d{12})/([\w-]{1,80}(?:\.fifo)?)/?$`)
+	topicARN = regexp.MustCompile(`^arn:[a-z-]+:sns:([a-z0-9-]+):(\d{12}):([\w-]{1,256}(?:\.fifo)?)$`)
+)
+
+// ParseQueueURL reads the address of an sqs output.
+func ParseQueueURL(address string) (AWSResource, bool) { return parseResource(queueURL, address) }
+
+// ParseTopicARN reads the address of an sns output.
+func ParseTopicARN(address string) (AWSResource, bool) { return parseResource(topicARN, address) }
+
+func parseResource(pattern *regexp.Regexp, address string) (AWSResource, bool) {
+	m := pattern.FindStringSubmatch(address)
+	if m == nil {
+		return AWSResource{}, false
+	}
+	return AWSResource{Region: m[1], Account: m[2], Name: m[3]}, true
 }

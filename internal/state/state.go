@@ -13,6 +13,7 @@ import (
 	"trawl/internal/state/budget"
 	"trawl/internal/state/feed"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/outputs"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
 	"trawl/internal/state/sessions"
@@ -43,6 +44,7 @@ type State struct {
 	Shards    []*frontier.Shard
 	Records   *records.Store
 	Feed      *feed.Feed
+	Outputs   *outputs.Store
 	Sessions  *sessions.Store
 }
 
@@ -58,7 +60,8 @@ func New(c *crawl.Crawl, ports Ports) *State {
 	s.Shards = frontier.New(metered, c)
 	s.Records = records.New(metered, c, ports.Region)
 	s.Feed = feed.New(metered, c, ports.Region, s.Records, s.Control)
-	s.Records.Feed = s.Feed
+	s.Outputs = outputs.New(s.Unmetered, c, ports.Region, s.Feed, s.Control)
+	s.Records.Feed = s.Outputs
 	s.Sessions = sessions.New(metered, c, ports.Region, ports.Secrets)
 	return s
 }

@@ -1,4 +1,4 @@
-// Package function holds what the three Lambda functions share. Each handler is in a
+// Package function holds what the Lambda functions share. Each handler is in a
 // package of its own beneath it, so that a function links only what it uses.
 package function
 

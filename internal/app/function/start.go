@@ -87,6 +87,9 @@ func (s *Settings) need(ok bool, name, kind string) {
 	}
 }
 
+// AWS returns the settings with which the function reaches AWS.
+func (s *Settings) AWS() aws.Config { return s.config }
+
 // Number reads a positive number.
 func (s *Settings) Number(name string) int {
 	n, err := strconv.Atoi(os.Getenv(name))

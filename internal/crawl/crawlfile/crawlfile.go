@@ -40,6 +40,8 @@ type Loader struct {
 	// CheckSource reports whether a source's selectors compile. Nil accepts them all,
 	// so that a program that never extracts need not link the extractor.
 	CheckSource func(crawl.Source) error
+	// CheckWhen does the same for an output's condition on the events of a type, or of all types if that is empty.
+	CheckWhen func(condition string, c *crawl.Crawl, recordType string) error
 }
 
 // Load reads the crawl file at path, and the files that it names.
@@ -52,7 +54,7 @@ func (l Loader) Parse(path string, text []byte) (*crawl.Crawl, error) {
 	return l.parse(path, text, besideFile(path))
 }
 
-// Secrets returns every secret that the crawl refers to, sorted, each once.
+// Secrets returns every secret that crawling needs, sorted, each once.
 func Secrets(c *crawl.Crawl) []string {
 	names := []string{c.Browser}
 	for _, shard := range c.Shards {
@@ -97,7 +99,7 @@ func (l Loader) load(path string, locate locator) (*crawl.Crawl, error) {
 }
 
 func (l Loader) parse(path string, text []byte, locate locator) (*crawl.Crawl, error) {
-	r := &reader{path: path, locate: locate, checkSource: l.CheckSource, crawl: defaults(path, cmp.Or(l.Software, "trawl"))}
+	r := &reader{path: path, locate: locate, checkSource: l.CheckSource, checkWhen: l.CheckWhen, crawl: defaults(path, cmp.Or(l.Software, "trawl"))}
 	if root := r.document(text); r.err == nil {
 		r.top(root)
 	}

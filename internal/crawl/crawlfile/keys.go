@@ -16,7 +16,7 @@ type section struct {
 
 var (
 	topKeys = section{"crawl", "", strings.Fields(`name seeds seeds_file sitemaps follow scope user_agent headers cookies
-		shards pools politeness retries limits revisit conditional budget history archive render browser records`)}
+		shards pools politeness retries limits revisit conditional budget history archive render browser records outputs`)}
 	scopeKeys      = section{"scope", "scope", strings.Fields("hosts include exclude max_depth max_pages allow_networks")}
 	politenessKeys = section{"politeness", "politeness", strings.Fields("rate concurrency")}
 	retriesKeys    = section{"retries", "retries", strings.Fields("attempts backoff")}
@@ -35,9 +35,12 @@ var (
 	eachKeys       = section{"items", "each", strings.Fields("css xpath jsonld json attr")}
 	conditionKeys  = section{"test", "gone_when", strings.Fields("css xpath jsonld json from_url seed attr regex")}
 	followKeys     = section{"link", "follow", strings.Fields("css xpath jsonld json attr regex each param priority paginate carry")}
+	outputKeys     = section{"output", "outputs", strings.Fields("name type when every webhook sign slack postgres files format sqs sns kafka")}
+	kafkaKeys      = section{"kafka", "kafka", strings.Fields("brokers topic tls sasl")}
 
 	sections = []section{topKeys, scopeKeys, politenessKeys, retriesKeys, limitsKeys, budgetKeys, historyKeys, shardKeys, poolKeys,
-		ruleKeys, seedKeys, revisitKeys, loginKeys, accountKeys, secretKeys, fieldKeys, eachKeys, conditionKeys, followKeys}
+		ruleKeys, seedKeys, revisitKeys, loginKeys, accountKeys, secretKeys, fieldKeys, eachKeys, conditionKeys, followKeys,
+		outputKeys, kafkaKeys}
 
 	// synonyms are other crawlers' words for a key or a value.
 	synonyms = map[string]string{

@@ -24,7 +24,8 @@ type reader struct {
 	locate locator
 	crawl  *crawl.Crawl
 	err    *Error
-	// checkSource is the Loader's CheckSource, and may be nil.
+	// checkSource and checkWhen are the Loader's, and may be nil.
+	checkWhen   func(string, *crawl.Crawl, string) error
 	checkSource func(crawl.Source) error
 	// columns are the names that a seed source can read.
 	columns []string

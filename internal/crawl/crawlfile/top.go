@@ -55,6 +55,7 @@ func (r *reader) top(n *node) {
 	for _, entry := range r.list(n.get("records")) {
 		c.Rules = append(c.Rules, r.rule(entry))
 	}
+	r.outputs(n.get("outputs"))
 	r.checkStarts(n)
 }
 

@@ -21,11 +21,15 @@ func (m *model) assumptions() []string {
 		m.slowHost(),
 		fmt.Sprintf("A region's hosts are crawled at the same time. The first %d take a fetch invocation each (fetchConcurrency); "+
 			"more hosts share those, up to %d in each, so the cost of a page falls. A page takes its polite wait, or its counted time if that is longer.",
-			fetchSlots, stage.LambdaLanes),
+			m.fetchSlots(), stage.LambdaLanes),
 		fmt.Sprintf("claim, fetch and store have %d, %d and %d MB. store takes its counted time, and at least %.0f ms for each round trip to DynamoDB.",
 			deploy.ClaimMemoryMB, deploy.FetchMemoryMB, deploy.StoreMemoryMB, 1000*roundTripSeconds),
 		"The tables' size is that of the items created on the counted days, deleted ones included; history grows no further. An archive is kept for a month.",
 		"The idle cost is for a deployment of this crawl alone. Proxies and a remote browser are not included.",
+	}
+	if len(m.in.Crawl.Outputs) > 0 {
+		all = append(all, "deliver is priced for its ticks, for its wait on the feed while pages are stored, and for a postgres output's daily scan. "+
+			"What it does for each change, and what the receivers cost, are not included.")
 	}
 	if m.counts.Pages < fewPages {
 		all = append(all, fmt.Sprintf("Under %d pages were counted. Their batches were small, so a larger crawl costs less for each page.", fewPages))

@@ -3,6 +3,7 @@ package cost
 import (
 	"slices"
 
+	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
@@ -40,6 +41,15 @@ const (
 	idleMetrics, idleAlarms = 4, 6
 )
 
+// What the model assumes of deliver.
+const (
+	// A look at the feed reads feedStripes partitions of each region's log.
+	feedStripes = 4
+	// settleSeconds is the longest that a tick waits for changes that are being stored.
+	settleSeconds = 5
+	readUnitBytes = 4 << 10
+)
+
 func functionTime(seconds float64, memoryMB int) float64 {
 	return seconds * float64(memoryMB) / 1024 * functionGBSecondPrice
 }
@@ -48,7 +58,7 @@ func functionTime(seconds float64, memoryMB int) float64 {
 func (m *model) lines() []Line {
 	replicas := float64(m.in.Replicas)
 	writes, batches := m.monthly(m.counts.Writes), m.monthly(float64(m.counts.Batches))
-	stored := (float64(m.counts.TableBytes)/m.finished + itemOverhead) * m.known / gigabyte
+	stored := m.tableBytes() / gigabyte
 	// A local run stores far sooner than DynamoDB would.
 	storeSeconds := max(m.monthly(float64(m.counts.StoreMillis))/1000, roundTripSeconds*(storeSteps*batches+writes/storeParallel))
 	line := func(service, item, basis string, dollars float64) Line {
@@ -79,6 +89,23 @@ func (m *model) blobs(batches float64) (dollars float64) {
 	return dollars
 }
 
+// delivery prices what the deliver function costs however few records change.
+func (m *model) delivery() float64 {
+	regions, c := float64(len(m.in.Regions)), m.in.Crawl
+	seconds := regions*ticks*tickSeconds + m.month.hours*60*settleSeconds
+	reads := ticks * float64(len(c.Outputs)) * (regions*tickReads + float64(len(c.Shards))*(1+regions*feedStripes))
+	for _, o := range c.Outputs {
+		if o.Kind == crawl.Postgres {
+			reads += monthDays * regions * m.tableBytes() / readUnitBytes
+		}
+	}
+	return functionTime(seconds, deploy.DeliverMemoryMB) + regions*ticks*functionCallPrice + reads*readUnitPrice
+}
+
+func (m *model) tableBytes() float64 {
+	return (float64(m.counts.TableBytes)/m.finished + itemOverhead) * m.known
+}
+
 // idle prices a deployment of this crawl alone that fetches nothing.
 func (m *model) idle() []Line {
 	regions := float64(len(m.in.Regions))
@@ -90,6 +117,9 @@ func (m *model) idle() []Line {
 	if report.Expects(m.in.Crawl) {
 		metrics++
 	}
+	if len(m.in.Crawl.Outputs) > 0 {
+		metrics, alarms = metrics+1, alarms+1
+	}
 	heartbeat := float64(m.in.Replicas) * WriteUnitPrice
 	tick := tickReads*readUnitPrice + heartbeat + functionTime(tickSeconds, deploy.ClaimMemoryMB) + functionCallPrice + logBytes*logGBPrice/gigabyte
 	line := func(item string, dollars float64) Line {
@@ -100,7 +130,11 @@ func (m *model) idle() []Line {
 		line("polls of empty queues", regions*ticks*emptyPollsPerTick*queueRequestPrice),
 		line("metrics, alarms and dashboard", regions*(metrics*metricMonthPrice+alarms*alarmMonthPrice)+dashboardMonthPrice),
 	}
-	if secrets := slices.Compact(slices.Sorted(slices.Values(crawlfile.Secrets(m.in.Crawl)))); len(secrets) > 0 {
+	if len(m.in.Crawl.Outputs) > 0 {
+		lines = append(lines, line("deliver", m.delivery()))
+	}
+	named := append(crawlfile.Secrets(m.in.Crawl), crawlfile.OutputSecrets(m.in.Crawl)...)
+	if secrets := slices.Compact(slices.Sorted(slices.Values(named))); len(secrets) > 0 {
 		lines = append(lines, line("secrets", regions*float64(len(secrets))*secretMonthPrice))
 	}
 	return lines

@@ -13,8 +13,6 @@ import (
 const (
 	monthSeconds = hoursPerMonth * 3600.0
 	monthDays    = hoursPerMonth / 24.0
-	// fetchSlots is the stack's default for fetchConcurrency.
-	fetchSlots = 4
 	// claimOverlap is claim's billed time for each second of work. It is over 1 because a poll outlasts its minute.
 	claimOverlap = float64(deploy.Poll) / 60e9
 )
@@ -111,6 +109,8 @@ func (m *model) slack() float64 {
 	return max(0, m.perPage(float64(m.counts.FetchMillis))/1000-waited/m.finished)
 }
 
+func (m *model) fetchSlots() int { return deploy.DefaultFetchSlots(len(m.in.Crawl.Outputs) > 0) }
+
 func (m *model) budget() int64 { return cmp.Or(m.in.Crawl.WritesPerDay, crawl.DefaultAWSBudget) }
 
 // afford slows one region's lanes alike, to what its share of the budget pays for.
@@ -137,7 +137,7 @@ func (m *model) addRegion(lanes []work) {
 	for i, w := range lanes {
 		m.month.Pages += w.pages
 		all += w.pages * w.pace
-		if i < fetchSlots {
+		if i < m.fetchSlots() {
 			longest = all
 		}
 		if m.month.Revisits {
@@ -145,7 +145,7 @@ func (m *model) addRegion(lanes []work) {
 		}
 	}
 	fetch := max(longest, all/stage.LambdaLanes)
-	inFlight := max(lanes[0].pages*lanes[0].pace, fetch/fetchSlots)
+	inFlight := max(lanes[0].pages*lanes[0].pace, fetch/float64(m.fetchSlots()))
 	m.month.FetchSeconds += fetch
 	// claim also stays up for a revisit that falls due before the next tick.
 	m.month.ClaimSeconds += claimOverlap * min(monthSeconds, inFlight+passes*claim.Horizon.Seconds())

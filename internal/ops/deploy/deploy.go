@@ -46,14 +46,26 @@ const (
 	ClaimTimeout = 120 * time.Second
 	FetchTimeout = regions.MaxWork
 	StoreTimeout = regions.MaxWork
+	// DeliverTimeout is under the minute between ticks, so that one invocation runs at a time.
+	DeliverTimeout = 55 * time.Second
 )
 
 // The functions' memory, which also sets their share of a core and their price.
 const (
-	ClaimMemoryMB = 512
-	FetchMemoryMB = 1024
-	StoreMemoryMB = 512
+	ClaimMemoryMB   = 512
+	FetchMemoryMB   = 1024
+	StoreMemoryMB   = 512
+	DeliverMemoryMB = 1024
 )
+
+// DefaultFetchSlots is what the other functions leave of the ten invocations at once
+// that a new account is allowed. deliver takes one, where there are outputs.
+func DefaultFetchSlots(withOutputs bool) int {
+	if withOutputs {
+		return 3
+	}
+	return 4
+}
 
 // Dimension tells the crawls' metrics apart. Their namespace is the deployment's name.
 const Dimension = "Crawl"
@@ -71,6 +83,8 @@ const (
 	MetricBudgetUsed = "BudgetUsed"
 	// MetricOverdue is how many seconds the longest-waiting lane has been due.
 	MetricOverdue = "Overdue"
+	// MetricOutputsWell is 1 while none of a crawl's outputs is stuck or has lately lost an event. deliver reports it.
+	MetricOutputsWell = "OutputsWell"
 	// MetricPages and MetricFailures count stored observations.
 	MetricPages    = "Pages"
 	MetricFailures = "Failures"

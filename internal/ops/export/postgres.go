@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"trawl/internal/crawl"
 	"trawl/shared"
@@ -36,16 +37,24 @@ type pgKey struct{ id, geo, pool string }
 // Postgres connects, and creates or extends a table for each of the crawl's types.
 // No error holds the password.
 func Postgres(ctx context.Context, dsn string, c *crawl.Crawl) (*PostgresSink, error) {
+	return PostgresThrough(ctx, nil, dsn, c, c.Types())
+}
+
+// PostgresThrough is Postgres for some of the types, with connections made by dial unless it is nil.
+func PostgresThrough(ctx context.Context, dial pgconn.DialFunc, dsn string, c *crawl.Crawl, types []string) (*PostgresSink, error) {
 	config, err := parseDSN(dsn)
 	if err != nil {
 		return nil, err
+	}
+	if dial != nil {
+		config.DialFunc = dial
 	}
 	s := &PostgresSink{ctx: ctx, config: config, crawl: c}
 	s.conn, err = connect(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	for _, recordType := range c.Types() {
+	for _, recordType := range types {
 		if _, err := s.table(recordType); err != nil {
 			_ = s.conn.Close(ctx)
 			return nil, err
@@ -120,14 +129,16 @@ func (s *PostgresSink) Close() error {
 	return err
 }
 
+// byKey is the order in which rows are written. Two exports that lock rows in the same order cannot deadlock.
+func byKey(a, b shared.Record) int {
+	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Geo, b.Geo), cmp.Compare(a.Pool, b.Pool))
+}
+
 func (s *PostgresSink) flush(t *pgTable) error {
 	if len(t.batch) == 0 {
 		return nil
 	}
-	// Two exports that lock rows in the same order cannot deadlock.
-	records := slices.SortedFunc(maps.Values(t.batch), func(a, b shared.Record) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Geo, b.Geo), cmp.Compare(a.Pool, b.Pool))
-	})
+	records := slices.SortedFunc(maps.Values(t.batch), byKey)
 	arguments, err := t.arguments(s.crawl.Name, records)
 	if err != nil {
 		return err

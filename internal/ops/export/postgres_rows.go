@@ -27,46 +27,69 @@ func (t *pgTable) columns() []column {
 // upsert returns the statement that stores a batch, given one array of text for each column. A row
 // that is only as new as the stored one replaces it too, because a record goes stale without being seen.
 func (t *pgTable) upsert() string {
-	var names, values, stored, offered []string
-	for i, c := range t.columns() {
-		names = append(names, quote(c.name))
-		values = append(values, fmt.Sprintf("unnest($%d::text[])::%s", i+1, pgTypes[c.kind]))
+	names, values := unnested(t.columns())
+	var stored, offered []string
+	for _, c := range t.columns() {
 		stored = append(stored, "stored."+quote(c.name))
 		offered = append(offered, "excluded."+quote(c.name))
 	}
-	join := func(list []string) string { return strings.Join(list, ", ") }
 	return fmt.Sprintf(`
 		INSERT INTO %[1]s AS stored (%[2]s) SELECT %[3]s
 		ON CONFLICT (%[4]s) DO UPDATE SET (%[2]s) = (%[6]s)
 		WHERE (excluded.last_seen, excluded.version) >= (stored.last_seen, stored.version)
 			AND (%[5]s) IS DISTINCT FROM (%[6]s)`,
-		t.quoted, join(names), join(values), primaryKey, join(stored), join(offered))
+		t.quoted, names, values, primaryKey, strings.Join(stored, ", "), strings.Join(offered, ", "))
+}
+
+// unnested returns the SQL for the columns' names, and for their values when each comes as one array of text.
+func unnested(columns []column) (names, values string) {
+	var quoted, arrays []string
+	for i, c := range columns {
+		quoted = append(quoted, quote(c.name))
+		arrays = append(arrays, fmt.Sprintf("unnest($%d::text[])::%s", i+1, pgTypes[c.kind]))
+	}
+	return strings.Join(quoted, ", "), strings.Join(arrays, ", ")
+}
+
+// byColumn turns rows into the arguments that unnested expects.
+func byColumn(rows [][]*string, width int) []any {
+	arguments := make([]any, width)
+	for i := range arguments {
+		array := make([]*string, len(rows))
+		for j, cells := range rows {
+			array[j] = cells[i]
+		}
+		arguments[i] = array
+	}
+	return arguments
 }
 
 func (t *pgTable) arguments(crawlName string, records []shared.Record) ([]any, error) {
 	columns := t.columns()
-	arrays := make([][]*string, len(columns))
+	var rows [][]*string
 	for _, record := range records {
 		cells, err := pgCells(columns, crawlName, record)
 		if err != nil {
 			return nil, err
 		}
-		for i, cell := range cells {
-			arrays[i] = append(arrays[i], cell)
-		}
+		rows = append(rows, cells)
 	}
-	arguments := make([]any, len(arrays))
-	for i, array := range arrays {
-		arguments[i] = array
+	return byColumn(rows, len(columns)), nil
+}
+
+// pgID replaces the end of an ID that the primary key cannot hold with a digest.
+func pgID(id string) string {
+	if len(id) > maxID || pgText(id) != id {
+		return withDigest(id, maxID)
 	}
-	return arguments, nil
+	return id
 }
 
 // pgCells spells a record's value for each column; nil is NULL.
 func pgCells(columns []column, crawlName string, record shared.Record) ([]*string, error) {
 	extra := map[string]json.RawMessage{}
-	if len(record.ID) > maxID || pgText(record.ID) != record.ID {
-		extra[fullID], record.ID = marshal(record.ID), withDigest(record.ID, maxID)
+	if id := pgID(record.ID); id != record.ID {
+		extra[fullID], record.ID = marshal(record.ID), id
 	}
 	r, err := recordRow(record)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"trawl/internal/port/stamp"
 	"trawl/internal/state"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/outputs"
 	"trawl/internal/state/regions"
 )
 
@@ -38,10 +39,11 @@ type Status struct {
 	// Orphans are shards that have state and are no longer in the crawl file.
 	Orphans []Shard `json:"orphans"`
 	// Hosts has the worst first, then the busiest.
-	Hosts     []Host    `json:"hosts"`
-	HostCount int       `json:"host_count"`
-	Accounts  []Account `json:"accounts"`
-	Budget    Budget    `json:"budget"`
+	Hosts     []Host           `json:"hosts"`
+	HostCount int              `json:"host_count"`
+	Accounts  []Account        `json:"accounts"`
+	Budget    Budget           `json:"budget"`
+	Outputs   []outputs.Status `json:"outputs"`
 }
 
 // Pages counts URLs by state.
@@ -89,7 +91,7 @@ type Account struct {
 type Options struct {
 	// Hosts is the most hosts to list.
 	Hosts int
-	// Detail adds what takes reads of its own: overdue pages, orphans, accounts, and the verdict BudgetSpent.
+	// Detail adds what takes reads of its own: overdue pages, orphans, outputs, accounts, and the verdict BudgetSpent.
 	Detail bool
 	// NoWorker is set when every lease is known to be dead, so that nothing is in flight.
 	NoWorker bool
@@ -102,7 +104,7 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 		return nil, err
 	}
 	r := reader{Options: options, now: stamp.Now()}
-	s := &Status{Crawl: p.Crawl.Name, Paused: view.Paused, Orphans: []Shard{}, Accounts: []Account{}}
+	s := &Status{Crawl: p.Crawl.Name, Paused: view.Paused, Orphans: []Shard{}, Accounts: []Account{}, Outputs: []outputs.Status{}}
 	for _, shard := range p.Shards {
 		line, err := r.ownedShard(ctx, shard, view)
 		if err != nil {
@@ -226,6 +228,13 @@ func (s *Status) addDetail(ctx context.Context, p *state.State, now stamp.Time) 
 			return err
 		}
 		s.Orphans = append(s.Orphans, line)
+	}
+	for i := range p.Crawl.Outputs {
+		output, err := p.Outputs.Status(ctx, &p.Crawl.Outputs[i])
+		if err != nil {
+			return err
+		}
+		s.Outputs = append(s.Outputs, output)
 	}
 	accounts, err := p.Sessions.Accounts(ctx)
 	for _, a := range accounts {

@@ -43,12 +43,12 @@ func New(env *function.Env, config Config) *Handler {
 	}}
 }
 
-// Tick writes the heartbeats, claims for as long as there is work, and reports the metrics.
+// Tick writes the heartbeats, starts new outputs, claims for as long as there is work, and reports the metrics.
 // It returns at once when every crawl is idle, paused or out of budget.
 func (h *Handler) Tick(ctx context.Context) error {
 	var failures []error
 	for _, s := range h.env.Crawls {
-		failures = append(failures, s.Control.Tick(ctx, h.config.Bucket))
+		failures = append(failures, s.Control.Tick(ctx, h.config.Bucket), s.Outputs.Enroll(ctx))
 	}
 	if errors.Join(failures...) == nil {
 		failures = append(failures, h.reportRegions(ctx))

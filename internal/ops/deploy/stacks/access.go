@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 
+	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
@@ -55,7 +56,7 @@ func fetchGrants(r *regionStack) []grant {
 		r.onBlobs(deploy.ArchivePrefix, putObject),
 		consume(r.fetchQueue.live),
 		send(r.storeQueue.live),
-	}, r.readSecrets()...)
+	}, r.readSecrets(crawlfile.Secrets)...)
 }
 
 func storeGrants(r *regionStack) []grant {
@@ -98,11 +99,11 @@ const managedSecret = "secretsmanager:"
 // secretID is a secret's name or ARN. It admits no wildcard, as it goes into a policy.
 var secretID = regexp.MustCompile(`^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]+$`)
 
-// readSecrets allows reading the secrets of the crawls that this region may run.
-func (r *regionStack) readSecrets() []grant {
+// readSecrets allows reading some of the secrets of the crawls that this region may run.
+func (r *regionStack) readSecrets(secretsOf func(*crawl.Crawl) []string) []grant {
 	var ids []string
 	for _, c := range r.plan.crawlsIn(r.region) {
-		ids = append(ids, crawlfile.Secrets(c)...)
+		ids = append(ids, secretsOf(c)...)
 	}
 	// Secrets Manager ends each ARN with six characters of its own choosing.
 	const suffix = "-??????"

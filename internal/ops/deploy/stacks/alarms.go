@@ -102,6 +102,9 @@ func (r *regionStack) crawlAlarms(c *crawl.Crawl) []alarm {
 		}
 		alarms = append(alarms, a)
 	}
+	if hasOutputs(c) {
+		alarms = append(alarms, r.plan.outputsAlarm(c, r.region))
+	}
 	return alarms
 }
 

@@ -28,7 +28,7 @@ func compile(ctx context.Context, function, arch, file string) error {
 
 // bundle fills dir with a folder for each function, which the CDK then zips.
 func bundle(ctx context.Context, p plan, build compiler, dir string) error {
-	for _, f := range functions() {
+	for _, f := range functions(p.crawls) {
 		root := filepath.Join(dir, f.name)
 		for _, c := range p.crawls {
 			if err := crawlfile.Bundle(c, filepath.Join(root, deploy.CrawlsDir, c.Name)); err != nil {

@@ -11,6 +11,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/extract"
+	"trawl/internal/extract/expression"
 )
 
 // loadCrawls reads a crawl file or a folder of them, and reports the faults of all.
@@ -23,7 +24,7 @@ func loadCrawls(path string, notes io.Writer) ([]*crawl.Crawl, error) {
 	var faults []error
 	named := map[string]string{}
 	for _, file := range files {
-		c, err := crawlfile.Loader{CheckSource: extract.Check}.Load(file)
+		c, err := crawlfile.Loader{CheckSource: extract.Check, CheckWhen: expression.CheckWhen}.Load(file)
 		if err != nil {
 			faults = append(faults, err)
 			continue
@@ -38,7 +39,7 @@ func loadCrawls(path string, notes io.Writer) ([]*crawl.Crawl, error) {
 		faults = append(faults, unfitForLambda(c)...)
 		crawls = append(crawls, c)
 	}
-	return crawls, errors.Join(faults...)
+	return crawls, errors.Join(append(faults, checkLakeTables(crawls))...)
 }
 
 func crawlFiles(path string) ([]string, error) {
@@ -71,8 +72,8 @@ func crawlFiles(path string) ([]string, error) {
 
 // unfitForLambda lists what works on a laptop and cannot work in a function.
 func unfitForLambda(c *crawl.Crawl) []error {
-	var faults []error
-	for _, secret := range crawlfile.Secrets(c) {
+	faults := undeployableOutputs(c)
+	for _, secret := range append(crawlfile.Secrets(c), crawlfile.OutputSecrets(c)...) {
 		switch id, managed := strings.CutPrefix(secret, managedSecret); {
 		case !managed:
 			faults = append(faults, fmt.Errorf("%s: secret %q cannot be deployed, as its value would be in the template; "+

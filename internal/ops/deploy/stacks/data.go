@@ -24,6 +24,7 @@ func newDataStack(app awscdk.App, p plan) awscdk.Stack {
 		}
 	}
 	newDashboard(stack, p)
+	addLakeTables(stack, p)
 	output(stack, outputReplicas, jsii.String(strings.Join(p.replicas(), ",")))
 	return stack
 }

@@ -3,6 +3,7 @@ package stacks
 import (
 	"maps"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/jsii-runtime-go"
 
+	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
 )
 
@@ -27,18 +29,23 @@ type function struct {
 	trigger     func(*regionStack, awslambda.Function)
 }
 
-func functions() []function {
-	return []function{
-		{"claim", deploy.ClaimMemoryMB, deploy.ClaimTimeout, claimEnvironment, claimGrants, triggerClaim},
+// functions lists those that some crawls need.
+func functions(crawls []*crawl.Crawl) []function {
+	all := []function{
+		{"claim", deploy.ClaimMemoryMB, deploy.ClaimTimeout, claimEnvironment, claimGrants, triggerEachMinute},
 		{"fetch", deploy.FetchMemoryMB, deploy.FetchTimeout, fetchEnvironment, fetchGrants, triggerFetch},
 		{"store", deploy.StoreMemoryMB, deploy.StoreTimeout, storeEnvironment, storeGrants, triggerStore},
 	}
+	if slices.ContainsFunc(crawls, hasOutputs) {
+		all = append(all, deliverFunction())
+	}
+	return all
 }
 
 func claimEnvironment(r *regionStack) map[string]*string {
 	return map[string]*string{
 		deploy.EnvFetchQueue: r.fetchQueue.live.QueueUrl(),
-		deploy.EnvFetchSlots: jsii.String(strconv.Itoa(r.plan.fetchConcurrency)),
+		deploy.EnvFetchSlots: jsii.String(strconv.Itoa(r.plan.fetchSlots(r.region))),
 	}
 }
 
@@ -53,22 +60,16 @@ func storeEnvironment(r *regionStack) map[string]*string {
 	}
 }
 
-// triggerClaim retries nothing and drops a late tick: the next one does the same work.
-func triggerClaim(r *regionStack, claim awslambda.Function) {
+// triggerEachMinute retries nothing and drops a late tick: the next one does the same work.
+func triggerEachMinute(r *regionStack, fn awslambda.Function) {
 	minute, never := duration(time.Minute), jsii.Number(0)
-	claim.ConfigureAsyncInvoke(&awslambda.EventInvokeConfigOptions{MaxEventAge: minute, RetryAttempts: never})
-	awsevents.NewRule(r.Stack, jsii.String("tick"), &awsevents.RuleProps{
-		RuleName: r.plan.name("tick"),
-		Schedule: awsevents.Schedule_Rate(awscdk.Duration_Minutes(jsii.Number(1))),
-		Targets: &[]awsevents.IRuleTarget{
-			awseventstargets.NewLambdaFunction(claim, &awseventstargets.LambdaFunctionProps{MaxEventAge: minute, RetryAttempts: never}),
-		},
-	})
+	fn.ConfigureAsyncInvoke(&awslambda.EventInvokeConfigOptions{MaxEventAge: minute, RetryAttempts: never})
+	r.tick.AddTarget(awseventstargets.NewLambdaFunction(fn, &awseventstargets.LambdaFunctionProps{MaxEventAge: minute, RetryAttempts: never}))
 }
 
 // triggerFetch takes one message at a time, as claim packs each to fill an invocation.
 func triggerFetch(r *regionStack, fetch awslambda.Function) {
-	feed(fetch, r.fetchQueue, 1, r.plan.fetchConcurrency)
+	feed(fetch, r.fetchQueue, 1, r.plan.fetchSlots(r.region))
 }
 
 func triggerStore(r *regionStack, store awslambda.Function) {
@@ -91,7 +92,11 @@ func (r *regionStack) addFunctions(dir string) {
 	if r.plan.arch == "amd64" {
 		architecture = awslambda.Architecture_X86_64()
 	}
-	for _, f := range functions() {
+	r.tick = awsevents.NewRule(r.Stack, jsii.String("tick"), &awsevents.RuleProps{
+		RuleName: r.plan.name("tick"),
+		Schedule: awsevents.Schedule_Rate(awscdk.Duration_Minutes(jsii.Number(1))),
+	})
+	for _, f := range functions(r.plan.crawlsIn(r.region)) {
 		logs := awslogs.NewLogGroup(r.Stack, jsii.String(f.name+"-logs"), &awslogs.LogGroupProps{
 			LogGroupName:  jsii.String("/aws/lambda/" + *r.plan.name(f.name)),
 			Retention:     awslogs.RetentionDays_ONE_MONTH,

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/state/regions"
 )
 
@@ -36,6 +37,11 @@ func (p plan) crawlsIn(region string) []*crawl.Crawl {
 	return slices.DeleteFunc(slices.Clone(p.crawls), func(c *crawl.Crawl) bool {
 		return !slices.Contains(p.regionsOf(c), region)
 	})
+}
+
+// fetchSlots is how many fetch invocations may run at once in a region.
+func (p plan) fetchSlots(region string) int {
+	return cmp.Or(p.fetchConcurrency, deploy.DefaultFetchSlots(slices.ContainsFunc(p.crawlsIn(region), hasOutputs)))
 }
 
 // seedMemory is the MB that a region's functions need beyond their usual size,

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
@@ -23,6 +24,7 @@ type regionStack struct {
 
 	bucket                              awss3.Bucket
 	fetchQueue, storeQueue, intakeQueue queue
+	tick                                awsevents.Rule
 }
 
 // queue is a queue with its dead-letter queue.

@@ -17,11 +17,12 @@ import (
 
 // settings are the context values: those of cdk.json, and of -c NAME=VALUE.
 type settings struct {
-	deployment       deploy.Deployment
-	crawls           string
-	home             string
-	arch             string
-	alarmEmail       string
+	deployment deploy.Deployment
+	crawls     string
+	home       string
+	arch       string
+	alarmEmail string
+	// fetchConcurrency is zero for the default, which depends on the region's crawls.
 	fetchConcurrency int
 	storeConcurrency int
 	archiveDays      int
@@ -33,12 +34,11 @@ type settings struct {
 	deployed *existing
 }
 
-// Two overlapping claims, the intake, fetch and store add up to the ten
+// Two overlapping claims, the intake, store and deploy.DefaultFetchSlots add up to the ten
 // invocations at once that a new account is allowed.
 const (
 	overlappingClaims       = 2
 	intakeConcurrency       = 2
-	defaultFetchConcurrency = 4
 	defaultStoreConcurrency = 2
 )
 
@@ -58,7 +58,7 @@ func readSettings(given map[string]any, notes io.Writer) (settings, error) {
 		home:             r.region("home"),
 		arch:             r.text("arch", "arm64"),
 		alarmEmail:       r.email("alarmEmail"),
-		fetchConcurrency: r.number("fetchConcurrency", defaultFetchConcurrency, minConcurrency, maxConcurrency),
+		fetchConcurrency: r.number("fetchConcurrency", 0, minConcurrency, maxConcurrency),
 		storeConcurrency: r.number("storeConcurrency", defaultStoreConcurrency, minConcurrency, maxConcurrency),
 		archiveDays:      r.number("archiveDays", 30, 1, 36_500),
 		maxWriteUnits:    r.number("maxWriteUnits", 0, 1, 10_000_000),

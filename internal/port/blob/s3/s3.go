@@ -45,7 +45,13 @@ func (s *Store) Put(ctx context.Context, key string, data []byte) (string, error
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	location := scheme + s.bucket + "/" + key
-	if _, err := s.client.PutObject(ctx, &s3.PutObjectInput{Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data)}); err != nil {
+	in := &s3.PutObjectInput{Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data)}
+	_, err := s.client.PutObject(ctx, in)
+	if region := bucketRegion(err); region != "" && region != s.client.Options().Region {
+		in.Body = bytes.NewReader(data)
+		_, err = s.client.PutObject(ctx, in, func(o *s3.Options) { o.Region = region })
+	}
+	if err != nil {
 		return "", fmt.Errorf("write %s: %w", location, awsconf.Explain(err))
 	}
 	return location, nil
@@ -101,7 +107,7 @@ func (s *Store) get(ctx context.Context, location string, offset, length int64) 
 }
 
 // bucketRegion is where S3 says that the bucket is, when asked in the wrong region.
-// After a failover, archives lie in the bucket of the shard's former owner.
+// After a failover, archives lie in the bucket of the shard's former owner, and an output's bucket may be anywhere.
 func bucketRegion(err error) string {
 	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.Response != nil && response.Response.Response != nil {
 		return response.Response.Header.Get("X-Amz-Bucket-Region")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -24,9 +25,10 @@ import (
 
 // The names that Provision gives, which are the stack's.
 const (
-	Claim = "trawl-claim"
-	Fetch = "trawl-fetch"
-	Store = "trawl-store"
+	Claim   = "trawl-claim"
+	Fetch   = "trawl-fetch"
+	Store   = "trawl-store"
+	Deliver = "trawl-deliver"
 
 	FetchQueue  = "trawl-fetch"
 	StoreQueue  = "trawl-store"
@@ -39,10 +41,10 @@ const (
 	Home = "us-east-1"
 )
 
-// Build compiles the three functions into dir, for this machine.
+// Build compiles the functions into dir, for this machine.
 func Build(ctx context.Context, dir string) error {
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc", "-ldflags", "-s -w -buildid=",
-		"-o", dir+string(filepath.Separator), "trawl/functions/claim", "trawl/functions/fetch", "trawl/functions/store")
+		"-o", dir+string(filepath.Separator), "trawl/functions/claim", "trawl/functions/fetch", "trawl/functions/store", "trawl/functions/deliver")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("compile the functions: %w\n%s", err, output)
@@ -66,7 +68,7 @@ type Setup struct {
 // Provision creates the queues and the bucket. The tables are for `trawl tables create`.
 func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, error) {
 	cfg := emulator.Config(gateway.Endpoint(Caller{}), Home)
-	d := Deployment{Region: Home, Scheduled: Claim, Functions: map[string]Function{}}
+	d := Deployment{Region: Home, Scheduled: []string{Claim}, Functions: map[string]Function{}}
 	if _, err := s3.NewFromConfig(cfg).CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)}); err != nil {
 		return d, fmt.Errorf("create the bucket: %w", err)
 	}
@@ -83,7 +85,7 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 		{Function: Store, QueueURL: store.url, QueueARN: store.arn, BatchSize: 10, Concurrency: max(2, slots/2)},
 		{Function: Store, QueueURL: intake.url, QueueARN: intake.arn, BatchSize: 10, Concurrency: 2},
 	}
-	for binary, f := range map[string]Function{
+	functions := map[string]Function{
 		"claim": {Name: Claim, Timeout: deploy.ClaimTimeout, MemoryMB: deploy.ClaimMemoryMB, Env: map[string]string{
 			deploy.EnvFetchQueue: fetch.url, deploy.EnvFetchSlots: strconv.Itoa(slots), deploy.EnvPoll: cmp.Or(setup.Poll, deploy.Poll).String(),
 		}},
@@ -91,7 +93,12 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 		"store": {Name: Store, Timeout: deploy.StoreTimeout, MemoryMB: deploy.StoreMemoryMB, Env: map[string]string{
 			deploy.EnvIntakeQueue: intake.url, deploy.EnvIntakeDeadQueue: intakeDead.url,
 		}},
-	} {
+	}
+	if slices.ContainsFunc(setup.Crawls, func(c *crawl.Crawl) bool { return len(c.Outputs) > 0 }) {
+		functions["deliver"] = Function{Name: Deliver, Timeout: deploy.DeliverTimeout, MemoryMB: deploy.DeliverMemoryMB, Env: map[string]string{}}
+		d.Scheduled = append(d.Scheduled, Deliver)
+	}
+	for binary, f := range functions {
 		f.Dir = filepath.Join(setup.Dir, binary)
 		maps.Copy(f.Env, map[string]string{deploy.EnvHomeRegion: Home, deploy.EnvReplicas: "1", deploy.EnvBucket: Bucket})
 		if err := pack(f.Dir, filepath.Join(setup.Binaries, binary), setup.Crawls); err != nil {

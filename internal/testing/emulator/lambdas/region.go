@@ -23,8 +23,8 @@ type Deployment struct {
 	Region    string
 	Functions map[string]Function
 	Sources   []Source
-	// Scheduled names the function that the schedule invokes.
-	Scheduled string
+	// Scheduled names the functions that the schedule invokes.
+	Scheduled []string
 }
 
 // Function is a deployed function.
@@ -119,9 +119,17 @@ func (r *Region) acquire(ctx context.Context, function string) (*instance, error
 	return in, err
 }
 
-// Tick fires the schedule once, and waits for the function.
+// Tick fires the schedule once, and waits for each function in turn.
 func (r *Region) Tick(ctx context.Context) error {
-	_, err := r.Invoke(ctx, r.deployment.Scheduled, events.EventBridgeEvent{
+	var failures []error
+	for _, function := range r.deployment.Scheduled {
+		failures = append(failures, r.tick(ctx, function))
+	}
+	return errors.Join(failures...)
+}
+
+func (r *Region) tick(ctx context.Context, function string) error {
+	_, err := r.Invoke(ctx, function, events.EventBridgeEvent{
 		Version: "0", Source: "aws.events", DetailType: "Scheduled Event",
 		Region: r.deployment.Region, Time: time.Now().UTC(), Detail: json.RawMessage("{}"),
 	})
@@ -131,13 +139,19 @@ func (r *Region) Tick(ctx context.Context) error {
 // Schedule ticks until Close. As on AWS a tick can overlap the one before, but
 // no more than that one, however short the interval.
 func (r *Region) Schedule(every time.Duration) {
+	for _, function := range r.deployment.Scheduled {
+		r.schedule(function, every)
+	}
+}
+
+func (r *Region) schedule(function string, every time.Duration) {
 	running := make(chan struct{}, 2)
 	r.background.Go(func() {
 		for r.ctx.Err() == nil {
 			select {
 			case running <- struct{}{}:
 				r.background.Go(func() {
-					r.report(r.Tick(r.ctx))
+					r.report(r.tick(r.ctx, function))
 					<-running
 				})
 			default:

@@ -1,0 +1,79 @@
+package stacks
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/jsii-runtime-go"
+
+	"trawl/internal/crawl"
+	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/table"
+)
+
+func hasOutputs(c *crawl.Crawl) bool { return len(c.Outputs) > 0 }
+
+// deliverFunction exists only in the regions that may run a crawl with outputs.
+func deliverFunction() function {
+	noEnvironment := func(*regionStack) map[string]*string { return nil }
+	return function{"deliver", deploy.DeliverMemoryMB, deploy.DeliverTimeout, noEnvironment, deliverGrants, triggerEachMinute}
+}
+
+// deliverGrants reach the destinations that the crawl files name, and no others.
+func deliverGrants(r *regionStack) []grant {
+	grants := []grant{
+		r.onTable(table.Records, getItems, query, scan),
+		r.onTable(table.History, getItems, query),
+		r.onTable(table.Control, getItems, query, putItem),
+	}
+	for _, c := range r.plan.crawlsIn(r.region) {
+		for _, o := range c.Outputs {
+			grants = append(grants, r.onDestination(o)...)
+		}
+	}
+	return append(grants, r.readSecrets(crawlfile.OutputSecrets)...)
+}
+
+func (r *regionStack) onDestination(o crawl.Output) []grant {
+	switch o.Kind {
+	case crawl.Files:
+		bucket, prefix, _ := crawl.S3Folder(o.Address.Text)
+		return []grant{{jsii.String("arn:" + *r.Partition() + ":s3:::" + bucket + "/" + prefix + "*"), []string{putObject}}}
+	case crawl.SQS:
+		queue, _ := crawl.ParseQueueURL(o.Address.Text)
+		arn := &awscdk.ArnComponents{Service: jsii.String("sqs"), Region: &queue.Region, Account: &queue.Account, Resource: &queue.Name}
+		if queue.Region == "" {
+			arn.Region = &r.region
+		}
+		return []grant{{r.FormatArn(arn), []string{"sqs:SendMessage"}}}
+	case crawl.SNS:
+		return []grant{{&o.Address.Text, []string{"sns:Publish"}}}
+	}
+	return nil
+}
+
+// outputsAlarm also goes off when the metric is missing, as it is when the function itself fails.
+func (p plan) outputsAlarm(c *crawl.Crawl, region string) alarm {
+	return alarm{
+		name:    c.Name + "-output-stuck",
+		meaning: "An output has been failing or behind for half an hour, or has set events aside; `trawl status` says which.",
+		metric:  p.metric(deploy.MetricOutputsWell, c.Name, "Maximum", region), threshold: 1, periods: 2, below: true,
+	}
+}
+
+// undeployableOutputs lists the outputs that a function could not write to.
+func undeployableOutputs(c *crawl.Crawl) (faults []error) {
+	for _, o := range c.Outputs {
+		_, _, onS3 := crawl.S3Folder(o.Address.Text)
+		switch {
+		case o.Address.Secret != "" && slices.Contains([]crawl.OutputKind{crawl.Files, crawl.SQS, crawl.SNS}, o.Kind):
+			faults = append(faults, fmt.Errorf("%s: output %s keeps its address in a secret, so the stack cannot grant access to it alone; "+
+				"write the address itself, which is of no use without that grant", c.Path, o.Name))
+		case o.Kind == crawl.Files && !onS3:
+			faults = append(faults, fmt.Errorf("%s: output %s writes to a folder, and Lambda keeps no files; write s3://BUCKET/FOLDER/", c.Path, o.Name))
+		}
+	}
+	return faults
+}
