@@ -50,12 +50,12 @@ type place struct {
 	key string
 	// read counts that hint's entries that have been read. Zero is all of them.
 	read int
-	// doubts are the hints that were passed while some of their versions were not stored.
-	doubts []*doubt
+	// stragglers are the hints that were passed while some of their versions were not stored.
+	stragglers []*straggler
 }
 
-// doubt is a hint whose writer was slow, or has died. It is looked at again at doubling ages.
-type doubt struct {
+// straggler is a hint whose writer was slow, or has died. It is looked at again at doubling ages.
+type straggler struct {
 	name string
 	// checked is the hint's age in seconds at the last look.
 	checked int
@@ -80,10 +80,10 @@ func (c Cursor) parse() (*places, error) {
 		p.regions[words[0]] = at
 		for _, item := range items[1:] {
 			words := strings.Split(item, ".")
-			d := &doubt{name: words[0]}
-			d.checked, _ = strconv.Atoi(words[1])
-			d.entries.SetString(words[2], big.MaxBase)
-			at.doubts = append(at.doubts, d)
+			s := &straggler{name: words[0]}
+			s.checked, _ = strconv.Atoi(words[1])
+			s.entries.SetString(words[2], big.MaxBase)
+			at.stragglers = append(at.stragglers, s)
 		}
 	}
 	return p, nil
@@ -99,9 +99,9 @@ func (p *places) cursor(ceilings map[string]string) Cursor {
 			at.key, at.read = ceiling, 0
 		}
 		text.WriteString("," + region + "." + at.key + "." + strconv.Itoa(at.read))
-		for _, d := range at.doubts {
-			if d.entries.Sign() != 0 {
-				text.WriteString(":" + d.name + "." + strconv.Itoa(d.checked) + "." + d.entries.Text(big.MaxBase))
+		for _, s := range at.stragglers {
+			if s.entries.Sign() != 0 {
+				text.WriteString(":" + s.name + "." + strconv.Itoa(s.checked) + "." + s.entries.Text(big.MaxBase))
 			}
 		}
 	}
@@ -110,10 +110,10 @@ func (p *places) cursor(ceilings map[string]string) Cursor {
 
 // await notes that an entry of a hint of this age in seconds is not stored yet.
 func (p *place) await(name string, age, entry int) {
-	i := slices.IndexFunc(p.doubts, func(d *doubt) bool { return d.name == name })
+	i := slices.IndexFunc(p.stragglers, func(s *straggler) bool { return s.name == name })
 	if i < 0 {
-		i = len(p.doubts)
-		p.doubts = append(p.doubts, &doubt{name: name, checked: age})
+		i = len(p.stragglers)
+		p.stragglers = append(p.stragglers, &straggler{name: name, checked: age})
 	}
-	p.doubts[i].entries.SetBit(&p.doubts[i].entries, entry, 1)
+	p.stragglers[i].entries.SetBit(&p.stragglers[i].entries, entry, 1)
 }

@@ -98,8 +98,8 @@ func TestAHintWhoseWriterDiedHoldsUpReadersForSecondsAndInventsNothing(t *testin
 		// The message is delivered again, and its version is told once.
 		n.must(n.merge(lost))
 		n.wants(time.Hour, "changed A v2 1>2")
-		if at, _ := n.after.parse(); len(at.regions[n.region].doubts) > 0 {
-			t.Errorf("the cursor keeps its doubt: %s", n.after)
+		if at, _ := n.after.parse(); len(at.regions[n.region].stragglers) > 0 {
+			t.Errorf("the cursor keeps its straggler: %s", n.after)
 		}
 	})
 }

@@ -19,11 +19,11 @@ const (
 	// listSize is how many hints of a stripe one Read looks at.
 	listSize = 16
 	// A reader waits at a version that is not stored for patience, which keeps events in order
-	// when all is well. It then goes on, and keeps the hint as a doubt until doubtLife.
-	patience  = 2 * time.Second
-	doubtLife = 2 * records.MergeTime
-	// maxDoubts bounds a cursor's length. With that many, a reader waits for the oldest to end.
-	maxDoubts = 32
+	// when all is well. It then goes on, and keeps the hint as a straggler until stragglerLife.
+	patience      = 2 * time.Second
+	stragglerLife = 2 * records.MergeTime
+	// maxStragglers bounds a cursor's length. With that many, a reader waits for the oldest to end.
+	maxStragglers = 32
 	// An idle reader's place moves up to idleMargin behind the horizon, once it is idleStep behind.
 	// It then never looks older than the feed, and seldom needs storing.
 	idleStep, idleMargin = time.Hour, 10 * time.Minute
@@ -69,8 +69,8 @@ type entry struct {
 	last  bool
 	// wanted is set when the query selects it.
 	wanted bool
-	// doubt is set when it is being looked at again.
-	doubt *doubt
+	// straggler is set when it is being looked at again.
+	straggler *straggler
 }
 
 // reading is one Read.
@@ -120,7 +120,7 @@ func (r *reading) queue(ctx context.Context, logs []log) (queue []entry, err err
 		if r.places.regions[l.region] == nil {
 			r.places.regions[l.region] = &place{key: timeKey(r.places.start)}
 		}
-		doubted, err := r.doubted(ctx, l)
+		again, err := r.dueStragglers(ctx, l)
 		if err != nil {
 			return nil, err
 		}
@@ -131,7 +131,7 @@ func (r *reading) queue(ctx context.Context, logs []log) (queue []entry, err err
 		if more && (end == "" || unread[len(unread)-1].name < end) {
 			end = unread[len(unread)-1].name
 		}
-		queue = slices.Concat(queue, doubted, unread)
+		queue = slices.Concat(queue, again, unread)
 	}
 	slices.SortStableFunc(queue, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 	room := cmp.Or(r.query.Limit, defaultLimit)
@@ -218,14 +218,14 @@ func (r *reading) entriesOf(l *log, row *table.Row[hint]) ([]entry, error) {
 	return entries, err
 }
 
-// doubted returns the awaited entries of the doubts that are due for another look.
-func (r *reading) doubted(ctx context.Context, l *log) (entries []entry, err error) {
+// dueStragglers returns the awaited entries of the stragglers that are due for another look.
+func (r *reading) dueStragglers(ctx context.Context, l *log) (entries []entry, err error) {
 	at := r.places.regions[l.region]
-	for _, d := range at.doubts {
-		if l.age(d.name) < min(2*time.Duration(d.checked)*time.Second, doubtLife) {
+	for _, s := range at.stragglers {
+		if l.age(s.name) < min(2*time.Duration(s.checked)*time.Second, stragglerLife) {
 			continue
 		}
-		row, err := r.feed.named(ctx, l.region, d.name)
+		row, err := r.feed.named(ctx, l.region, s.name)
 		if err != nil {
 			return nil, err
 		}
@@ -233,12 +233,12 @@ func (r *reading) doubted(ctx context.Context, l *log) (entries []entry, err err
 		if err != nil {
 			return nil, err
 		}
-		all = slices.DeleteFunc(all, func(e entry) bool { return d.entries.Bit(e.index) == 0 })
+		all = slices.DeleteFunc(all, func(e entry) bool { return s.entries.Bit(e.index) == 0 })
 		if len(all) == 0 {
-			d.entries.SetInt64(0)
+			s.entries.SetInt64(0)
 		}
 		for i, e := range all {
-			e.doubt, e.last = d, i == len(all)-1
+			e.straggler, e.last = s, i == len(all)-1
 			entries = append(entries, e)
 		}
 	}

@@ -54,7 +54,7 @@ func (r *reading) tell(ctx context.Context, queue []entry) error {
 
 func (r *reading) judge(e entry, standing records.Standing) verdict {
 	// The writer or replication may still bring what is missing.
-	open := e.log.age(e.name) < doubtLife
+	open := e.log.age(e.name) < stragglerLife
 	switch {
 	case standing == records.Whole:
 		return tell
@@ -74,29 +74,29 @@ func (r *reading) judge(e entry, standing records.Standing) verdict {
 	return tell
 }
 
-// mustWait reports whether the reader stops at an awaited entry, and does not go on with a doubt.
+// mustWait reports whether the reader stops at an awaited entry, and does not go on with a straggler.
 func (r *reading) mustWait(e entry) bool {
-	if e.doubt != nil || r.beyondHorizon(e) {
+	if e.straggler != nil || r.beyondHorizon(e) {
 		return false
 	}
-	doubts := r.places.regions[e.log.region].doubts
-	known := slices.ContainsFunc(doubts, func(d *doubt) bool { return d.name == e.name })
+	stragglers := r.places.regions[e.log.region].stragglers
+	known := slices.ContainsFunc(stragglers, func(s *straggler) bool { return s.name == e.name })
 	// A reader that goes no further than now must not wait for minutes.
-	full := len(doubts) >= maxDoubts && r.query.asOf == 0
+	full := len(stragglers) >= maxStragglers && r.query.asOf == 0
 	return !known && (full || !e.log.foreign && e.log.age(e.name) < patience)
 }
 
-// beyondHorizon reports whether the entry is one that no event's cursor passes, so that it needs no doubt.
+// beyondHorizon reports whether the entry is one that no event's cursor passes, so that it needs no straggler.
 func (r *reading) beyondHorizon(e entry) bool { return timeOf(e.name) >= e.log.horizon }
 
 func (r *reading) advance(e entry, v verdict) {
 	at, age := r.places.regions[e.log.region], max(1, int(e.log.age(e.name)/time.Second))
-	if d := e.doubt; d != nil {
+	if s := e.straggler; s != nil {
 		if v != await {
-			d.entries.SetBit(&d.entries, e.index, 0)
+			s.entries.SetBit(&s.entries, e.index, 0)
 		}
 		if e.last {
-			d.checked = age
+			s.checked = age
 		}
 		return
 	}

@@ -96,13 +96,12 @@ func (r *record) disagrees(seen pageSighting, fields map[string]json.RawMessage)
 // ChangedIDs returns the record types for which an edit of the crawl file has given a page's
 // records other IDs. Before is what the page gave last time, and now what it gives.
 func ChangedIDs(before, now []Ref) (types []string) {
-	edited := func(old Ref) bool { return len(now) > 0 && old.Signature != now[0].Signature }
-	if !slices.ContainsFunc(before, edited) {
-		return nil
-	}
 	for _, old := range before {
-		kept := func(ref Ref) bool { return ref.Type == old.Type && sameProduct(ref.ID, old.ID) }
-		if !slices.Contains(types, old.Type) && !slices.ContainsFunc(now, kept) && slices.ContainsFunc(now, old.renamedTo) {
+		unedited := func(ref Ref) bool { return ref.Signature == old.Signature }
+		if slices.Contains(types, old.Type) || slices.ContainsFunc(now, unedited) {
+			continue
+		}
+		if !slices.ContainsFunc(now, old.SameRecord) && slices.ContainsFunc(now, old.renamedTo) {
 			types = append(types, old.Type)
 		}
 	}
@@ -121,11 +120,4 @@ func (r Ref) renamedTo(ref Ref) bool {
 		return r.Own && ref.Own && !r.Signature.shares(ref.Signature, selectorsPart) && r.Rule == ref.Rule
 	}
 	return r.Signature.likeness(ref.Signature) > 0 && !r.Signature.shares(ref.Signature, filePart)
-}
-
-// sameProduct takes an ID with and without its site for one, as keepIDs does.
-func sameProduct(a, b string) bool {
-	_, plainA, _ := strings.Cut(a, "/")
-	_, plainB, _ := strings.Cut(b, "/")
-	return a == b || plainA == b || plainB == a
 }

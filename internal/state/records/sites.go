@@ -155,3 +155,14 @@ func siteOf(address string) string {
 	}
 	return strings.TrimPrefix(u.Host(), "www.")
 }
+
+// SameRecord reports whether two refs of one page name one record. An ID counts with or without its site,
+// since a page's stored refs have been through keepIDs and its fresh ones have not.
+func (r Ref) SameRecord(other Ref) bool {
+	_, plain, _ := strings.Cut(r.ID, "/")
+	_, otherPlain, _ := strings.Cut(other.ID, "/")
+	return r.Type == other.Type && (r.ID == other.ID || plain == other.ID || otherPlain == r.ID)
+}
+
+// SameValues reports whether two refs of one page gave one record the same values, under whichever rule.
+func (r Ref) SameValues(other Ref) bool { return r.SameRecord(other) && r.Checksum == other.Checksum }
