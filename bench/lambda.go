@@ -72,9 +72,9 @@ func (b *bench) deploy(c *crawl, binaries map[string]string) *deployment {
 	})
 	b.Cleanup(gateway.Close)
 	d := &deployment{crawl: c.onEmulator(gateway.Endpoint(lambdas.Caller{})), gateway: gateway, launchers: b.TempDir()}
-	for _, name := range functionNames() {
+	for name, binary := range binaries {
 		launcher := filepath.Join(d.launchers, name)
-		script := fmt.Sprintf("#!/bin/sh\necho $$ >>%s\nexec %s\n", quoted(launcher+".pids"), quoted(binaries[name]))
+		script := fmt.Sprintf("#!/bin/sh\necho $$ >>%s\nexec %s\n", quoted(launcher+".pids"), quoted(binary))
 		b.must(os.WriteFile(launcher, []byte(script), 0o700))
 	}
 	loaded, err := new(crawlfile.Loader).Load(c.file)

@@ -28,6 +28,7 @@ func scenarios() []command {
 		{"scale", "CPU and memory on ten times the pages", scale},
 		{"units", "DynamoDB units a page, and the meter against the wire", units},
 		{"feed", "what the change feed costs, and how fast it is read", changeFeed},
+		{"delivery", "how soon a change reaches a webhook, locally and through the functions", delivery},
 		{"lambda", "the share of a polite rate through the functions, and their sizes", lambda},
 	}
 }
@@ -76,7 +77,7 @@ func run(ctx context.Context, args []string) (status int) {
 func usage(all []command) {
 	fmt.Fprint(os.Stderr, "usage: go run . [NAME [FLAGS]]\n\nWith no name, every scenario runs. NAME -h lists its flags.\n\n")
 	for _, c := range all {
-		fmt.Fprintf(os.Stderr, "  %-7s %s\n", c.name, c.about)
+		fmt.Fprintf(os.Stderr, "  %-8s %s\n", c.name, c.about)
 	}
 }
 

@@ -182,7 +182,7 @@ func TestRepairChangesNothingInASoundCrawl(t *testing.T) {
 
 func TestDemoNeedsNothing(t *testing.T) {
 	t.Parallel()
-	newProject(t, "").trawl("demo").exits(0).prints("EUR", "USD")
+	newProject(t, "").trawl("demo").exits(0).prints("EUR", "USD", "Day 2: 12 changes", "demo: 2 changed", "price 12.50 → 13.00")
 }
 
 func TestExamplesCrawlTheDemoShop(t *testing.T) {

@@ -91,7 +91,7 @@ func TestDeadReceiverIsReportedAndCatchesUpLater(t *testing.T) {
 		p.env = append(p.env, "DOWN="+down.URL+"/t0ken-of-the-hook")
 
 		run := p.run().says("waiting: output down: 5 changes waiting", "503 Service Unavailable")
-		status := p.do("status", "--json").exits(0).prints("503 Service Unavailable")
+		status := p.do("status", "--json").exits(0).prints("503 Service Unavailable", "output-stuck")
 		equal(t, "events at the other output", well.taken.Load(), 5)
 		equal(t, "the token is shown", strings.Contains(run.stderr+status.stdout, "t0ken"), false)
 		p.trawl("outputs", "test", crawlFile, "down").exits(1).prints("down: failed:", "503")

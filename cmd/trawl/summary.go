@@ -114,7 +114,8 @@ func (a *cli) sayVersions(stored records.Counts) {
 // sayHealth prints the findings, except those that conclude will give as the reason for the exit status.
 func (a *cli) sayHealth(s summary) {
 	for _, finding := range s.Health.Findings {
-		repeated := finding.Verdict == report.BudgetSpent && s.ending == worker.Spent ||
+		repeated := finding.Verdict == report.OutputStuck ||
+			finding.Verdict == report.BudgetSpent && s.ending == worker.Spent ||
 			finding.Verdict == report.ExpectMissed && s.ending == worker.Finished
 		if !repeated {
 			a.say("%s", describeFinding(finding, s.state.Crawl))

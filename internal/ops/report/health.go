@@ -10,6 +10,7 @@ import (
 	"trawl/internal/port/stamp"
 	"trawl/internal/state"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/outputs"
 	"trawl/internal/state/regions"
 )
 
@@ -62,6 +63,25 @@ func health(s *state.State, status *Status, view *regions.View, r *reader) Healt
 
 func (c *checkup) find(v Verdict, format string, args ...any) {
 	c.findings = append(c.findings, Finding{Verdict: v, Message: fmt.Sprintf(format, args...)})
+}
+
+// lossNews is how long lost events stay a finding, which is until a daily check has seen them.
+const lossNews = 25 * time.Hour
+
+// checkOutput adds an output's finding, if it has one.
+func (h *Health) checkOutput(o outputs.Status, now stamp.Time) {
+	var trouble string
+	switch {
+	case o.RetryAt != 0:
+		trouble = o.LastError + "; its changes are kept, and `trawl outputs test FILE` tries it now"
+	case o.GapAt > now.Add(-lossNews):
+		trouble = o.Gap + "; `trawl export FILE` gives the records as they are now"
+	case o.SetAsideAt > now.Add(-lossNews):
+		trouble = fmt.Sprintf("%s set aside; `trawl outputs replay FILE %s --since %s` tries again", plural(o.SetAside, "event"), o.Name, o.SetAsideSince)
+	default:
+		return
+	}
+	h.OK, h.Findings = false, append(h.Findings, Finding{Verdict: OutputStuck, Message: "output " + o.Name + ": " + trouble})
 }
 
 // checkHosts makes one finding of all the hosts that have a verdict.

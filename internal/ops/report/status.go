@@ -235,6 +235,7 @@ func (s *Status) addDetail(ctx context.Context, p *state.State, now stamp.Time) 
 			return err
 		}
 		s.Outputs = append(s.Outputs, output)
+		s.Health.checkOutput(output, now)
 	}
 	accounts, err := p.Sessions.Accounts(ctx)
 	for _, a := range accounts {

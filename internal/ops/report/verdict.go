@@ -24,9 +24,11 @@ const (
 	BudgetSpent    Verdict = "budget-spent"
 	PageOverBudget Verdict = "page-over-budget"
 	RevisitsBehind Verdict = "revisits-behind"
+	OutputStuck    Verdict = "output-stuck"
 )
 
 // Verdicts lists the verdicts that a crawl can get, the gravest first. On AWS each has an alarm.
+// It leaves out OutputStuck, which comes last and whose alarm watches the deliver function.
 func Verdicts(c *crawl.Crawl) []Verdict {
 	all := []Verdict{
 		HalfDeleted, Blocked, HostFailing, Doubted, NothingFetched, NoRecords,
@@ -51,6 +53,7 @@ func (v Verdict) Meaning() string {
 		BudgetSpent:    "The crawl waits for its write budget, which renews at 00:00 UTC.",
 		PageOverBudget: "A page has more records than a whole day's budget can store.",
 		RevisitsBehind: "Revisits are more than a period late.",
+		OutputStuck:    "An output is failing or far behind, or has lately lost events.",
 	}[v]
 }
 

@@ -28,7 +28,9 @@ type Status struct {
 	SetAsideSince stamp.Time `json:"set_aside_since"`
 	SetAsideAt    stamp.Time `json:"set_aside_at"`
 	Refusals      []Refusal  `json:"refusals"`
-	Gap           string     `json:"gap"`
+	// Gap says which changes expired undelivered, and GapAt when that was found.
+	Gap   string     `json:"gap"`
+	GapAt stamp.Time `json:"gap_at"`
 }
 
 // Status reports on an output, over all regions.
@@ -71,7 +73,7 @@ func (s *Status) add(p *Progress, ownsShard bool) {
 	s.SetAsideAt = max(s.SetAsideAt, p.SetAside.At)
 	s.Refusals = append(s.Refusals, p.SetAside.Latest...)
 	if p.GapAt > stamp.Now().Add(-records.EventLife) {
-		s.Gap = p.Gap
+		s.Gap, s.GapAt = p.Gap, p.GapAt
 	}
 	if ownsShard && (p.Failure.RetryAt > s.RetryAt || s.RetryAt == 0 && p.Failure.At > s.LastErrorAt) {
 		s.LastError, s.LastErrorAt, s.RetryAt = p.Failure.Error, p.Failure.At, p.Failure.RetryAt
