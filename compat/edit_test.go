@@ -39,9 +39,9 @@ func TestTheFeedTellsWhatChangedSinceTheReleasesVersions(t *testing.T) {
 		}
 		events := decode[event](t, p.trawl("changes", shop, "--json"))
 		if !slices.ContainsFunc(events, func(e event) bool {
-			return e.Record.ID == "A1" && e.Event == "changed" && e.Changes["price"].Old != nil
+			return e.Record.ID == "A1" && e.Event == "changed" && e.Changes["label"].Old == "Mug A1"
 		}) {
-			t.Errorf("no event has A1's price as the release stored it: %+v", events)
+			t.Errorf("no event has A1's label as the release stored it: %+v", events)
 		}
 	})
 }
