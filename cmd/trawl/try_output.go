@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"trawl/internal/crawl"
@@ -52,6 +53,9 @@ func describeTrial(trial *fetch.Trial, stored []shared.Record) tried {
 	}
 	for _, fit := range trial.Page.Rules {
 		t.Problems = append(t.Problems, fit.Details...)
+	}
+	for _, reason := range slices.Sorted(maps.Keys(trial.Page.LinkProblems)) {
+		t.Problems = append(t.Problems, fmt.Sprintf("%s, on %s", reason, plural(trial.Page.LinkProblems[reason], "item")))
 	}
 	if len(trial.Page.Rules) == 0 {
 		t.Problems = append(t.Problems, "no rule matches "+cmp.Or(trial.Location, trial.Request.URL))

@@ -52,12 +52,15 @@ const (
 
 // Source says where on a page a value, an item or a link is. CSS or XPath may be
 // combined with JSON, which then reads the JSON inside the selected element.
-// With none of the six set, it is the current item itself.
+// With none of the seven set, it is the current item itself.
 type Source struct {
 	CSS, XPath, JSONLD, JSON string
 	FromURL                  *regexp.Regexp
 	// Carry names a column of the seeds file, or a value that a follow rule carried. The crawl file calls it "seed".
 	Carry string `json:"Seed"`
+	// Header names a response header. Like every member added since version 0.1.0, it is
+	// left out of the JSON while it is empty, so that the digests of older rules stay the same.
+	Header string `json:",omitempty"`
 
 	Attr  string
 	Regex *regexp.Regexp
@@ -79,6 +82,17 @@ type Follow struct {
 	Paginate bool
 	// Carry holds values that the linked page reads as seed fields.
 	Carry []Field
+
+	// Match is tried on the path and query of the page that has the links; nil matches every page.
+	Match *Pattern `json:",omitempty"`
+	// Step, if not zero, makes the rule count: it adds this to the request's own Param.
+	Step int `json:",omitempty"`
+	// While, if not nil, must hold on a page for the rule to apply there.
+	While *Condition `json:",omitempty"`
+	// URL, if not empty, is a template that makes the link. With a Body, also a template, the link is a POST.
+	URL         string `json:",omitempty"`
+	Body        string `json:",omitempty"`
+	ContentType string `json:",omitempty"`
 }
 
 // Types returns the crawl's record types, in the file's order.

@@ -2,11 +2,13 @@ package extract
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net/url"
+	"strconv"
 	"strings"
 
-	"trawl/internal/extract/lenient"
+	"trawl/internal/extract/param"
+	"trawl/internal/web/weburl"
 )
 
 // withCursor returns the page's own request with one parameter set. An empty, null or false cursor leads nowhere.
@@ -18,85 +20,79 @@ func (d *document) withCursor(name string, v value) (Link, bool) {
 	if v.kind == jsonValue && (v.json == false || text == "[]" || text == "{}") || strings.TrimSpace(text) == "" {
 		return Link{}, false
 	}
-	link := Link{URL: d.URL, Cursor: true}
-	if d.Post == nil {
-		link.URL = d.URL.WithParam(name, text)
-		if link.URL.IsZero() {
-			d.exceed("URL limit", "the cursor makes the URL too long")
+	return d.withParam(d.URL, d.Post, name, func(old any) (any, error) {
+		_, wasNumber := old.(json.Number)
+		switch {
+		case v.kind == jsonValue:
+			return v.json, nil
+		case wasNumber && strings.Trim(text, "0123456789") == "" && json.Valid([]byte(text)):
+			return json.Number(text), nil
 		}
-		return link, !link.URL.IsZero()
-	}
-	post := *d.Post
-	switch {
-	case inQuery(d.URL.Query(), name):
-		// The request says where the parameter lives.
-		link.URL = d.URL.WithParam(name, text)
-	case strings.Contains(post.ContentType, "json") || strings.HasPrefix(post.Body, "{"):
-		var err error
-		post.Body, err = setJSON(post.Body, name, v, text)
-		if err != nil {
-			d.fail(err)
-		}
-	default:
-		post.Body = setForm(post.Body, name, text)
-	}
-	d.spend(len(post.Body))
-	link.Post = &post
-	return link, !link.URL.IsZero()
+		return text, nil
+	})
 }
 
-func inQuery(query, name string) bool {
-	values, _ := url.ParseQuery(query)
-	return values.Has(name)
+// countOn returns the request of the page after this one. It counts on from what was asked
+// for, and not from where that led: a site may redirect ?page=2 to /page/2/.
+func (d *document) countOn(f *follow) (Link, bool) {
+	u, post := d.URL, d.Post
+	if !d.Asked.IsZero() {
+		u, post = d.Asked, d.AskedPost
+	}
+	link, ok := d.withParam(u, post, f.Param, func(old any) (any, error) { return advance(old, f.Step) })
+	link.Step = f.Step
+	return link, ok
 }
 
-// setJSON sets a member of a JSON body. A name such as "variables.after" reaches inside it.
-func setJSON(body, name string, v value, text string) (string, error) {
-	if strings.TrimSpace(body) == "" {
-		body = "{}"
+// advance adds a step to a page number or an offset. A request that has none is page 1, or offset 0.
+func advance(old any, step int) (any, error) {
+	if old == nil || old == "" {
+		return json.Number(strconv.Itoa(max(step, 2))), nil
 	}
-	decoded, _ := lenient.Strict(body)
-	root, ok := decoded.(map[string]any)
-	if !ok {
-		return "", fmt.Errorf("cannot set param %s: the request's body is not a JSON object", name)
+	n, err := strconv.ParseInt(fmt.Sprint(old), 10, 62)
+	if err != nil {
+		return nil, fmt.Errorf("the request has %.40q there, which is no whole number to count on from", fmt.Sprint(old))
 	}
-	object := root
-	for {
-		outer, inner, nested := strings.Cut(name, ".")
-		if _, exists := object[name]; exists || !nested {
-			break
-		}
-		child, ok := object[outer].(map[string]any)
-		if !ok {
-			child = map[string]any{}
-			object[outer] = child
-		}
-		object, name = child, inner
+	next := strconv.FormatInt(n+int64(step), 10)
+	if _, wasText := old.(string); wasText {
+		return next, nil
 	}
-	_, wasNumber := object[name].(json.Number)
-	switch {
-	case v.kind == jsonValue:
-		object[name] = v.json
-	case wasNumber && strings.Trim(text, "0123456789") == "" && json.Valid([]byte(text)):
-		object[name] = json.Number(text)
-	default:
-		object[name] = text
-	}
-	return string(encode(root)), nil
+	return json.Number(next), nil
 }
 
-// setForm sets a field of a form body, in its place if it is there.
-func setForm(body, name, text string) string {
-	field := url.QueryEscape(name) + "=" + url.QueryEscape(text)
-	if body == "" {
-		return field
+// withParam returns a link to the next page of a chain. If there can be none the page fails,
+// so that the listing is not taken to end here.
+func (d *document) withParam(u weburl.URL, post *Post, name string, change param.Change) (Link, bool) {
+	request := param.Request{URL: u}
+	if post != nil {
+		request.IsPost, request.Body, request.ContentType = true, post.Body, post.ContentType
 	}
-	pairs := strings.Split(body, "&")
-	for i, pair := range pairs {
-		if inQuery(pair, name) {
-			pairs[i] = field
-			return strings.Join(pairs, "&")
+	request, err := request.Set(name, change)
+	if errors.Is(err, weburl.ErrTooLong) {
+		d.exceed("URL limit", "the cursor makes the URL too long")
+	} else if err != nil {
+		d.fail(fmt.Errorf("cannot set param %s: %w", name, err))
+	}
+	link := Link{URL: request.URL, Cursor: true}
+	if post != nil {
+		d.spend(len(request.Body))
+		link.Post = &Post{Body: request.Body, ContentType: request.ContentType}
+	}
+	return link, err == nil
+}
+
+// saysMore reports whether a rule's while holds. Beyond what fails any condition, so do 0 and
+// the text "false", since that is how a count of remaining items or a header says no.
+func (d *document) saysMore(while *source) bool {
+	for v := range d.values(while, value{}, query{all: true, condition: true}) {
+		if v.kind == elementValue || v.present {
+			return true
+		}
+		switch strings.ToLower(strings.TrimSpace(d.textOf(v))) {
+		case "", "0", "false", "null":
+		default:
+			return true
 		}
 	}
-	return body + "&" + field
+	return false
 }

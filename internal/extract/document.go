@@ -55,6 +55,11 @@ type document struct {
 	records, resultBytes, jsonValues int
 	// longLinks is set when a link was too long to request.
 	longLinks bool
+	// itemLinks is set when a follow rule's each has led to a link other than a next page.
+	itemLinks bool
+	// These become the Result's LinkProblems and PagingWithheld.
+	linkProblems   map[string]int
+	pagingWithheld bool
 }
 
 // landmarks are the elements that nearly every page is asked for, found in one walk over its tree.

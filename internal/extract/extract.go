@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -94,7 +95,10 @@ func (d *document) result() Result {
 		}
 	}
 	result.Links, result.Refresh = d.links(), d.refresh()
-	result.LongLinks = d.longLinks
+	result.LongLinks, result.LinkProblems, result.PagingWithheld = d.longLinks, d.linkProblems, d.pagingWithheld
+	if d.InChain || slices.ContainsFunc(result.Links, func(l Link) bool { return l.Cursor }) {
+		result.Listing = d.listing(&result)
+	}
 	return result
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
+	"trawl/internal/crawl/template"
 	"trawl/internal/extract/lenient"
 	"trawl/internal/extract/number"
 )
@@ -16,9 +17,12 @@ const exactMark = "\u2060"
 
 type follow struct {
 	crawl.Follow
-	label        string
-	source, each *source
-	carry        []field
+	label               string
+	source, each, while *source
+	carry               []field
+	// url and body are nil unless the rule has such a template.
+	url  *template.URL
+	body *template.Body
 }
 
 // followLabel names a follow rule in messages.
@@ -35,22 +39,50 @@ func compileFollow(label string, from crawl.Follow) (*follow, error) {
 	if err != nil {
 		return nil, fmt.Errorf("each: %w", err)
 	}
+	f.while, err = compileOptional(from.While)
+	if err != nil {
+		return nil, fmt.Errorf("while: %w", err)
+	}
 	f.carry, err = compileFields(from.Carry)
 	if err != nil {
 		return nil, fmt.Errorf("carry: %w", err)
 	}
-	return f, nil
+	return f, f.compileTemplates()
+}
+
+// chains reports whether a rule's links on this page are the next pages of a chain. A link between
+// HTML pages is not, since such pages have lasting addresses and are reached in other ways too.
+func (d *document) chains(f *follow) bool {
+	return f.Param != "" || f.source.readsNextLink() || f.Paginate && (d.format == formatJSON || f.url != nil || f.Header != "")
+}
+
+// labelled gives a link what its rule says of it.
+func (d *document) labelled(link Link, f *follow, readings []*reading) Link {
+	link.Priority, link.Paginate, link.Cursor, link.Carry = f.Priority, f.Paginate, d.chains(f), d.carried(f, readings)
+	return link
 }
 
 // followed appends a follow rule's links.
 func (d *document) followed(links []Link, f *follow) []Link {
 	d.workOn(f.label, nil)
+	counts := f.Step > 0
+	if !f.Match.Matches(d.URL.Target()) || counts && f.Match == nil && !d.FromSeed || f.while != nil && !d.saysMore(f.while) {
+		return links
+	}
+	from := d.followedFrom
+	if f.url != nil {
+		from = d.filledFrom
+	}
 	if f.each == nil {
-		return d.followedFrom(links, f, value{})
+		return from(links, f, value{})
 	}
+	before := len(links)
 	for item := range d.values(f.each, value{}, query{all: true}) {
-		links = d.followedFrom(links, f, item)
+		if item.kind != jsonValue || item.json != nil {
+			links = from(links, f, item)
+		}
 	}
+	d.itemLinks = d.itemLinks || len(links) > before && !f.Paginate && !d.chains(f)
 	return links
 }
 
@@ -71,13 +103,15 @@ func (d *document) followedFrom(links []Link, f *follow, item value) []Link {
 				readings[i] = new(d.read(c, item))
 			}
 		}
-		link.Priority, link.Paginate, link.Carry = f.Priority, f.Paginate, d.carried(f, readings)
-		links = d.addLink(links, link)
+		links = d.addLink(links, d.labelled(link, f, readings))
 	}
 	return links
 }
 
 func (d *document) request(f *follow, v value) (Link, bool) {
+	if f.Step > 0 {
+		return d.countOn(f)
+	}
 	if f.Param != "" {
 		return d.withCursor(f.Param, v)
 	}
@@ -88,7 +122,13 @@ func (d *document) request(f *follow, v value) (Link, bool) {
 		return Link{}, false
 	}
 	u, ok := d.resolveLink(ref)
-	return Link{URL: u, Logout: d.extractor.logsIn && endsLogin(u, node)}, ok
+	link := Link{URL: u, Logout: d.extractor.logsIn && endsLogin(u, node)}
+	if f.source.readsNextLink() {
+		// The header gives the next page's address, and the search that it continues is still in the body.
+		link.Post = d.Post
+	}
+	d.pagingWithheld = d.pagingWithheld || !ok && d.chains(f)
+	return link, ok
 }
 
 // carried returns the values that go with a link, as text.

@@ -16,18 +16,52 @@ import (
 // refreshSyntax is a delay, and perhaps a URL with or without "url=".
 var refreshSyntax = regexp.MustCompile(`(?is)^\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(.*)$`)
 
+// links returns the page's links. On a page that says nofollow only the rules with a param apply, since those follow no link.
 func (d *document) links() []Link {
-	if d.extractor.follow != nil && len(d.extractor.follow) == 0 || d.forbidsFollowing() {
+	if d.extractor.follow != nil && len(d.extractor.follow) == 0 {
 		return nil
 	}
+	forbidden := d.forbidsFollowing()
 	d.workOn("finding its links", nil)
 	var links []Link
+	if d.extractor.follow == nil {
+		if !forbidden {
+			links = d.elementLinks()
+		}
+		links = d.headerLinks(links)
+	}
 	for _, f := range d.extractor.follow {
-		links = d.followed(links, f)
+		if !forbidden || f.Param != "" {
+			links = d.followed(links, f)
+		} else if d.chains(f) && len(d.followed(nil, f)) > 0 {
+			d.pagingWithheld = true
+		}
 	}
-	if d.extractor.follow != nil {
-		return links
+	if forbidden && d.extractor.follow == nil {
+		d.pagingWithheld = slices.ContainsFunc(links, func(l Link) bool { return l.Cursor })
+		return nil
 	}
+	return links
+}
+
+// headerLinks appends the Link header's next page, for a crawl without follow rules. In HTML that
+// is a link like any other: it often leads from one article to the next, and not through a listing.
+func (d *document) headerLinks(links []Link) []Link {
+	for _, ref := range nextLinks(d.Header["Link"]) {
+		u, ok := d.resolveLink(ref)
+		switch {
+		case !ok:
+		case d.format == formatHTML || d.format == formatXHTML:
+			links = d.addLink(links, Link{URL: u, Logout: d.extractor.logsIn && IsLogout(u)})
+		default:
+			links = d.addLink(links, Link{URL: u, Post: d.Post, Paginate: true, Cursor: true})
+		}
+	}
+	return links
+}
+
+// elementLinks returns the links of the page's markup, for a crawl without follow rules.
+func (d *document) elementLinks() (links []Link) {
 	elements := d.landmarks().links
 	if len(elements) > 0 {
 		links = make([]Link, 0, min(len(elements), maxLinks))

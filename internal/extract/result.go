@@ -20,6 +20,11 @@ type Response struct {
 	Carry map[string]string
 	// Post is nil for a GET.
 	Post *Post
+	// Asked and AskedPost are the request before any redirect. A zero Asked means that there was none.
+	Asked     weburl.URL
+	AskedPost *Post
+	// InChain is set on a chain's pages after the first, and FromSeed on a seed and the pages of its chain.
+	InChain, FromSeed bool
 	// Explain fills in Record.Origins.
 	Explain bool
 }
@@ -37,6 +42,12 @@ type Result struct {
 	Links []Link
 	// LongLinks is set when a link was left out for being over weburl.MaxLength.
 	LongLinks bool
+	// LinkProblems counts the items of which a template could make no link, by a reason that holds no page text.
+	LinkProblems map[string]int
+	// PagingWithheld is set when the page has a next one that is not among the Links.
+	PagingWithheld bool
+	// Listing is filled in for the pages of a chain.
+	Listing Listing
 	// Refresh is the target of a meta refresh or a Refresh header that leads elsewhere.
 	Refresh *weburl.URL
 	// Rules has an entry for each rule that matches the page's URL.
@@ -80,8 +91,10 @@ type Link struct {
 	Post     *Post
 	Priority int
 	Paginate bool
-	// Cursor is set when a follow rule's param made the request.
+	// Cursor is set on a link to the next page of a chain.
 	Cursor bool
+	// Step is the step of the rule that counted its way to the link, and zero if the page named it.
+	Step int
 	// Carry holds the values of the follow rule's carry.
 	Carry map[string]string
 	// Logout is set, in a crawl that logs in, when the link's URL, text or attributes suggest that it ends a login.

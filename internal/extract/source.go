@@ -110,12 +110,12 @@ func compileOptional(from *crawl.Source) (*source, error) {
 
 // isSelf reports whether the source selects nothing, and so reads the item itself.
 func (s *source) isSelf() bool {
-	return s.CSS+s.XPath+s.JSON+s.JSONLD+s.Carry == "" && s.FromURL == nil && !s.title
+	return s.CSS+s.XPath+s.JSON+s.JSONLD+s.Carry+s.Header == "" && s.FromURL == nil && !s.title
 }
 
 func (s *source) String() string {
 	parts := []string{"css", s.CSS, "xpath", s.XPath, "jsonld", s.JSONLD, "from_url", pattern(s.FromURL), "seed", s.Carry,
-		"attr", s.Attr, "json", s.JSON, "regex", pattern(s.Regex)}
+		"header", s.Header, "attr", s.Attr, "json", s.JSON, "regex", pattern(s.Regex)}
 	var given []string
 	for pair := range slices.Chunk(parts, 2) {
 		if pair[1] != "" {
@@ -176,6 +176,8 @@ func (d *document) selected(s *source, item value, q query) iter.Seq[value] {
 		return slices.Values(d.fromURL(s.FromURL))
 	case s.Carry != "":
 		return slices.Values(d.fromCarry(s.Carry, q.all))
+	case s.Header != "":
+		return slices.Values(d.fromHeader(s, q))
 	case s.title && d.landmarks().title != nil:
 		item = element(d.landmarks().title)
 	case s.title:

@@ -31,15 +31,16 @@ var (
 	loginKeys      = section{"login", "login", strings.Fields("url form selector")}
 	accountKeys    = section{"account", "accounts", strings.Fields("name secret")}
 	secretKeys     = section{"secret", "secret", strings.Fields("secret")}
-	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed attr regex type many required")}
+	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed header attr regex type many required")}
 	eachKeys       = section{"items", "each", strings.Fields("css xpath jsonld json attr")}
-	conditionKeys  = section{"test", "gone_when", strings.Fields("css xpath jsonld json from_url seed attr regex")}
-	followKeys     = section{"link", "follow", strings.Fields("css xpath jsonld json attr regex each param priority paginate carry")}
+	conditionKeys  = section{"test", "gone_when", strings.Fields("css xpath jsonld json from_url seed header attr regex")}
+	followKeys     = section{"link", "follow", strings.Fields("css xpath jsonld json header attr regex match each param step while url post priority paginate carry")}
+	postKeys       = section{"post", "post", strings.Fields("json form")}
 	outputKeys     = section{"output", "outputs", strings.Fields("name type when every webhook sign slack postgres files format sqs sns kafka")}
 	kafkaKeys      = section{"kafka", "kafka", strings.Fields("brokers topic tls sasl")}
 
 	sections = []section{topKeys, scopeKeys, politenessKeys, retriesKeys, limitsKeys, budgetKeys, historyKeys, shardKeys, poolKeys,
-		ruleKeys, seedKeys, revisitKeys, loginKeys, accountKeys, secretKeys, fieldKeys, eachKeys, conditionKeys, followKeys,
+		ruleKeys, seedKeys, revisitKeys, loginKeys, accountKeys, secretKeys, fieldKeys, eachKeys, conditionKeys, followKeys, postKeys,
 		outputKeys, kafkaKeys}
 
 	// synonyms are other crawlers' words for a key or a value.

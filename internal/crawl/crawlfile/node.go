@@ -36,6 +36,8 @@ type node struct {
 	quoted bool
 	// cut is set for a scalar or a null that a "#word" follows, which YAML took for a comment.
 	cut bool
+	// bare is set for the null of a key that has no value written after it, as in {name}.
+	bare bool
 	// items are a list's entries or a mapping's values.
 	items []*node
 	// keyLine is the line of its key, for a mapping's value.
@@ -96,6 +98,7 @@ func (b *builder) build(source ast.Node) *node {
 		n.kind, n.text, n.quoted = scalar, source.Value.Value, true
 	case *ast.NullNode:
 		n.cut = hashValue.MatchString(b.line(n.line))
+		n.bare = source.GetToken().Type == token.ImplicitNullType
 	default:
 		b.scalar(n, source.GetToken())
 	}

@@ -1,15 +1,18 @@
 package crawlfile
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"unicode"
+
+	"golang.org/x/net/http/httpguts"
 
 	"trawl/internal/crawl"
 )
 
 // origins are the keys that say where a source reads. Only json goes with another.
-var origins = []string{"css", "xpath", "jsonld", "from_url", "seed", "json"}
+var origins = []string{"css", "xpath", "jsonld", "from_url", "seed", "header", "json"}
 
 // source reads a CSS selector, or the source keys of a mapping with these keys.
 func (r *reader) source(n *node, keys section) crawl.Source {
@@ -39,7 +42,7 @@ func (r *reader) sourceKeys(n *node) crawl.Source {
 	if len(given) > 1 && !inElement {
 		r.fail(n.get(given[1]), "%s and %s cannot be combined; to try one and then the other, make them entries of a list", given[0], given[1])
 	}
-	if len(given) > 0 && n.has("attr") && slices.Contains([]string{"jsonld", "from_url", "seed"}, given[0]) {
+	if len(given) > 0 && n.has("attr") && slices.Contains([]string{"jsonld", "from_url", "seed", "header"}, given[0]) {
 		r.fail(n.get("attr"), "attr reads an element's attribute, so it does not go with %s; remove it", given[0])
 	}
 	for _, key := range append(given, "attr", "regex") {
@@ -55,9 +58,21 @@ func (r *reader) sourceKeys(n *node) crawl.Source {
 		JSON:    r.text(n.get("json")),
 		FromURL: r.regexp(n.get("from_url")),
 		Carry:   r.column(n.get("seed")),
+		Header:  r.responseHeader(n.get("header")),
 		Attr:    r.text(n.get("attr")),
 		Regex:   r.regexp(n.get("regex")),
 	}
+}
+
+func (r *reader) responseHeader(n *node) string {
+	name := http.CanonicalHeaderKey(r.text(n))
+	if name != "" && !httpguts.ValidHeaderFieldName(name) {
+		r.fail(n, "header takes the name of a response header, such as Last-Modified, not %q", n.text)
+	}
+	if name == "Set-Cookie" {
+		r.fail(n, "Set-Cookie cannot be read, because cookies are kept out of records and links")
+	}
+	return name
 }
 
 func (r *reader) selector(n *node) string {

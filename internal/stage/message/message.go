@@ -2,6 +2,8 @@
 package message
 
 import (
+	"slices"
+
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 )
@@ -34,6 +36,13 @@ type Observation struct {
 	Sightings []records.Sighting `json:"sightings,omitempty"`
 	// Links are in scope. Their Parent is left for store to fill in.
 	Links []frontier.Request `json:"links,omitempty"`
+}
+
+// EndsChain reports whether the page was read well and has no next page. A listing of one page ends at that.
+func (o *Observation) EndsChain() bool {
+	// A result of version 0.1.0 has no More, and only its links show that the chain goes on.
+	goesOn := o.More || slices.ContainsFunc(o.Links, func(link frontier.Request) bool { return link.Cursor })
+	return o.Succeeded() && o.Reason != frontier.ReasonRedirect && !goesOn
 }
 
 // Size estimates the observation's bytes in a message.

@@ -203,7 +203,7 @@ func (s *Shard) updateFromLink(p *Page, link *Request) (again bool) {
 	carried := len(link.Carry) > 0 && !maps.Equal(link.Carry, p.Carry) && (p.Pass.IsZero() || link.Parent == p.Parent)
 	if carried || link.Cursor && p.Cursor {
 		p.Carry, p.Parent, again = link.Carry, link.Parent, true
-		p.Pass, p.PassEnds = link.Pass, link.PassEnds
+		p.Pass, p.PassEnds, p.Progress = link.Pass, link.PassEnds, link.Progress
 	}
 	return again
 }

@@ -115,6 +115,8 @@ type Outcome struct {
 	Detail string     `json:"detail,omitempty"`
 	// Location is the address that the content came from, or that a Moved URL has now.
 	Location string `json:"location,omitempty"`
+	// More is set if the page's chain goes on after it, even if the next page could not be followed.
+	More bool `json:"more,omitempty"`
 	// Emptied is set, by store, if the page answered without the records that it once had.
 	Emptied bool `json:"-"`
 	Yield

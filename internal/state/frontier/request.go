@@ -48,6 +48,8 @@ type Request struct {
 	Pass Pass `json:"round,omitzero"`
 	// PassEnds is when a cursor's page retires.
 	PassEnds stamp.Time `json:"pass_ends,omitempty"`
+	// Progress is what a cursor's page knows of the pages before it.
+	Progress Progress `json:"progress,omitzero"`
 	// FromDead is set on a link of a dead page, so that dead pages don't keep each other alive.
 	FromDead bool `json:"-"`
 	// Barren counts the calendar pages in a row before this one that yielded nothing new, and Trail holds

@@ -57,7 +57,7 @@ func selectorText(s *crawl.Source) string {
 	if s == nil {
 		return ""
 	}
-	return fmt.Sprintln(s.CSS, s.XPath, s.JSONLD, s.JSON, s.FromURL, s.Carry, s.Attr, s.Regex)
+	return fmt.Sprintln(s.CSS, s.XPath, s.JSONLD, s.JSON, s.FromURL, s.Carry, s.Attr, s.Regex) + s.Header
 }
 
 // part returns one digest, or nothing if the signature is empty.

@@ -99,16 +99,23 @@ func (r *Rules) Look(request *frontier.Request, body []byte, found *extract.Resu
 	was, _ := decode(before.Shape)
 	start := bytes.TrimLeft(body, "\uFEFF \t\r\n")
 	switch {
+	case request.Progress.JSON && !found.Listing.JSON:
+		l.fault, l.detail = frontier.ReasonNotJSON, "the page before it in its listing was JSON, and this one is not"
 	case l.vouched || l.identified || l.gone || l.sharesValue(&was):
 	case len(found.Records) == 0 && (len(start) == 0 || start[0] == '<') && r.wantsJSON(request, found, was.kind):
 		l.fault, l.detail = frontier.ReasonNotJSON, "the rules read JSON, and the answer holds none"
-	case len(found.Records) == 0 && len(found.Links) == 0 && len(found.Rules) > 0 && isJSONError(start):
+	case len(found.Records) == 0 && !leadsOn(found) && (len(found.Rules) > 0 || request.Cursor) && isJSONError(start):
 		l.fault, l.detail = frontier.ReasonErrorPage, "the answer reports an error: "+string(start)
 	// A headline that was believed before stands. A new page is suspected only if it leads nowhere.
 	case l.headline != was.headline && (before.Shape != "" || len(found.Links) <= maxNoticeLinks) && r.notice.Match(bytes.ToLower(headline)):
 		l.fault, l.detail = frontier.ReasonMaintenance, "the page says: "+string(headline)
 	}
 	return l
+}
+
+// leadsOn reports whether a page has a link of its own. The crawl can count on from any page, also from an error.
+func leadsOn(found *extract.Result) bool {
+	return slices.ContainsFunc(found.Links, func(l extract.Link) bool { return l.Step == 0 })
 }
 
 // noteRecords fills in what the page's records say of it.
@@ -144,7 +151,7 @@ func (r *Rules) noteRecords(l *Look, found *extract.Result) {
 
 // readsPage reports whether a field's value comes from the answer, and not from its URL or its carry.
 func readsPage(field *crawl.Field) bool {
-	return len(field.Sources) == 0 || slices.ContainsFunc(field.Sources, func(s crawl.Source) bool { return s.FromURL == nil && s.Carry == "" })
+	return len(field.Sources) == 0 || slices.ContainsFunc(field.Sources, func(s crawl.Source) bool { return s.FromURL == nil && s.Carry == "" && s.Header == "" })
 }
 
 // wantsJSON reports whether the page can only have been meant as JSON. A rule without match also

@@ -115,6 +115,8 @@ func (r *Rules) signOf(c *Case) sign {
 	sameIDs := slices.EqualFunc(c.Task.Records, last.Records, func(a, b records.Ref) bool { return a.ID == b.ID })
 	switch {
 	case c.Task.Request.Kind != frontier.KindPage, last.Result == frontier.Retry, look.fault != "":
+	// A listing that has shrunk is empty, or repeats itself, at pages that once had items.
+	case c.Task.Request.Cursor && last.Result == frontier.Fetched && len(last.Sightings) == 0 && c.RedirectsTo.IsZero():
 	case last.Result == frontier.Unchanged, !known && look.vouched:
 		s.Loss = intact
 		s.Kind = max(was.kind, look.kind)

@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"maps"
 	"net/http"
 	"strings"
@@ -25,7 +26,7 @@ const (
 )
 
 // links picks the page's links that the crawl should take up, and notes what the trap guards cut.
-func (r *Reader) links(o *message.Observation, a *Answer, read *reading) []frontier.Request {
+func (r *Reader) links(o *message.Observation, a *Answer, read *reading, progress frontier.Progress) []frontier.Request {
 	from := &o.Request
 	barren, trail := r.barren(from, a.URL, read)
 	var links []frontier.Request
@@ -45,6 +46,12 @@ func (r *Reader) links(o *message.Observation, a *Answer, read *reading) []front
 			}
 		}
 		next := r.linked(from, link, a.At)
+		if link.Cursor {
+			next.Progress = progressFor(progress, link, read.Listing)
+		}
+		if link.Cursor && !r.shard.Scope.Allows(link.URL) {
+			o.Mark(frontier.GroupCut, reasonNextOutOfScope)
+		}
 		if r.shard.Knows(&next, link.URL.Host(), next.Identity(link.URL)) || !r.shard.Scope.Allows(link.URL) {
 			continue
 		}
@@ -82,6 +89,9 @@ func (r *Reader) linked(from *frontier.Request, link *extract.Link, at stamp.Tim
 	}
 	if link.Post != nil {
 		next.Method, next.Body, next.ContentType = http.MethodPost, link.Post.Body, link.Post.ContentType
+		if len(r.seedBodies) > 0 {
+			next.Body = cmp.Or(r.seedBodies[linkDigest(link)], next.Body)
+		}
 	}
 	if len(link.Carry) > 0 {
 		next.Carry = make(map[string]string, len(from.Carry)+len(link.Carry))

@@ -46,6 +46,8 @@ type Reader struct {
 	expected  *judge.Rules
 	digest    string
 	parsers   *parsers
+	// seedBodies is the result of the function of that name.
+	seedBodies map[string]string
 }
 
 // New compiles the crawl's rules, and returns a reader for each shard. software names this release.
@@ -74,6 +76,7 @@ func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, softwar
 			return nil, err
 		}
 		r.shard, r.pool, r.digest = shard, c.Pools[spec.Pool], table.Digest(string(settings))
+		r.seedBodies = seedBodies(spec.Seeds)
 		if r.pool.Login != nil {
 			r.loginURL, _ = weburl.Parse(r.pool.Login.URL) // The crawl file was checked.
 		}
@@ -120,6 +123,9 @@ type Answer struct {
 	Explain bool
 	// WaitUntil is how long a slow page may wait for its turn to be read; zero is without end.
 	WaitUntil time.Time
+
+	// asked is the request that the page is stored under, if that is known.
+	asked *frontier.Request
 }
 
 // Read fills in o, which names the request, from an answer that is not worth a retry.
@@ -131,6 +137,8 @@ func (r *Reader) Read(ctx context.Context, o *message.Observation, a *Answer) (e
 	case a.Status == http.StatusNotModified:
 		o.Result, o.Sightings = frontier.Unchanged, restate(a.Before.Records, records.Unchanged, nil)
 		return extract.Result{}, judge.NotModified(a.Header, a.Before.Validators), nil
+	case endsCount(&o.Request, a.Status):
+		o.End(frontier.Fetched, "", "its listing ends before it: the site answers "+string(frontier.HTTPReason(a.Status)))
 	case a.Status/100 != 2:
 		o.End(frontier.Refused, frontier.HTTPReason(a.Status), "")
 		if o.Missing() {
@@ -145,6 +153,7 @@ func (r *Reader) Read(ctx context.Context, o *message.Observation, a *Answer) (e
 }
 
 func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer) (extract.Result, judge.Look, error) {
+	a.asked = &o.Request
 	read, err := r.apply(ctx, a)
 	if ctx.Err() != nil || errors.Is(err, ErrNoTurn) {
 		return extract.Result{}, judge.Look{}, cmp.Or(ctx.Err(), err)
@@ -163,10 +172,11 @@ func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer
 		detail = "it was read at " + a.URL.String()
 	}
 	o.End(frontier.Fetched, "", detail)
+	progress := r.turnPage(o, a, read)
 	o.Sightings, o.Yield = read.sightings, read.yield
-	o.Links, o.Checked = r.links(o, a, read), a.At
+	o.Links, o.Checked = r.links(o, a, read, progress), a.At
 	// A 304 would hide what a script fetched, or cut a chain of cursors short.
-	chained := o.Request.Cursor || slices.ContainsFunc(read.Links, func(l extract.Link) bool { return l.Cursor })
+	chained := o.Request.Cursor || o.More
 	if read.whole && !a.Rendered && !chained {
 		o.Validators = r.validators(a)
 	}
@@ -176,10 +186,20 @@ func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer
 // Page is the answer as the rules see it.
 func (r *Reader) Page(a *Answer) extract.Response {
 	page := extract.Response{URL: a.URL, Header: a.Header, Body: a.Body, Locale: r.shard.Spec.Locale, Carry: a.Request.Carry, Explain: a.Explain}
-	if a.Request.Method != "" {
-		page.Post = &extract.Post{Body: a.Request.Body, ContentType: a.Request.ContentType}
+	page.Post = postOf(&a.Request)
+	page.InChain, page.FromSeed = a.Request.Cursor, a.Request.Seed || a.Request.Progress.FromSeed
+	if a.asked != nil && a.asked.URL != a.Request.URL {
+		page.Asked, _ = weburl.Parse(a.asked.URL) // It has been requested.
+		page.AskedPost = postOf(a.asked)
 	}
 	return page
+}
+
+func postOf(request *frontier.Request) *extract.Post {
+	if request.Method == "" {
+		return nil
+	}
+	return &extract.Post{Body: request.Body, ContentType: request.ContentType}
 }
 
 // validators returns those of the answer that a later request may send.

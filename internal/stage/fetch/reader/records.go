@@ -50,14 +50,20 @@ func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
 		refBytes += len(found.ID)
 	}
 	for _, fit := range result.Rules {
-		if !fit.Gone {
+		// A chain's page that lists nothing is past the end of its listing, and says nothing of the rules.
+		pastEnd := page.InChain && (fit.Items == 0 || result.Listing.Items == 0 && a.Request.Progress.Counted)
+		switch {
+		case !fit.Gone && !pastEnd:
 			r.tally(&read.yield.Tally, fit, yielded[fit.Rule] || r.countedBefore(fit.Rule, before.Tally, read.yield.Records))
-		} else if !yielded[fit.Rule] {
+		case fit.Gone && !yielded[fit.Rule]:
 			read.sightings = append(read.sightings, r.records.Vanished(fit.Rule, slices.Concat(before.Records, read.yield.Records))...)
 		}
 	}
 	for _, recordType := range records.ChangedIDs(before.Records, read.yield.Records) {
 		read.yield.Tally.Note(frontier.GroupProblems, records.ChangedID.For(recordType), 1)
+	}
+	for reason, n := range result.LinkProblems {
+		read.yield.Tally.Note(frontier.GroupProblems, reason, n)
 	}
 	read.whole = len(read.yield.Records) <= maxRefs && refBytes <= maxRefBytes
 	if !read.whole {
@@ -114,6 +120,9 @@ func (read *reading) detail() string {
 		if len(fit.Details) > 0 {
 			return fit.Details[0]
 		}
+	}
+	if len(read.LinkProblems) > 0 {
+		return slices.Min(slices.Collect(maps.Keys(read.LinkProblems)))
 	}
 	return ""
 }
