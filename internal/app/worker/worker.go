@@ -26,6 +26,8 @@ import (
 const (
 	// maxLanes and maxSockets bound what one process works on at once.
 	maxLanes, maxSockets = 512, 4096
+	// maxSilent is how many more lanes it takes on while they wait for a first answer.
+	maxSilent = 2048
 	// recheckEvery spaces the reads of every lane while the run waits for work that is nearly due.
 	recheckEvery = 2 * time.Second
 )
@@ -65,7 +67,8 @@ type Worker struct {
 	fetcher *fetcher.Fetcher
 	claim   *claim.Stage
 	// inFlight counts the leases that are being fetched.
-	inFlight atomic.Int64
+	inFlight   atomic.Int64
+	unanswered unanswered
 	// wake tells claim that there may be new work, or new room for it.
 	wake chan struct{}
 	// suspect is held while fetching a batch that may have killed an earlier worker.
@@ -110,7 +113,8 @@ func (w *Worker) wakeClaim() {
 	}
 }
 
-func (w *Worker) count(_ string, o *message.Observation) {
+func (w *Worker) count(leaseID string, o *message.Observation) {
+	w.unanswered.remove(leaseID)
 	w.Observed.Add(1)
 	w.Sightings.Add(int64(len(o.Sightings)))
 	if o.Succeeded() {
@@ -147,6 +151,8 @@ func (w *Worker) Run(ctx context.Context) (Ending, error) {
 func (w *Worker) fetch(ctx context.Context, lease *frontier.Lease) error {
 	defer w.wakeClaim()
 	defer w.inFlight.Add(-1)
+	w.unanswered.add(lease.ID)
+	defer w.unanswered.remove(lease.ID)
 	if lease.Alone {
 		w.suspect <- struct{}{}
 		defer func() { <-w.suspect }()
@@ -200,7 +206,7 @@ func (w *Worker) fatal(err error) error {
 // poll claims until the run is over.
 func (w *Worker) poll(ctx context.Context) (ending Ending, err error) {
 	// A round can only show the end if no lease was in flight when it began.
-	settled := true
+	settled, slots := true, w.claim.Slots
 	w.claim.Poll(ctx, frontier.Forever, w.wake, func(_ *state.State, round claim.Round) bool {
 		err = w.fatal(round.Err)
 		if round.Worked {
@@ -209,6 +215,7 @@ func (w *Worker) poll(ctx context.Context) (ending Ending, err error) {
 			ending, err = w.ending(context.WithoutCancel(ctx), round)
 		}
 		settled = w.inFlight.Load() == 0
+		w.claim.Slots = slots + min(w.unanswered.silent(), maxSilent)
 		return err == nil && ending == Interrupted
 	})
 	return ending, err

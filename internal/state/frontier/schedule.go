@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"cmp"
 	"time"
 
 	"trawl/internal/port/stamp"
@@ -15,7 +16,7 @@ const (
 	// A page that `trawl run` fetched falls due a tenth of its period early, so that
 	// tomorrow's cron job finds it due even if it starts a little sooner than today's.
 	earlyParts = 10
-	// A new schedule is rounded to a 64th of the period. Pages that were found at about the
+	// A due time is rounded to a 64th of the period. Pages that were found at about the
 	// same time then share a chunk for good, which keeps a revisit as cheap in a year as today.
 	slotParts = 64
 )
@@ -24,18 +25,19 @@ const (
 // when the visit was scheduled, and not from when it happened, so that periods don't drift.
 func (u *Update) nextVisit(basis Basis, visited stamp.Time, every time.Duration) stamp.Time {
 	// A run makes the revisits that were due when it began, however long it takes to get to them.
-	began := visited
-	if u.lease.RunBegan != 0 {
-		began = u.lease.RunBegan
-	}
+	began := cmp.Or(u.lease.RunBegan, visited)
 	onTime := basis.Scheduled != 0 && began.Sub(basis.Scheduled) <= every/lateParts
-	if due := basis.Scheduled.Add(every); onTime && due > visited {
+	if due := inSlot(basis.Scheduled.Add(every), every); onTime && due > visited {
 		return due
 	}
-	if due := began.Add(every - every/earlyParts); u.lease.RunBegan != 0 && due > visited {
+	if due := inSlot(began.Add(every-every/earlyParts), every); u.lease.RunBegan != 0 && due > visited {
 		return due
 	}
-	return stamp.Of(visited.Add(every).Std().Round(every / slotParts))
+	return inSlot(visited.Add(every), every)
+}
+
+func inSlot(due stamp.Time, every time.Duration) stamp.Time {
+	return stamp.Of(due.Std().Round(every / slotParts))
 }
 
 // reschedule applies an edited period to a finished page, and reports whether that changed it.
@@ -47,11 +49,16 @@ func (s *Shard) reschedule(p *Page, u weburl.URL) bool {
 	if unchanged && (p.Due != 0) == (every != 0) {
 		return false
 	}
+	// The page keeps its place in the schedule, which is a little before its last visit.
+	from := p.Observed
+	if old := p.Period.Std(); old > 0 && p.Due != 0 {
+		from = max(min(from, p.Due.Add(-old)), from.Add(-every/lateParts))
+	}
 	p.Due, p.Period, p.PassEnds = 0, MillisOf(every), 0
 	if every > 0 && p.Cursor {
 		p.Due = max(p.passEnds(every), p.Observed)
 	} else if every > 0 {
-		p.Due = p.Observed.Add(every + p.Dead.backOff(every))
+		p.Due = from.Add(every + p.Dead.backOff(every))
 	}
 	return true
 }

@@ -54,6 +54,30 @@ func TestPagesStartAtOnceAndSitemapsStopAtMaxPages(t *testing.T) {
 	})
 }
 
+func TestSilentHostsDoNotHoldUpHealthyOnes(t *testing.T) {
+	// At first a deployment can't tell them apart, and each host waits for its turn once.
+	limits := map[string]time.Duration{"watch": 25 * time.Second, "functions": 200 * time.Second}
+	for name, run := range runners() {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world, r *region) {
+				w.script = func(request download.Request) (*download.Response, error) {
+					if strings.HasPrefix(request.URL.Host(), "dead") {
+						return nil, nil
+					}
+					n, _ := numberAfter(request, "/p/")
+					return reply(200, fmt.Sprintf(`<title>%d</title><a href="/p/%d">x</a>`, n, min(n+1, 9)))
+				}
+				w.deploy("name: sim\npoliteness: {rate: 10}\nseeds: [" + each("http://dead%d.test/,", 0, 600) + each("http://well%d.test/p/0,", 0, 20) + "]")
+				run(r)
+				w.sleep(limits[name])
+				if done := r.status().Pages.Done; done != 200 {
+					w.t.Errorf("%d of the healthy hosts' 200 pages are done after %s", done, limits[name])
+				}
+			})
+		})
+	}
+}
+
 // pagesOf serves a home page that links to n others.
 func pagesOf(n int) script {
 	return func(request download.Request) (*download.Response, error) {

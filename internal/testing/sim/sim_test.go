@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"testing/cryptotest"
@@ -23,6 +24,8 @@ func eachSeed(t *testing.T, scenario func(*world)) { eachSeedOf(t, *seeds, scena
 func eachSeedOf(t *testing.T, count uint64, scenario func(*world)) {
 	// One thread and seeded IDs make a run repeat, but for the order of events that tie.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	// A world is small and makes much garbage, so it is collected seldom.
+	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	first, last := uint64(1), count
 	if *oneSeed != 0 {
 		first, last = *oneSeed, *oneSeed
