@@ -40,7 +40,9 @@ func TestTheSummaryCountsNewChangedAndGoneRecords(t *testing.T) {
 func TestStatusAndTheSummaryNameTheWorstHostFirst(t *testing.T) {
 	t.Parallel()
 	well, flawed, blocking := newSite(t), newSite(t), newSite(t)
-	well.tree(20)
+	well.page("/", linking("home", "/1", "/2"))
+	well.page("/1", linking("one"))
+	well.page("/2", linking("two"))
 	flawed.page("/", linking("home", "/missing"))
 	blocking.handle("/", reply(403, ""))
 	host := func(s *site) string { return strings.TrimPrefix(s.URL, "http://") }
@@ -58,7 +60,8 @@ func TestStatusAndTheSummaryNameTheWorstHostFirst(t *testing.T) {
 func TestARunThatYieldsNothingSaysWhyEachTime(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.tree(5)
+	s.page("/", linking("home", "/p/1"))
+	s.page("/p/1", "<h1>Mug</h1>")
 	p := newProject(t, "seeds: [%s/]\nrecords: [{type: product, match: '^/product/', fields: {name: h1}}]", s.URL)
 	for range 2 {
 		p.run().says("records: 0 new", "no-records: rule product has a match, ^/product/,", "`trawl try crawl.yaml URL`")
