@@ -60,6 +60,18 @@ func TestReextractAppliesCorrectedRulesToPagesThatAreHeld(t *testing.T) {
 	equal(t, "pages", p.status().Pages, pageCounts{Done: 5})
 }
 
+func TestARedesignThatHoldsEveryPageStillMissesItsExpect(t *testing.T) {
+	t.Parallel()
+	shop := newBoutique(t, 3)
+	p := newProject(t, "seeds: [%[1]s/p/0, %[1]s/p/1, %[1]s/p/2]\n%s", shop.URL, everyPeriod+"retries: {attempts: 1}"+boutiqueRules+expectPrice)
+	p.run()
+	for i := range 3 {
+		shop.tagged(fmt.Sprint("/p/", i), strings.ReplaceAll(boutiquePage(i, "8"), "class=", "id="))
+	}
+	shop.nextDay()
+	p.do("run").exits(4).says("fields lost (3)", "expect missed")
+}
+
 func TestAProductPagesItemStaysWithinOneWriteUnit(t *testing.T) {
 	t.Parallel()
 	const pages = 100

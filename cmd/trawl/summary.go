@@ -49,7 +49,9 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 	}
 	troubled := a.sayWaits(s)
 	tried := s.worker.Observed.Load() > 0 || pages.Failed+pages.Skipped+len(s.Failures)+len(s.Skips) > 0
-	if s.worker.Served.Load() == 0 && troubled || pages.Done <= s.Redirects && tried {
+	// Pages that are held after a redesign were fetched, and a missed expect is the better account of them.
+	redesigned := len(s.Missed()) > 0 && s.Failures[string(frontier.ReasonFieldsLost)]+s.Failures[string(frontier.ReasonErrorPage)] > 0
+	if s.worker.Served.Load() == 0 && troubled || pages.Done <= s.Redirects && tried && !redesigned {
 		if !troubled {
 			a.sayFirstFailure(ctx, s.state)
 		}
