@@ -1,6 +1,9 @@
 package crawl
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 // PageType is the type of the record that a crawl without rules yields.
 const PageType = "page"
@@ -24,6 +27,8 @@ type Rule struct {
 	// Expect maps a field to its lowest acceptable fill rate, from 0 to 1.
 	Expect   map[string]float64
 	GoneWhen *Condition
+	// UnlistedGone makes a record gone once two whole passes of its listing in a row lack it.
+	UnlistedGone bool `json:",omitempty"`
 }
 
 // Field is one named value of a record.
@@ -93,6 +98,11 @@ type Follow struct {
 	URL         string `json:",omitempty"`
 	Body        string `json:",omitempty"`
 	ContentType string `json:",omitempty"`
+}
+
+// TracksListings reports whether any rule has `unlisted: gone`.
+func (c *Crawl) TracksListings() bool {
+	return slices.ContainsFunc(c.Rules, func(r Rule) bool { return r.UnlistedGone })
 }
 
 // Types returns the crawl's record types, in the file's order.

@@ -25,6 +25,8 @@ type Extractor struct {
 	follow []*follow
 	// agents are the names by which robots directives address us.
 	agents []string
+	// tracksListings is set when a rule has `unlisted: gone`.
+	tracksListings bool
 	// manySites is set when the products of two shops could share an ID.
 	manySites bool
 	// logsIn is set when a pool logs in, so that logout links must be marked.
@@ -40,10 +42,11 @@ type Extractor struct {
 // New compiles a crawl's rules.
 func New(c *crawl.Crawl) (*Extractor, error) {
 	e := &Extractor{
-		agents:    agentNames(c.UserAgent),
-		manySites: reachesManySites(c),
-		timeLimit: TimeLimit,
-		builders:  &sync.Pool{New: func() any { return new(tree.Builder) }},
+		agents:         agentNames(c.UserAgent),
+		tracksListings: c.TracksListings(),
+		manySites:      reachesManySites(c),
+		timeLimit:      TimeLimit,
+		builders:       &sync.Pool{New: func() any { return new(tree.Builder) }},
 	}
 	for _, pool := range c.Pools {
 		e.logsIn = e.logsIn || pool.Members()

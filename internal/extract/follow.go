@@ -51,9 +51,10 @@ func compileFollow(label string, from crawl.Follow) (*follow, error) {
 }
 
 // chains reports whether a rule's links on this page are the next pages of a chain. A link between
-// HTML pages is not, since such pages have lasting addresses and are reached in other ways too.
+// HTML pages is not, since such pages have lasting addresses and are reached in other ways too,
+// unless the crawl needs whole passes of its listings.
 func (d *document) chains(f *follow) bool {
-	return f.Param != "" || f.source.readsNextLink() || f.Paginate && (d.format == formatJSON || f.url != nil || f.Header != "")
+	return f.Param != "" || f.source.readsNextLink() || f.Paginate && (d.extractor.tracksListings || d.format == formatJSON || f.url != nil || f.Header != "")
 }
 
 // labelled gives a link what its rule says of it.

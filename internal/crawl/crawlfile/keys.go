@@ -25,7 +25,7 @@ var (
 	historyKeys    = section{"history", "history", strings.Fields("keep")}
 	shardKeys      = section{"shard", "shards", strings.Fields("geo pool locale region failover seeds seeds_file sitemaps headers cookies")}
 	poolKeys       = section{"pool", "pools", strings.Fields("login logged_out requests_per_account accounts proxy")}
-	ruleKeys       = section{"rule", "records", strings.Fields("type match each id fields preset expect gone_when")}
+	ruleKeys       = section{"rule", "records", strings.Fields("type match each id fields preset expect gone_when unlisted")}
 	seedKeys       = section{"request", "seeds", strings.Fields("url method json form body content_type")}
 	revisitKeys    = section{"period", "revisit", strings.Fields("match every")}
 	loginKeys      = section{"login", "login", strings.Fields("url form selector")}

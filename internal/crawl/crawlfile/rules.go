@@ -44,6 +44,10 @@ func (r *reader) rule(n *node) crawl.Rule {
 	if rule.Each != nil && rule.ID == nil {
 		r.warn(n.get("each"), "without an id, each match is identified by its position on the page, which shifts when the page changes; add id")
 	}
+	rule.UnlistedGone = r.oneOf(n.get("unlisted"), "gone", "stale") == "gone"
+	if rule.UnlistedGone && (rule.Each == nil || rule.ID == nil) {
+		r.fail(n.get("unlisted"), "unlisted needs each and id, to tell which of a listing's items are missing")
+	}
 	for _, entry := range r.named(n.get("expect"), "{name: 95%}") {
 		r.fieldNamed(entry.keyLine, "expect", entry.key, rule.Fields)
 		if rule.Expect == nil {

@@ -126,7 +126,7 @@ func (s *Stage) writeCostly(ctx context.Context, update *frontier.Update, o mess
 		return budget.ErrSpent
 	}
 	page := []message.Observation{o}
-	links := linksOf(update, page)
+	links := s.linksOf(update, page)
 	var cuts []frontier.Cut
 	// These links are tallied apart, since they say nothing of what the lane's next pages will cost.
 	counted, spent := budget.Tally(ctx)

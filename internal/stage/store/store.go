@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/stage"
 	"trawl/internal/stage/message"
@@ -21,6 +22,7 @@ const messageUnit = 64 << 10
 // Stage stores one crawl's results.
 type Stage struct {
 	Platform stage.Platform
+	Crawl    *crawl.Crawl
 	Shards   []*frontier.Shard
 	Records  *records.Store
 	Control  *regions.Control
@@ -29,7 +31,7 @@ type Stage struct {
 
 // New returns the store stage of a crawl.
 func New(s *state.State, platform stage.Platform) *Stage {
-	return &Stage{Platform: platform, Shards: s.Shards, Records: s.Records, Control: s.Control, Meter: s.Meter}
+	return &Stage{Platform: platform, Crawl: s.Crawl, Shards: s.Shards, Records: s.Records, Control: s.Control, Meter: s.Meter}
 }
 
 // Apply stores one result, and frees its lane if it is the lease's last.

@@ -18,7 +18,7 @@ func (s *Stage) write(ctx context.Context, update *frontier.Update, observations
 	if err != nil {
 		return err
 	}
-	cuts, err := update.Admit(ctx, linksOf(update, observations))
+	cuts, err := update.Admit(ctx, s.linksOf(update, observations))
 	if err != nil {
 		return err
 	}
@@ -36,6 +36,9 @@ func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, obser
 	problems, err := s.Records.Merge(ctx, update.Spec, seen)
 	if err != nil {
 		return nil, fmt.Errorf("store records: %w", err)
+	}
+	if err := s.writeUnlisted(ctx, update, observations); err != nil {
+		return nil, err
 	}
 	outcomes := make([]frontier.Outcome, len(observations))
 	for i := range observations {
@@ -58,7 +61,7 @@ func emptied(o *message.Observation) bool {
 }
 
 // linksOf returns the observations' links, each with what it takes over from its page.
-func linksOf(update *frontier.Update, observations []message.Observation) (links []frontier.Request) {
+func (s *Stage) linksOf(update *frontier.Update, observations []message.Observation) (links []frontier.Request) {
 	for i := range observations {
 		o := &observations[i]
 		fromDead := emptied(o)
@@ -66,6 +69,9 @@ func linksOf(update *frontier.Update, observations []message.Observation) (links
 			link.Parent, link.FromDead = o.Request.URL, fromDead
 			if link.Cursor {
 				link.PassEnds = update.PassEnds(&o.Outcome)
+			}
+			if link.Cursor && s.Crawl.TracksListings() {
+				link.Listing = update.ListingOf(&o.Request)
 			}
 			links = append(links, link)
 		}

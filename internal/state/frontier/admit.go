@@ -201,7 +201,10 @@ func (s *Shard) updateFromLink(p *Page, link *Request) (again bool) {
 	}
 	// Carried values follow the page that first gave them, so that two listings don't take turns.
 	carried := len(link.Carry) > 0 && !maps.Equal(link.Carry, p.Carry) && (p.Pass.IsZero() || link.Parent == p.Parent)
+	// A page that was an ordinary link of this parent joins its chain once the crawl has `unlisted: gone`.
+	p.Cursor = p.Cursor || link.Listing != "" && !p.Seed && link.Parent == p.Parent
 	if carried || link.Cursor && p.Cursor {
+		p.Listing = link.Listing
 		p.Carry, p.Parent, again = link.Carry, link.Parent, true
 		p.Pass, p.PassEnds, p.Progress = link.Pass, link.PassEnds, link.Progress
 	}

@@ -13,7 +13,7 @@ func (s *Shard) Lanes(ctx context.Context) (lanes []Lane, err error) {
 	err = s.lanes.Each(ctx, table.Range{PK: s.name, Prefix: lanePrefix}, func(rows []*table.Row[Lane]) error {
 		for _, row := range rows {
 			// A repair by version 0.1.0 made a lane for the count of pages too.
-			if row.Value.Host != quotaHost {
+			if isHost(row.Value.Host) {
 				lanes = append(lanes, row.Value)
 			}
 		}

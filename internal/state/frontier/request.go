@@ -46,6 +46,8 @@ type Request struct {
 	// Pass is the pass over the chain, or over the listing, that gave this request its
 	// cursor or its Carry. It is zero for a Carry that was only handed down.
 	Pass Pass `json:"round,omitzero"`
+	// Listing names the first page of a cursor's chain, in a crawl that has `unlisted: gone`.
+	Listing string `json:"listing,omitempty"`
 	// PassEnds is when a cursor's page retires.
 	PassEnds stamp.Time `json:"pass_ends,omitempty"`
 	// Progress is what a cursor's page knows of the pages before it.

@@ -96,5 +96,8 @@ func (s *Shard) laneKey(host string) table.Key { return table.Key{PK: s.name, SK
 
 func (s *Shard) partition(host string) string { return s.name + "#" + host }
 
+// isHost tells a host from the names, which begin with "$", of a shard's other partitions.
+func isHost(name string) bool { return !strings.HasPrefix(name, "$") }
+
 // hostOf is the host of a URL's or a chunk's key.
 func (s *Shard) hostOf(key table.Key) string { return strings.TrimPrefix(key.PK, s.name+"#") }

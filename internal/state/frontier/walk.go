@@ -83,7 +83,7 @@ func (s *Shard) findLanes(ctx context.Context, w *walk) (ended bool, err error) 
 	}
 	var hosts []string
 	for i, it := range items {
-		if host := s.hostOf(it.Key); host != quotaHost && (i == 0 || it.PK != items[i-1].PK) {
+		if host := s.hostOf(it.Key); isHost(host) && (i == 0 || it.PK != items[i-1].PK) {
 			hosts = append(hosts, host)
 		}
 	}

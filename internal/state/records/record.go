@@ -124,6 +124,8 @@ const (
 	Gone Kind = "gone"
 	// Vanished says that the record's own page is missing, or no longer names any record.
 	Vanished Kind = "vanished"
+	// unlisted says that two whole passes of the record's listing have lacked it.
+	unlisted Kind = "unlisted"
 )
 
 // Sighting is what one page said about one record.

@@ -32,6 +32,9 @@ func (r *record) accepts(seen pageSighting) bool {
 	switch seen.Kind {
 	case Unchanged:
 		return last.Checksum == seen.Checksum && seen.Checksum != goneChecksum
+	case unlisted:
+		// A sighting at the very start of the pass is one of that pass.
+		return seen.page.At > last.Seen
 	case Vanished:
 		// A record that has moved to another page is not gone with its old one.
 		return samePage
@@ -74,7 +77,7 @@ func (r *record) note(seen pageSighting) {
 		last.Checksum, last.Page = seen.Checksum, table.Digest(seen.page.Requested)
 		last.Listed, last.Signature = !seen.Own, seen.rule.signature
 	}
-	if seen.Kind == Vanished {
+	if seen.Kind == Vanished || seen.Kind == unlisted {
 		last.Checksum = goneChecksum
 	}
 	if seen.Kind == Seen && seen.rule.shared {
