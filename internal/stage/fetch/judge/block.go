@@ -33,7 +33,7 @@ func Block(header http.Header, body []byte) string {
 			return "the site's firewall answered in its place (" + name + ": " + values[0] + ")" + blockAdvice
 		}
 	}
-	if len(body) > maxNoticeBytes || !hasFewLinks(body) {
+	if !looksLikeNotice(body) {
 		return ""
 	}
 	for _, mark := range challengeMarks() {
@@ -46,7 +46,11 @@ func Block(header http.Header, body []byte) string {
 
 const blockAdvice = "; trawl does not work around a block, so ask the site's owner for access"
 
-func hasFewLinks(body []byte) bool {
+// looksLikeNotice reports whether a page is small and has few links, whether or not the crawl would follow them.
+func looksLikeNotice(body []byte) bool {
+	if len(body) > maxNoticeBytes {
+		return false
+	}
 	for range maxNoticeLinks + 1 {
 		_, rest, found := bytes.Cut(body, []byte("<a "))
 		if !found {

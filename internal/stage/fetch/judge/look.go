@@ -17,9 +17,9 @@ import (
 type Look struct {
 	shape
 	read bool
-	// body is a checksum of the whole body.
-	body uint32
-	// vouched is set when a record has something that no error page would give: an ID of its own, or a number or date.
+	// checksum is of the whole body.
+	checksum uint32
+	// vouched is set when a record has something that no error page would give: an ID of its own, a number, a date, or a value from a JSON body.
 	vouched bool
 	// identified is set when a rule found an item that has an ID, even if it gave no record, and gone when gone_when held.
 	identified, gone bool
@@ -79,8 +79,8 @@ func NewRules(rules []crawl.Rule, follow []crawl.Follow) (*Rules, error) {
 
 // Look describes a page from its body and what the rules found there. before is what it gave last time.
 func (r *Rules) Look(request *frontier.Request, body []byte, found *extract.Result, before *frontier.Yield) Look {
-	l := Look{read: true, body: crc32.ChecksumIEEE(body)}
-	l.rules = r.digest
+	l := Look{read: true, checksum: crc32.ChecksumIEEE(body)}
+	l.rules, l.body = r.digest, short(l.checksum)
 	r.noteRecords(&l, found)
 	for i := range found.Links {
 		l.content += hash(hashStart, found.Links[i].URL.String())
@@ -102,15 +102,24 @@ func (r *Rules) Look(request *frontier.Request, body []byte, found *extract.Resu
 	case request.Progress.JSON && !found.Listing.JSON:
 		l.fault, l.detail = frontier.ReasonNotJSON, "the page before it in its listing was JSON, and this one is not"
 	case l.vouched || l.identified || l.gone || l.sharesValue(&was):
-	case len(found.Records) == 0 && (len(start) == 0 || start[0] == '<') && r.wantsJSON(request, found, was.kind):
+	case len(found.Records) == 0 && holdsNoJSON(start) && r.wantsJSON(request, found, was.kind):
 		l.fault, l.detail = frontier.ReasonNotJSON, "the rules read JSON, and the answer holds none"
 	case len(found.Records) == 0 && !leadsOn(found) && (len(found.Rules) > 0 || request.Cursor) && isJSONError(start):
 		l.fault, l.detail = frontier.ReasonErrorPage, "the answer reports an error: "+string(start)
-	// A headline that was believed before stands. A new page is suspected only if it leads nowhere.
-	case l.headline != was.headline && (before.Shape != "" || len(found.Links) <= maxNoticeLinks) && r.notice.Match(bytes.ToLower(headline)):
+	// A headline that was believed before stands.
+	case l.headline != was.headline && r.saysClosed(bytes.ToLower(headline), body, before.Shape != ""):
 		l.fault, l.detail = frontier.ReasonMaintenance, "the page says: "+string(headline)
 	}
 	return l
+}
+
+// saysClosed reports whether a new headline says that the site is closed for now. An article may be about
+// that, so a page with no past must also look like a notice. If a known page has turned into one, a word is enough.
+func (r *Rules) saysClosed(headline, body []byte, known bool) bool {
+	if r.notice.Match(headline) {
+		return known || looksLikeNotice(body)
+	}
+	return known && bytes.Contains(headline, []byte("maintenance")) && looksLikeNotice(body)
 }
 
 // leadsOn reports whether a page has a link of its own. The crawl can count on from any page, also from an error.
@@ -137,7 +146,7 @@ func (r *Rules) noteRecords(l *Look, found *extract.Result) {
 			sums[r.offsets[record.Rule]+i] += hash(hashStart, value) | 1
 			l.content += hash(hash(hashStart, field.Name), value) * hash(hashStart, record.ID)
 			typed := field.Type == crawl.Integer || field.Type == crawl.Decimal || field.Type == crawl.Date
-			l.vouched = l.vouched || typed || slices.Contains(rule.ID, field.Name)
+			l.vouched = l.vouched || typed || slices.Contains(rule.ID, field.Name) || readsOnlyJSON(field)
 		}
 	}
 	l.fields = make([]byte, len(sums))
@@ -152,40 +161,6 @@ func (r *Rules) noteRecords(l *Look, found *extract.Result) {
 // readsPage reports whether a field's value comes from the answer, and not from its URL or its carry.
 func readsPage(field *crawl.Field) bool {
 	return len(field.Sources) == 0 || slices.ContainsFunc(field.Sources, func(s crawl.Source) bool { return s.FromURL == nil && s.Carry == "" && s.Header == "" })
-}
-
-// wantsJSON reports whether the page can only have been meant as JSON. A rule without match also
-// meets a crawl's HTML pages, so it takes more than such a rule to say so.
-func (r *Rules) wantsJSON(request *frontier.Request, found *extract.Result, kindBefore uint8) bool {
-	followsOnlyJSON := r.follow != nil && !slices.ContainsFunc(r.follow, func(f crawl.Follow) bool {
-		return !readsBodyJSON(f.Source) && (f.Each == nil || !readsBodyJSON(*f.Each))
-	})
-	meant := request.Cursor || followsOnlyJSON || request.Seed && len(found.Links) == 0
-	for _, fit := range found.Rules {
-		rule := &r.rules[fit.Rule]
-		isJSON := slices.ContainsFunc(rule.Fields, func(f crawl.Field) bool { return len(f.Sources) > 0 && readsBodyJSON(f.Sources[0]) })
-		if rule.Each != nil {
-			isJSON = readsBodyJSON(*rule.Each)
-		}
-		if isJSON && (meant || rule.Match != nil || int(kindBefore) == fit.Rule+1) {
-			return true
-		}
-	}
-	return false
-}
-
-func readsBodyJSON(s crawl.Source) bool { return s.JSON != "" && s.CSS == "" && s.XPath == "" }
-
-// isJSONError reports whether a body is a JSON object with something under "error" or "errors".
-func isJSONError(body []byte) bool {
-	var answer struct{ Error, Errors json.RawMessage }
-	if len(body) > maxNoticeBytes || !bytes.HasPrefix(body, []byte("{")) || json.Unmarshal(body, &answer) != nil {
-		return false
-	}
-	says := func(value json.RawMessage) bool {
-		return !slices.Contains([]string{"", "null", "false", "0", `""`, "[]", "{}"}, string(value))
-	}
-	return says(answer.Error) || says(answer.Errors)
 }
 
 // maxHeadline bounds the bytes that are taken from a title or a heading.

@@ -17,6 +17,8 @@ type shape struct {
 	headline, words uint16
 	// target is a hash of where the page redirected to, and zero if it did not.
 	target uint16
+	// body is a hash of the whole body, and zero if that is not known.
+	body uint16
 	// content is a hash of the page's records and links.
 	content uint32
 	// kind is one more than the index of the first rule that gave a record, and zero if none did.
@@ -26,11 +28,11 @@ type shape struct {
 }
 
 // fixedBytes is the length of an encoded shape without its fields.
-const fixedBytes = 13
+const fixedBytes = 15
 
 func (s *shape) encode() frontier.Shape {
 	b := make([]byte, 0, fixedBytes+len(s.fields))
-	for _, hash := range [...]uint16{s.rules, s.headline, s.words, s.target} {
+	for _, hash := range [...]uint16{s.rules, s.headline, s.words, s.target, s.body} {
 		b = binary.BigEndian.AppendUint16(b, hash)
 	}
 	b = append(binary.BigEndian.AppendUint32(b, s.content), s.kind)
@@ -46,7 +48,7 @@ func decode(stored frontier.Shape) (shape, bool) {
 	order := binary.BigEndian
 	return shape{
 		rules: order.Uint16(b), headline: order.Uint16(b[2:]), words: order.Uint16(b[4:]), target: order.Uint16(b[6:]),
-		content: order.Uint32(b[8:]), kind: b[12], fields: b[fixedBytes:],
+		body: order.Uint16(b[8:]), content: order.Uint32(b[10:]), kind: b[14], fields: b[fixedBytes:],
 	}, true
 }
 

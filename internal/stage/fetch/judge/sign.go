@@ -41,11 +41,11 @@ type sign struct {
 	// Target is a hash of where it redirects to, and TargetPage is that address's Page.
 	Target     uint16 `json:"target,omitempty"`
 	TargetPage uint32 `json:"target_page,omitempty"`
-	// These are hashes of its body, and of its headline and content now and before.
-	Body       uint32 `json:"body,omitempty"`
-	Headline   uint16 `json:"headline,omitempty"`
-	WasTitled  uint16 `json:"was_titled,omitempty"`
-	WasContent uint32 `json:"was_content,omitempty"`
+	// These are hashes of its body and its headline, now and before.
+	Body      uint32 `json:"body,omitempty"`
+	Headline  uint16 `json:"headline,omitempty"`
+	WasTitled uint16 `json:"was_titled,omitempty"`
+	WasBody   uint16 `json:"was_body,omitempty"`
 	// Writes is set when believing the answer would write a record.
 	Writes bool `json:"writes,omitempty"`
 	// Open is set while the answer awaits its verdict, and Attempts is then its page's.
@@ -60,7 +60,7 @@ func (s *sign) alike(other *sign) bool {
 	if !other.suspect() || other.Loss >= missing {
 		return false
 	}
-	sameBody := s.Body == other.Body && (s.WasContent != other.WasContent || s.WasContent == 0)
+	sameBody := s.Body == other.Body && (s.WasBody != other.WasBody || s.WasBody == 0)
 	sameHeadline := s.Headline == other.Headline && s.Headline != 0 && s.WasTitled != other.WasTitled &&
 		s.Headline != s.WasTitled && other.Headline != other.WasTitled
 	return sameBody || sameHeadline
@@ -110,7 +110,7 @@ func (r *Rules) signOf(c *Case) sign {
 	last, look := &c.Observations[len(c.Observations)-1], &c.Look
 	s := sign{
 		Page: pageHash(&c.Task.Request), At: last.At, Kind: was.kind, Attempts: c.Task.Attempts, Writes: look.kind != 0,
-		Target: targetHash(&c.Task.Request, c.RedirectsTo), Body: look.body, Headline: look.headline, WasTitled: was.headline, WasContent: was.content,
+		Target: targetHash(&c.Task.Request, c.RedirectsTo), Body: look.checksum, Headline: look.headline, WasTitled: was.headline, WasBody: was.body,
 	}
 	sameIDs := slices.EqualFunc(c.Task.Records, last.Records, func(a, b records.Ref) bool { return a.ID == b.ID })
 	switch {

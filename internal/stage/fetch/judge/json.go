@@ -1,0 +1,66 @@
+package judge
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"trawl/internal/crawl"
+	"trawl/internal/extract"
+	"trawl/internal/state/frontier"
+)
+
+// holdsNoJSON reports whether a body is empty, markup or plain words. Anything with a brace or a bracket may be JSON in a wrapper.
+func holdsNoJSON(body []byte) bool {
+	return bytes.HasPrefix(body, []byte("<")) || !bytes.ContainsAny(body, "{[") && !json.Valid(body)
+}
+
+// continuesParent reports whether a page differs from the one that linked to it only in its query, as a listing's next page does.
+func continuesParent(request *frontier.Request) bool {
+	own, _, _ := strings.Cut(request.URL, "?")
+	parent, _, _ := strings.Cut(request.Parent, "?")
+	return own == parent
+}
+
+// wantsJSON reports whether the page can only have been meant as JSON. A rule without match also
+// meets a crawl's HTML pages, so it takes more than such a rule to say so.
+func (r *Rules) wantsJSON(request *frontier.Request, found *extract.Result, kindBefore uint8) bool {
+	followsOnlyJSON := r.follow != nil && !slices.ContainsFunc(r.follow, func(f crawl.Follow) bool {
+		return !readsBodyJSON(f.Source) && (f.Each == nil || !readsBodyJSON(*f.Each))
+	})
+	if followsOnlyJSON && continuesParent(request) && len(found.Rules) == 0 {
+		return true
+	}
+	meant := request.Cursor || followsOnlyJSON || (request.Seed || continuesParent(request)) && len(found.Links) == 0
+	for _, fit := range found.Rules {
+		rule := &r.rules[fit.Rule]
+		isJSON := slices.ContainsFunc(rule.Fields, func(f crawl.Field) bool { return len(f.Sources) > 0 && readsBodyJSON(f.Sources[0]) })
+		if rule.Each != nil {
+			isJSON = readsBodyJSON(*rule.Each)
+		}
+		if isJSON && (meant || rule.Match != nil || int(kindBefore) == fit.Rule+1) {
+			return true
+		}
+	}
+	return false
+}
+
+func readsBodyJSON(s crawl.Source) bool { return s.JSON != "" && s.CSS == "" && s.XPath == "" }
+
+// readsOnlyJSON reports whether a field can have a value only if the body is JSON of the right form.
+func readsOnlyJSON(field *crawl.Field) bool {
+	return len(field.Sources) > 0 && !slices.ContainsFunc(field.Sources, func(s crawl.Source) bool { return !readsBodyJSON(s) })
+}
+
+// isJSONError reports whether a body is a JSON object with something under "error" or "errors".
+func isJSONError(body []byte) bool {
+	var answer struct{ Error, Errors json.RawMessage }
+	if len(body) > maxNoticeBytes || !bytes.HasPrefix(body, []byte("{")) || json.Unmarshal(body, &answer) != nil {
+		return false
+	}
+	says := func(value json.RawMessage) bool {
+		return !slices.Contains([]string{"", "null", "false", "0", `""`, "[]", "{}"}, string(value))
+	}
+	return says(answer.Error) || says(answer.Errors)
+}
