@@ -22,3 +22,15 @@ func TestOnlyFetchLinksTheExtractorAndTheWebClients(t *testing.T) {
 		}
 	}
 }
+
+func TestClaimAndStoreLinkNoExpressionsAndNoReceivers(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./claim", "./store").CombinedOutput()
+	if err != nil {
+		t.Fatalf("go list: %v\n%s", err, out)
+	}
+	for _, library := range []string{"expr-lang", "franz-go", "parquet-go"} {
+		if strings.Contains(string(out), library) {
+			t.Errorf("claim or store links %s", library)
+		}
+	}
+}

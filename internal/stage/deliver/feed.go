@@ -13,10 +13,12 @@ import (
 )
 
 const (
-	// pageEvents is how many events are read at a time. Even of the largest records, so many fit a function's memory.
-	pageEvents = 100
+	// A pass reads firstPage events, which fit a function's memory however large they are. If those come to under smallPage
+	// bytes it reads largePage at a time, since each read lists the same hints again.
+	firstPage, largePage = 100, 1000
+	smallPage            = 200 << 10
 	// A batch is what is delivered between two saves of the progress. It ends at either size.
-	batchEvents = 500
+	batchEvents = 1000
 	batchBytes  = 16 << 20
 	// fileEvents replaces batchEvents for files, since query engines are slow on many small ones.
 	fileEvents = 20_000
@@ -40,7 +42,8 @@ func (p *pass) readFeed(ctx context.Context, take func(context.Context, []shared
 			return err
 		}
 		err = p.takeBatch(ctx, b, take)
-		if err == nil && b.more && stamp.Now() >= p.stopAt {
+		// A batch that began in the last seconds would be cut short, and make a small file.
+		if err == nil && b.more && p.stopAt.Sub(stamp.Now()) < PassTime/4 {
 			err = errOutOfTime
 		}
 		if errors.Is(err, errOutOfTime) {
@@ -74,22 +77,32 @@ func (p *pass) readBatch(ctx context.Context) (batch, error) {
 		}
 		position := p.work.Position(unread[0])
 		query := outputs.Query(p.output.spec, unread[0], position)
-		query.After, query.Limit = cmp.Or(b.ends[position], query.After), pageEvents
+		query.After, query.Limit = cmp.Or(b.ends[position], query.After), cmp.Or(p.pageEvents, firstPage)
 		page, err := p.output.stage.State.Feed.Read(ctx, query)
 		if err != nil {
 			return b, err
 		}
 		p.noteGap(page.Gap)
 		b.events, b.ends[position] = append(b.events, page.Events...), page.Next
-		for _, e := range page.Events {
-			bytes += len(e.Record.Fields)
-		}
+		bytes += p.sizeNextPage(page.Events)
 		if page.More {
 			unread = append(unread, unread[0])
 		}
 		p.settling = p.settling || page.Waiting && stamp.Now() < p.output.settleUntil
 	}
 	return b, nil
+}
+
+// sizeNextPage sets how many events to read next, and returns about how many bytes these hold.
+func (p *pass) sizeNextPage(events []shared.Event) (bytes int) {
+	for _, e := range events {
+		bytes += len(e.Record.Fields)
+	}
+	p.pageEvents = firstPage
+	if len(events) >= firstPage && bytes*firstPage/len(events) < smallPage {
+		p.pageEvents = largePage
+	}
+	return bytes
 }
 
 func rotated(shards []*crawl.Shard, first *crawl.Shard) []*crawl.Shard {

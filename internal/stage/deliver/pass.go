@@ -53,6 +53,8 @@ type pass struct {
 	moved bool
 	// settling is set if the feed has changes that can be read in a moment.
 	settling bool
+	// pageEvents is how many events to ask the feed for; zero is firstPage.
+	pageEvents int
 	// atOnce limits the events of a request while a refused one is being tracked down; zero is no limit.
 	atOnce int
 }

@@ -178,7 +178,12 @@ func (r *reading) unread(ctx context.Context, l *log) (entries []entry, more boo
 	if (len(rows) == 0 || rows[0].Value.At >= l.horizon) && timeOf(at.key) < l.horizon.Add(-idleStep) {
 		at.key, at.read = timeKey(l.horizon.Add(-idleMargin)), 0
 	}
+	room := cmp.Or(r.query.Limit, defaultLimit)
 	for _, row := range rows {
+		if room <= 0 {
+			// A hint can name hundreds of versions, and each later Read would decode the rest again.
+			return entries, true, nil
+		}
 		if r.query.asOf != 0 && row.Value.At > r.query.until {
 			return entries, false, nil
 		}
@@ -194,6 +199,11 @@ func (r *reading) unread(ctx context.Context, l *log) (entries []entry, more boo
 			all = all[min(at.read, len(all)):]
 		}
 		entries = append(entries, all...)
+		for _, e := range all {
+			if e.wanted {
+				room--
+			}
+		}
 	}
 	return entries, more && len(entries) > 0, nil
 }
