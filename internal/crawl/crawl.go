@@ -65,6 +65,8 @@ type Shard struct {
 	Failover []string
 	// Seeds are its own if it has any, else those of seeds and seeds_file.
 	Seeds []Seed
+	// Setup is sent in order before any page, and again when the session is lost.
+	Setup []Seed
 	// Sitemaps are absolute URLs.
 	Sitemaps []string
 	// AutoSitemaps reads the sitemaps that the robots.txt of each seed's host names.
@@ -123,14 +125,23 @@ type Pool struct {
 // Members reports whether the pool's requests are those of someone logged in.
 func (p *Pool) Members() bool { return p.Login != nil || p.LoggedOut != nil }
 
-// Login is a form to submit. Its values may hold {username} and {password}.
+// Login is a form to submit, or a body to post to an API. Its values may hold {username} and {password}.
 type Login struct {
 	URL  string
 	Form map[string]string
 	// Selector is a CSS selector of the form. If it is empty the form is found by its inputs, and
 	// it is left out of the digest of these settings, which must stay what earlier releases stored.
 	Selector string `json:",omitempty"`
+	// JSON is the template of a body that is sent in place of Form.
+	JSON string `json:",omitempty"`
+	// Token says where the answer has a bearer token. It is nil for a login that gives only cookies.
+	Token *Source `json:",omitempty"`
+	// Basic also sends the username and password in an Authorization header.
+	Basic bool `json:",omitempty"`
 }
+
+// Direct reports whether the login is posted straight to its URL, which then is no page with a form.
+func (l *Login) Direct() bool { return l.JSON != "" || l.Token != nil }
 
 // Account names a secret that holds JSON with username, password and proxy.
 type Account struct {

@@ -15,7 +15,7 @@ type section struct {
 }
 
 var (
-	topKeys = section{"crawl", "", strings.Fields(`name seeds seeds_file sitemaps follow scope user_agent headers cookies
+	topKeys = section{"crawl", "", strings.Fields(`name seeds seeds_file sitemaps setup follow scope user_agent headers cookies
 		shards pools politeness retries limits revisit conditional budget history archive render browser records outputs`)}
 	scopeKeys      = section{"scope", "scope", strings.Fields("hosts include exclude max_depth max_pages allow_networks")}
 	politenessKeys = section{"politeness", "politeness", strings.Fields("rate concurrency")}
@@ -23,12 +23,13 @@ var (
 	limitsKeys     = section{"limits", "limits", strings.Fields("timeout body")}
 	budgetKeys     = section{"budget", "budget", strings.Fields("writes_per_day")}
 	historyKeys    = section{"history", "history", strings.Fields("keep")}
-	shardKeys      = section{"shard", "shards", strings.Fields("geo pool locale region failover seeds seeds_file sitemaps headers cookies")}
+	shardKeys      = section{"shard", "shards", strings.Fields("geo pool locale region failover seeds seeds_file sitemaps setup headers cookies")}
 	poolKeys       = section{"pool", "pools", strings.Fields("login logged_out requests_per_account accounts proxy")}
 	ruleKeys       = section{"rule", "records", strings.Fields("type match each id fields preset expect gone_when unlisted")}
 	seedKeys       = section{"request", "seeds", strings.Fields("url method json form body content_type")}
 	revisitKeys    = section{"period", "revisit", strings.Fields("match every")}
-	loginKeys      = section{"login", "login", strings.Fields("url form selector")}
+	loginKeys      = section{"login", "login", strings.Fields("url form json selector token basic")}
+	tokenKeys      = section{"token", "token", strings.Fields("json header css xpath attr regex")}
 	accountKeys    = section{"account", "accounts", strings.Fields("name secret")}
 	secretKeys     = section{"secret", "secret", strings.Fields("secret")}
 	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed header attr regex type many required")}
@@ -40,7 +41,7 @@ var (
 	kafkaKeys      = section{"kafka", "kafka", strings.Fields("brokers topic tls sasl")}
 
 	sections = []section{topKeys, scopeKeys, politenessKeys, retriesKeys, limitsKeys, budgetKeys, historyKeys, shardKeys, poolKeys,
-		ruleKeys, seedKeys, revisitKeys, loginKeys, accountKeys, secretKeys, fieldKeys, eachKeys, conditionKeys, followKeys, postKeys,
+		ruleKeys, seedKeys, revisitKeys, loginKeys, accountKeys, secretKeys, fieldKeys, eachKeys, conditionKeys, followKeys, postKeys, tokenKeys,
 		outputKeys, kafkaKeys}
 
 	// synonyms are other crawlers' words for a key or a value.

@@ -65,7 +65,16 @@ func (r *reader) login(n *node) *crawl.Login {
 		return nil
 	}
 	login := &crawl.Login{URL: r.url(r.need(n, "url", "login")).String(), Form: map[string]string{}}
-	for _, entry := range r.named(r.need(n, "form", "login"), `{user: "{username}", pass: "{password}"}`) {
+	login.Token, login.Basic = r.selection(n.get("token"), tokenKeys), r.boolean(n.get("basic"))
+	if token := n.get("token"); token.is(scalar) {
+		r.fail(token, "token says where the login's answer has it, as in token: {json: $.access_token}")
+	}
+	if n.has("json") {
+		var names []string
+		login.JSON, _, names = r.bodyTemplate(n)
+		r.checkPlaceholders(n.get("json"), names)
+	}
+	for _, entry := range r.named(n.get("form"), `{user: "{username}", pass: "{password}"}`) {
 		login.Form[entry.key] = r.formValue(entry)
 	}
 	if selector := n.get("selector"); selector != nil {
@@ -73,10 +82,23 @@ func (r *reader) login(n *node) *crawl.Login {
 		login.Selector = r.selector(selector)
 		r.check(selector, crawl.Source{CSS: login.Selector})
 	}
-	if len(login.Form) == 0 {
-		r.fail(n, `login needs the form's inputs, such as form: {user: "{username}", pass: "{password}"}`)
+	switch {
+	case len(login.Form) == 0 && login.JSON == "" && !login.Basic:
+		r.fail(n, `login needs the form's inputs, such as form: {user: "{username}", pass: "{password}"}, or json`)
+	case login.Basic && !login.Direct():
+		r.fail(n.get("basic"), "basic is for a login that gives a token; add token: {json: $.access_token}")
+	case login.Selector != "" && login.Direct():
+		r.fail(n.get("selector"), "a login with json or token is posted straight to its url, so it has no form to select; remove selector")
 	}
 	return login
+}
+
+func (r *reader) checkPlaceholders(n *node, names []string) {
+	for _, name := range names {
+		if !slices.Contains(placeholders, name) {
+			r.fail(n, "unknown placeholder %q; %s", name, suggest(name, placeholders))
+		}
+	}
 }
 
 func (r *reader) formValue(n *node) string {
@@ -91,9 +113,7 @@ func (r *reader) formValue(n *node) string {
 		value = r.verbatim(n)
 	}
 	for _, m := range placeholderLike.FindAllStringSubmatch(value, -1) {
-		if !slices.Contains(placeholders, m[1]) {
-			r.fail(n, "unknown placeholder %q; %s", m[1], suggest(m[1], placeholders))
-		}
+		r.checkPlaceholders(n, m[1:])
 	}
 	return value
 }

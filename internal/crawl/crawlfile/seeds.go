@@ -49,6 +49,17 @@ func (r *reader) seeds(n *node) []crawl.Seed {
 	return slices.Clip(seeds.Seeds)
 }
 
+// setup reads requests that are written as seeds are.
+func (r *reader) setup(n *node) []crawl.Seed {
+	var requests []crawl.Seed
+	for _, entry := range r.list(n) {
+		u, request := r.seed(entry)
+		request.URL = u.String()
+		requests = append(requests, request)
+	}
+	return requests
+}
+
 func (r *reader) url(n *node) weburl.URL {
 	if n.absent() {
 		return weburl.URL{}
@@ -69,7 +80,7 @@ func (r *reader) seed(n *node) (weburl.URL, crawl.Seed) {
 		return r.url(n), crawl.Seed{}
 	}
 	r.section(n, seedKeys)
-	u := r.url(r.need(n, "url", "a seed"))
+	u := r.url(r.need(n, "url", requestLabel(n)))
 	seed, hasBody := r.body(n)
 	method := r.oneOf(n.get("method"), http.MethodGet, http.MethodPost)
 	if method == http.MethodGet && hasBody {
@@ -90,13 +101,21 @@ func (r *reader) seed(n *node) (weburl.URL, crawl.Seed) {
 	return u, seed
 }
 
+// requestLabel names a request in a message.
+func requestLabel(n *node) string {
+	if n.key == "seeds" {
+		return "a seed"
+	}
+	return n.key
+}
+
 func (r *reader) body(n *node) (seed crawl.Seed, ok bool) {
 	given := slices.DeleteFunc([]string{"json", "form", "body"}, func(key string) bool { return !n.has(key) })
 	if len(given) == 0 {
 		return seed, false
 	}
 	if len(given) > 1 {
-		r.fail(n.get(given[1]), "a seed has one body; keep either %s or %s", given[0], given[1])
+		r.fail(n.get(given[1]), "%s has one body; keep either %s or %s", requestLabel(n), given[0], given[1])
 	}
 	switch value := n.get(given[0]); value.key {
 	case "json":
@@ -164,7 +183,7 @@ func writeJSONString(out *bytes.Buffer, text string) {
 
 func (r *reader) refuseSecret(n *node) {
 	if secret := n.get("secret"); secret.is(scalar) && secretPattern.MatchString(secret.text) {
-		r.fail(n, "a seed's body is stored with its URL, so it cannot hold a secret; send the secret under headers")
+		r.fail(n, "a request's body cannot hold a secret, since it may be stored with its URL; send the secret under headers, or as an account's {password} in a login")
 	}
 }
 

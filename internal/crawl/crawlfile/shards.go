@@ -73,6 +73,9 @@ func (r *reader) requests(n *node, s *crawl.Shard) {
 	if n.has("sitemaps") {
 		s.Sitemaps, s.AutoSitemaps = r.sitemaps(n.get("sitemaps"))
 	}
+	if n.has("setup") {
+		s.Setup = r.setup(n.get("setup"))
+	}
 	s.Headers = overlay(s.Headers, r.headers(n.get("headers")))
 	if given := n.get("cookies"); given.is(scalar) {
 		s.CookiesFile = r.cookiesFile(given)

@@ -50,6 +50,11 @@ func New(c *crawl.Crawl, shard *crawl.Shard) *Scope {
 			s.named[u.Hostname()] = true
 		}
 	}
+	for _, request := range shard.Setup {
+		if u, err := weburl.Parse(request.URL); err == nil {
+			s.named[u.Hostname()] = true
+		}
+	}
 	return s
 }
 

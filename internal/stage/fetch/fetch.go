@@ -9,6 +9,7 @@ package fetch
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"trawl/internal/crawl"
@@ -23,6 +24,7 @@ import (
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
 	"trawl/internal/state/sessions"
+	"trawl/internal/web/cookies"
 	"trawl/internal/web/weburl"
 )
 
@@ -89,7 +91,7 @@ func (s *Stage) Run(ctx context.Context, lease *frontier.Lease) error {
 // passes. The caller must call openSession before the first page, and close the gate after the last.
 func (s *Stage) newGetter(ctx context.Context, shard *frontier.Shard, host string, health frontier.Health, deadline time.Time) *getter.Getter {
 	c := &s.config
-	visitor := &getter.Visitor{Scope: shard.Scope, Limits: c.Crawl.Limits}
+	visitor := &getter.Visitor{Scope: shard.Scope, Limits: c.Crawl.Limits, LoginOrigin: s.readers[shard].LoginURL().Origin()}
 	return &getter.Getter{
 		Crawl: c.Crawl, Shard: shard, Visitor: visitor, Reader: s.readers[shard], Browser: c.Browser, WindowEnd: deadline,
 		Gate: gate.Open(ctx, gate.Config{
@@ -109,10 +111,20 @@ func (s *Stage) openSession(ctx context.Context, g *getter.Getter, pages int) er
 	if err != nil {
 		return err
 	}
+	session.RequireSetup(setupFor(g.Shard, host, session.Account))
 	g.Visitor.Session = session
 	g.Visitor.Client, err = s.config.Client(session.Proxy)
 	if err != nil {
 		return &sessions.Unavailable{Reason: err.Error()}
 	}
 	return nil
+}
+
+// setupFor returns the setup requests of a session. An account has one set of cookies for all sites.
+// Without one each site has its own, so the requests to the shard's other sites are left to those.
+func setupFor(shard *frontier.Shard, host weburl.URL, account string) []crawl.Seed {
+	return slices.DeleteFunc(slices.Clone(shard.Spec.Setup), func(request crawl.Seed) bool {
+		u, _ := weburl.Parse(request.URL) // The crawl file was checked.
+		return account == "" && shard.Scope.Reaches(u.Host()) && cookies.Site(u.Hostname()) != cookies.Site(host.Hostname())
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,7 +77,11 @@ func (s *Session) credentials(ctx context.Context, account crawl.Account) (c cre
 	if s.pool.Login == nil {
 		return c, nil
 	}
-	for _, input := range s.pool.Login.Form {
+	inputs := append(slices.Collect(maps.Values(s.pool.Login.Form)), s.pool.Login.JSON)
+	if s.pool.Login.Basic {
+		inputs = append(inputs, "{username}")
+	}
+	for _, input := range inputs {
 		for key, value := range map[string]string{"username": c.Username, "password": c.Password} {
 			if value == "" && strings.Contains(input, "{"+key+"}") {
 				return c, fmt.Errorf("the secret %s has no %q, which the login form of pool %s needs", account.Secret, key, s.poolName)
@@ -123,7 +129,7 @@ func (s *Session) chooseAccount(ctx context.Context, requests int) error {
 		if login.digest, err = s.digest(ctx, login.secret); err != nil {
 			return err
 		}
-		s.Account, s.login = account.Name, login
+		s.Account, s.login, s.lockKey = account.Name, login, s.store.accountKey(s.poolName, account.Name)
 		var unavailable *Unavailable
 		if err := s.reserve(ctx, requests+topUp); !errors.As(err, &unavailable) {
 			s.keepSecret(login.Password)
@@ -139,7 +145,7 @@ func (s *Session) chooseAccount(ctx context.Context, requests int) error {
 }
 
 func (s *Session) updateAccount(ctx context.Context, change func(*Account) bool) error {
-	_, err := s.store.accounts.Update(ctx, s.store.accountKey(s.poolName, s.Account), func(row *table.Row[Account]) (bool, error) {
+	_, err := s.store.accounts.Update(ctx, s.lockKey, func(row *table.Row[Account]) (bool, error) {
 		a := &row.Value
 		if a.Secret != s.login.digest {
 			*a = Account{Pool: s.poolName, Name: s.Account, Secret: s.login.digest, Day: a.Day, Used: a.Used}

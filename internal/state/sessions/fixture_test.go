@@ -101,14 +101,15 @@ func (f *fixture) setCookie(jar *cookies.Jar, cookie string) {
 func (f *fixture) cookie(s *Session) string { return s.Login().Jar.Header(f.home, time.Now()) }
 
 // accept is a site that takes a second to log anyone in.
-func (f *fixture) accept(_ context.Context, jar *cookies.Jar) (string, error) {
+func (f *fixture) accept(_ context.Context, login *Login) (string, error) {
+	jar := login.Jar
 	n := f.logins.Add(1)
 	time.Sleep(time.Second)
 	f.setCookie(jar, fmt.Sprint("sid=session-number-", n))
 	return "", nil
 }
 
-func (f *fixture) refuse(context.Context, *cookies.Jar) (string, error) {
+func (f *fixture) refuse(context.Context, *Login) (string, error) {
 	f.logins.Add(1)
 	return "its login was refused", nil
 }

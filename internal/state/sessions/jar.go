@@ -23,11 +23,50 @@ const keepCookies = 30 * 24 * time.Hour
 type savedJar struct {
 	// Cookies is encrypted.
 	Cookies []byte `json:"cookies"`
+	// Held is the login's held, encrypted. It is empty if there is nothing in it.
+	Held []byte `json:"held,omitempty"`
 	// Login identifies the login that they belong to; empty for none.
 	Login string `json:"login,omitempty"`
 	// Gave names the cookies that the login began with.
 	Gave    []string   `json:"gave,omitempty"`
 	Updated stamp.Time `json:"updated"`
+}
+
+// held is what a login has beside its cookies.
+type held struct {
+	Token string `json:"token,omitempty"`
+	// RenewAt is zero if the token's lifetime is unknown.
+	RenewAt stamp.Time `json:"renew_at,omitempty"`
+	// Watched holds the values of the cookies that the setup left.
+	Watched map[string]string `json:"watched,omitempty"`
+	// Volatile names those of them that changed with the first page.
+	Volatile []string `json:"volatile,omitempty"`
+}
+
+// seal encrypts what the login holds.
+func (l *Login) seal(aead cipher.AEAD) ([]byte, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.held.Token == "" && len(l.held.Watched) == 0 {
+		return nil, nil
+	}
+	plain, err := json.Marshal(l.held)
+	return aead.Seal(nil, nil, plain, nil), err
+}
+
+// unseal restores what a stored login holds.
+func (s *Session) unseal(ctx context.Context, l *Login, sealed []byte) error {
+	aead, err := s.cipher(ctx)
+	if err != nil {
+		return err
+	}
+	plain, err := aead.Open(nil, nil, sealed, nil)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(plain, &l.held)
+	s.keepToken(l.held.Token)
+	return err
 }
 
 // Expiry implements table.Expiring.
@@ -69,12 +108,20 @@ func (s *Store) derive(ctx context.Context, purpose ...string) ([]byte, error) {
 }
 
 // cipher is bound to the jar's key, so one shard's jar can't be passed off as
-// another's; and to the account's secret and the crawl file's cookies, so that a
-// change of either starts a new jar.
+// another's; and to the account's secret and the crawl file's cookies and setup, so that a
+// change of any starts a new jar.
 func (s *Session) cipher(ctx context.Context) (cipher.AEAD, error) {
 	purpose := []string{"cookies", s.jarKey.PK, s.jarKey.SK, s.login.secret}
 	for _, c := range s.base {
 		purpose = append(purpose, c.Name, c.Value)
+	}
+	for _, request := range s.allSetup {
+		purpose = append(purpose, request.URL, request.Method, request.Body)
+	}
+	// A login that was made before the pool named a token has none.
+	if s.pool.Login != nil && s.pool.Login.Direct() {
+		settings, _ := json.Marshal(s.pool.Login) // Plain data always encodes.
+		purpose = append(purpose, string(settings))
 	}
 	key, err := s.store.derive(ctx, purpose...)
 	if err != nil {
@@ -112,7 +159,11 @@ func (s *Session) load(ctx context.Context) (*Login, error) {
 	saved, id, err := s.open(ctx, row)
 	spared := s.spared(row.Value.Gave)
 	jar := cookies.New(cookies.Merge(slices.Clone(s.base), saved, time.Now(), spared...), spared...)
-	return &Login{Jar: jar, id: id, gave: row.Value.Gave}, err
+	login := &Login{Jar: jar, id: id, gave: row.Value.Gave}
+	if err != nil || id == "" || len(row.Value.Held) == 0 {
+		return login, err
+	}
+	return login, s.unseal(ctx, login, row.Value.Held)
 }
 
 // spared names the cookies that must survive a full jar: those that a login gave, and the crawl file's own.
@@ -135,6 +186,10 @@ func (s *Session) save(ctx context.Context, login *Login, replace bool) error {
 	if err != nil {
 		return err
 	}
+	sealed, err := login.seal(aead)
+	if err != nil {
+		return err
+	}
 	_, err = s.store.jars.Update(ctx, s.jarKey, func(row *table.Row[savedJar]) (bool, error) {
 		saved, id, err := s.open(ctx, row)
 		if err != nil || id != login.id && !replace {
@@ -144,7 +199,7 @@ func (s *Session) save(ctx context.Context, login *Login, replace bool) error {
 			saved = nil
 		}
 		plain, err := json.Marshal(cookies.Merge(saved, changes, time.Now(), s.spared(login.gave)...))
-		row.Value = savedJar{Cookies: aead.Seal(nil, nil, plain, nil), Login: login.id, Gave: login.gave, Updated: stamp.Now()}
+		row.Value = savedJar{Cookies: aead.Seal(nil, nil, plain, nil), Held: sealed, Login: login.id, Gave: login.gave, Updated: stamp.Now()}
 		return true, err
 	})
 	return err

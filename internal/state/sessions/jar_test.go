@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"trawl/internal/port/table"
-	"trawl/internal/web/cookies"
 )
 
 func (f *fixture) storedJar(s *Session) *table.Row[savedJar] {
@@ -76,7 +75,8 @@ func TestPagesLoseSecretsAndSessionCookiesButNothingElse(t *testing.T) {
 func TestARandomCookieOfTheLoginIsMaskedWhateverItsName(t *testing.T) {
 	inBubble(t, "", func(t *testing.T, f *fixture) {
 		s := f.open(0)
-		_, err := s.Renew(t.Context(), s.Login(), func(_ context.Context, jar *cookies.Jar) (string, error) {
+		_, err := s.Renew(t.Context(), s.Login(), func(_ context.Context, login *Login) (string, error) {
+			jar := login.Jar
 			for _, cookie := range []string{"m=9f86d081884c7d659a2f", "auth_return=/products/mugs", "store=www.shop.example"} {
 				f.setCookie(jar, cookie)
 			}
@@ -108,7 +108,8 @@ func TestAFloodOfCookiesSparesTheLoginAndTheFilesOwn(t *testing.T) {
 func TestEveryCookieOfALoginIsSentHoweverLarge(t *testing.T) {
 	inBubble(t, "", func(t *testing.T, f *fixture) {
 		s, during := f.open(0), ""
-		_, err := s.Renew(t.Context(), s.Login(), func(_ context.Context, jar *cookies.Jar) (string, error) {
+		_, err := s.Renew(t.Context(), s.Login(), func(_ context.Context, login *Login) (string, error) {
+			jar := login.Jar
 			for part := range 4 {
 				f.setCookie(jar, fmt.Sprintf("auth%d=%s", part, strings.Repeat("v", 3000)))
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,7 +24,7 @@ const maxSpareLogins = 2
 // ErrAccount ends a batch whose account has been put to rest. The next takes another account.
 var ErrAccount = errors.New("the account can't log in")
 
-// Login is one login's cookies, or an anonymous visitor's. Each has its own jar,
+// Login is one login's cookies and token, or an anonymous visitor's. Each has its own jar,
 // so that a late answer to a request of the last login can't spoil the next.
 type Login struct {
 	Jar *cookies.Jar
@@ -31,6 +32,9 @@ type Login struct {
 	id string
 	// gave names the cookies that it began with.
 	gave []string
+	// mu guards held.
+	mu   sync.Mutex
+	held held
 	// fresh is set when this session logged in itself, and worked once a page has shown it.
 	fresh  bool
 	worked atomic.Bool
@@ -50,12 +54,21 @@ func (s *Session) Login() *Login {
 	return s.current
 }
 
-// NeedsLogin reports whether the pool logs in, and has not yet.
-func (s *Session) NeedsLogin(l *Login) bool { return s.pool.Login != nil && l.id == "" }
+// untried reports whether this session made the login, and no page has come with it yet.
+func (l *Login) untried() bool { return l.fresh && !l.worked.Load() }
+
+// begins reports whether pages must wait for a login or a setup.
+func (s *Session) begins() bool { return s.pool.Login != nil || len(s.setup) > 0 }
+
+// NeedsLogin reports whether the session has yet to log in or send its setup, or knows that it must again.
+// A login that was only just made gets its try, however soon it expires.
+func (s *Session) NeedsLogin(l *Login) bool {
+	return s.begins() && (l.id == "" || !l.untried() && (l.tokenIsDue() || l.setupLapsed()))
+}
 
 // Use runs fetch, which asks for one page with a login and reports whether the site honoured it.
 func (s *Session) Use(l *Login, fetch func() (worked bool)) {
-	if s.Account == "" {
+	if s.Account == "" && !s.begins() {
 		fetch()
 		return
 	}
@@ -71,12 +84,12 @@ func (s *Session) Use(l *Login, fetch func() (worked bool)) {
 // useless reports whether a login that this session made has given no page. A
 // refusal comes back sooner than a page does, so it waits for those under way.
 func (l *Login) useless(ctx context.Context) (bool, error) {
-	for l.fresh && !l.worked.Load() && l.asking.Load() > 0 {
+	for l.untried() && l.asking.Load() > 0 {
 		if err := stamp.Sleep(ctx, 5*time.Millisecond); err != nil {
 			return false, err
 		}
 	}
-	return l.fresh && !l.worked.Load(), nil
+	return l.untried(), nil
 }
 
 // Proven reports whether the account's secret has ever given a logged-in page.
@@ -101,9 +114,9 @@ func (s *Session) Form() map[string]string {
 	return form
 }
 
-// Submit logs in with an empty jar. Refusal says why the site turned the account
+// Submit logs in, and sends the setup, with a new Login. Refusal says why the site turned the account
 // down; err is a failure that is not the account's.
-type Submit func(ctx context.Context, jar *cookies.Jar) (refusal string, err error)
+type Submit func(ctx context.Context, login *Login) (refusal string, err error)
 
 // Renew replaces a login that the site no longer honours, and reports whether
 // there is a newer one to try. Of all the workers that notice, one logs in and the
@@ -116,7 +129,7 @@ func (s *Session) Renew(ctx context.Context, stale *Login, submit Submit) (bool,
 		return true, nil
 	case s.failed != nil:
 		return false, s.failed
-	case s.pool.Login == nil:
+	case !s.begins():
 		return false, nil
 	}
 	if hopeless, err := s.hopeless(ctx, stale); hopeless || err != nil {
@@ -159,14 +172,15 @@ func (s *Session) renew(ctx context.Context, stale *Login, submit Submit) (login
 			return mine
 		}))
 	}()
-	if login, err = s.load(ctx); err != nil || login.id != "" && login.id != stale.id {
+	login, err = s.load(ctx)
+	if err != nil || login.id != stale.id && !s.NeedsLogin(login) {
 		return login, err
 	}
 	login = &Login{Jar: cookies.New(slices.Clone(s.base), s.spared(nil)...), id: me, fresh: true}
 	timed, cancel := context.WithTimeout(ctx, LoginTime)
 	defer cancel()
 	login.Jar.BeginLogin()
-	refusal, err := submit(timed, login.Jar)
+	refusal, err := submit(timed, login)
 	login.gave = login.Jar.EndLogin(time.Now())
 	if refusal != "" {
 		return nil, errors.Join(ErrAccount, s.Fail(budget.Closing(ctx), refusal))

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"trawl/internal/port/stamp"
-	"trawl/internal/web/cookies"
 )
 
 func TestOfManyWorkersOneLogsInAndTheRestTakeItsCookies(t *testing.T) {
@@ -84,7 +83,7 @@ func TestALoginIsNotJudgedWhileItsPagesAreUnderWay(t *testing.T) {
 func TestAFailingLoginPageIsNotTheAccountsFault(t *testing.T) {
 	inBubble(t, "", func(t *testing.T, f *fixture) {
 		s := f.open(0)
-		_, err := s.Renew(t.Context(), s.Login(), func(ctx context.Context, _ *cookies.Jar) (string, error) {
+		_, err := s.Renew(t.Context(), s.Login(), func(ctx context.Context, _ *Login) (string, error) {
 			<-ctx.Done()
 			return "", ctx.Err()
 		})

@@ -111,7 +111,7 @@ func (s *Session) maskWith(seen []cookies.Cookie) redact.Mask {
 		}
 	}
 	if changed {
-		mask := redact.New(slices.Concat(s.Secrets, s.tokens)...)
+		mask := redact.New(slices.Concat(s.Secrets, s.bearers, s.tokens)...)
 		s.tokenMask = &mask
 	}
 	return *s.tokenMask
@@ -129,4 +129,23 @@ func (s *Session) pageMask() redact.Mask {
 func (s *Session) Mask(page []byte) []byte { return s.pageMask().Bytes(page) }
 
 // MaskString hides the secrets in a URL or a message. It leaves cookies, which a login's redirects may carry.
-func (s *Session) MaskString(text string) string { return s.mask.String(text) }
+func (s *Session) MaskString(text string) string {
+	s.mu.Lock()
+	mask := s.mask
+	s.mu.Unlock()
+	return mask.String(text)
+}
+
+// MaskHeader hides the secrets that a response's headers have echoed, since rules may read those.
+func (s *Session) MaskHeader(header http.Header) http.Header {
+	if len(s.Secrets) == 0 && s.Account == "" {
+		return header
+	}
+	mask, masked := s.pageMask(), make(http.Header, len(header))
+	for name, values := range header {
+		for _, value := range values {
+			masked[name] = append(masked[name], mask.String(value))
+		}
+	}
+	return masked
+}

@@ -65,7 +65,10 @@ type Session struct {
 	poolName string
 	login    credentials
 	jarKey   table.Key
-	mask     redact.Mask
+	// lockKey is the item that is held during a login: the account's, or else one for the site.
+	lockKey table.Key
+	// setup is what this session must send, and allSetup all that the shard has.
+	setup, allSetup []crawl.Seed
 	// base holds the crawl file's own cookies.
 	base []cookies.Cookie
 
@@ -83,7 +86,10 @@ type Session struct {
 	mu      sync.Mutex
 	current *Login
 	proven  bool
-	// tokens are the session cookies seen so far, and tokenMask hides them with the Secrets.
+	// bearers are the bearer tokens held so far, and mask hides them with the Secrets.
+	bearers []string
+	mask    redact.Mask
+	// tokens are the session cookies seen so far, and tokenMask hides them with all that mask does.
 	tokens    []string
 	tokenMask *redact.Mask
 }
@@ -93,7 +99,7 @@ type Session struct {
 func (s *Store) Open(ctx context.Context, shard *crawl.Shard, hostname string, inScope bool, requests int) (*Session, error) {
 	session := &Session{
 		Header: http.Header{"User-Agent": {s.crawl.UserAgent}}, SecretHeader: http.Header{},
-		store: s, pool: s.crawl.Pools[shard.Pool], poolName: shard.Pool,
+		store: s, pool: s.crawl.Pools[shard.Pool], poolName: shard.Pool, allSetup: shard.Setup,
 		turn: make(chan struct{}, 1), quotaTurn: make(chan struct{}, 1),
 	}
 	site := cookies.Site(hostname)
@@ -101,6 +107,7 @@ func (s *Store) Open(ctx context.Context, shard *crawl.Shard, hostname string, i
 		return nil, &Unavailable{Reason: err.Error()}
 	}
 	session.jarKey = table.Key{PK: table.Join(s.crawl.Name, shard.Geo, shard.Pool), SK: table.Join("site", site)}
+	session.lockKey = table.Key{PK: session.jarKey.PK, SK: table.Join("setup", site)}
 	if len(session.pool.Accounts) > 0 {
 		if err := session.chooseAccount(ctx, requests); err != nil {
 			return nil, err

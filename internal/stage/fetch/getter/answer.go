@@ -74,7 +74,7 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 			return err
 		}
 	}
-	answer.Body = session.Mask(answer.Body)
+	answer.Body, answer.Header = session.Mask(answer.Body), session.MaskHeader(answer.Header)
 	found, look, err := g.Reader.Read(ctx, &r.current, &answer)
 	if err != nil {
 		return unread(err)
@@ -91,7 +91,7 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 			URL: r.hop.URL, Method: r.sent.Method, RequestBody: r.sent.Body, RequestHeader: r.sent.Header,
 			At: r.at.Std(), Status: response.Status, Header: answer.Header, Body: answer.Body,
 			SecretHeaders: slices.Collect(maps.Keys(session.SecretHeader)),
-			Secrets:       slices.Concat(session.Secrets, session.CookieValues()),
+			Secrets:       slices.Concat(session.Secrets, session.CookieValues(), session.Tokens()),
 		}
 	}
 	return nil
@@ -156,7 +156,7 @@ func (r *route) retry(ctx context.Context, reason frontier.Reason, detail string
 		r.at = stamp.Now()
 	}
 	g.Gate.Failed(ctx, r.task, r.hop.URL, reason, func(witness weburl.URL) (*download.Response, error) {
-		return g.send(ctx, g.Gate.Deadline(), redirect.Hop{URL: witness}, r.login.Jar, func(request *download.Request) {
+		return g.send(ctx, g.Gate.Deadline(), redirect.Hop{URL: witness}, r.login, func(request *download.Request) {
 			request.Skip = func(int, http.Header) bool { return true }
 		})
 	})

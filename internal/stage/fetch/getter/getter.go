@@ -17,8 +17,8 @@ import (
 	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/sessions"
 	"trawl/internal/web/archive"
-	"trawl/internal/web/cookies"
 	"trawl/internal/web/download"
 	"trawl/internal/web/redirect"
 	"trawl/internal/web/weburl"
@@ -130,7 +130,7 @@ func (g *Getter) pool() crawl.Pool { return g.Crawl.Pools[g.Shard.Spec.Pool] }
 
 // send waits for the lane's turn, which must come by until, and sends a hop. Just
 // before it goes, adjust may change the request.
-func (g *Getter) send(ctx context.Context, until time.Time, hop redirect.Hop, jar *cookies.Jar, adjust func(*download.Request)) (*download.Response, error) {
+func (g *Getter) send(ctx context.Context, until time.Time, hop redirect.Hop, login *sessions.Login, adjust func(*download.Request)) (*download.Response, error) {
 	session := g.Visitor.Session
 	if err := session.Spend(ctx); err != nil {
 		return nil, err
@@ -141,9 +141,9 @@ func (g *Getter) send(ctx context.Context, until time.Time, hop redirect.Hop, ja
 	}
 	defer g.Gate.Release()
 	// The request is made only now, so that it has the cookies that arrived during the wait.
-	request := g.Visitor.request(hop, jar)
+	request := g.Visitor.request(hop, login)
 	adjust(&request)
-	response, err := g.Visitor.do(ctx, request, jar)
+	response, err := g.Visitor.do(ctx, request, login.Jar)
 	if err == nil {
 		session.Saw(request.Header, response.Header)
 		g.Visitor.maskLocation(response)

@@ -48,12 +48,12 @@ func (g *Getter) getLoggedIn(ctx context.Context, task *frontier.Task, u weburl.
 				break
 			}
 		}
-		renewed, err := session.Renew(ctx, r.login, func(ctx context.Context, jar *cookies.Jar) (string, error) {
+		renewed, err := session.Renew(ctx, r.login, func(ctx context.Context, login *sessions.Login) (string, error) {
 			causedLogin = true
-			return g.logIn(ctx, jar)
+			return g.begin(ctx, login)
 		})
 		if err != nil {
-			return nil, g.loginFailure(ctx, err)
+			return nil, g.sessionFailure(ctx, "the login", err)
 		}
 		if !renewed {
 			break
@@ -70,7 +70,11 @@ func (g *Getter) getLoggedIn(ctx context.Context, task *frontier.Task, u weburl.
 		}
 	}
 	r = g.newRoute(task, u)
-	r.retry(ctx, "logged out", "the site served it as to a visitor who is not logged in")
+	detail := "the site served it as to a visitor who is not logged in"
+	if g.pool().Login == nil && len(session.Setup()) > 0 {
+		detail = "the site served it as to a visitor who has not sent the setup"
+	}
+	r.retry(ctx, "logged out", detail)
 	return r, nil
 }
 
@@ -103,8 +107,8 @@ func (r *route) checkLoggedOut(ctx context.Context, answer *reader.Answer) error
 	return errEnded
 }
 
-// loginFailure makes the lane wait when the login page fails: no URL is to blame.
-func (g *Getter) loginFailure(ctx context.Context, err error) error {
+// sessionFailure makes the lane wait when the login or a setup request fails: no URL is to blame.
+func (g *Getter) sessionFailure(ctx context.Context, what string, err error) error {
 	failure, failed := errors.AsType[*download.Error](err)
 	if !failed && !errors.Is(err, context.DeadlineExceeded) {
 		return err
@@ -114,13 +118,13 @@ func (g *Getter) loginFailure(ctx context.Context, err error) error {
 			return err
 		}
 	}
-	return &sessions.Unavailable{Reason: "the login failed: " + g.Visitor.Session.MaskString(err.Error())}
+	return &sessions.Unavailable{Reason: what + " failed: " + g.Visitor.Session.MaskString(err.Error())}
 }
 
 // logIn submits the pool's form as a browser would, hidden inputs included.
-func (g *Getter) logIn(ctx context.Context, jar *cookies.Jar) (refusal string, err error) {
+func (g *Getter) logIn(ctx context.Context, login *sessions.Login) (refusal string, err error) {
 	loginURL := g.Reader.LoginURL()
-	page, _, err := g.browse(ctx, redirect.Hop{URL: loginURL}, jar, loginURL)
+	page, _, err := g.browse(ctx, redirect.Hop{URL: loginURL}, login, loginURL, "")
 	if err != nil {
 		return "", err
 	}
@@ -144,7 +148,7 @@ func (g *Getter) logIn(ctx context.Context, jar *cookies.Jar) (refusal string, e
 	// Always a POST: a password in a URL would end up in logs.
 	post := redirect.Hop{URL: form.Action, Method: http.MethodPost}
 	post.Body, post.ContentType = form.Encode()
-	after, status, err := g.browse(ctx, post, jar, page.URL)
+	after, status, err := g.browse(ctx, post, login, page.URL, "")
 	if err != nil {
 		return "", err
 	}
@@ -173,11 +177,15 @@ func (g *Getter) logIn(ctx context.Context, jar *cookies.Jar) (refusal string, e
 	return "", nil
 }
 
-// browse follows a login's redirects at the lane's pace, and returns the last page and
+// browse follows the redirects of a login or a setup request at the lane's pace, and returns the last page and
 // its status. robots.txt is not asked: the user named this page, and it is not crawled.
-func (g *Getter) browse(ctx context.Context, first redirect.Hop, jar *cookies.Jar, referrer weburl.URL) (extract.Response, int, error) {
+// An authorization, if not empty, is sent to the first hop's origin.
+func (g *Getter) browse(ctx context.Context, first redirect.Hop, login *sessions.Login, referrer weburl.URL, authorization string) (extract.Response, int, error) {
 	send := func(hop redirect.Hop) (*download.Response, error) {
-		return g.send(ctx, g.Gate.Deadline(), hop, jar, func(request *download.Request) {
+		return g.send(ctx, g.Gate.Deadline(), hop, login, func(request *download.Request) {
+			if authorization != "" && hop.URL.Origin() == first.URL.Origin() {
+				request.Header.Set("Authorization", authorization)
+			}
 			if hop.Method != "" {
 				// Frameworks check these against forged requests.
 				request.Header.Set("Referer", referrer.String())
@@ -194,7 +202,7 @@ func (g *Getter) browse(ctx context.Context, first redirect.Hop, jar *cookies.Ja
 	})
 	switch {
 	case errors.Is(err, redirect.ErrLimit):
-		return extract.Response{}, 0, &download.Error{Kind: download.Permanent, Reason: "redirect limit", Detail: g.pool().Login.URL}
+		return extract.Response{}, 0, &download.Error{Kind: download.Permanent, Reason: "redirect limit", Detail: first.URL.Origin() + first.URL.Path()}
 	case err != nil && !errors.Is(err, errLeaks) && !errors.Is(err, redirect.ErrLocation):
 		return extract.Response{}, 0, err
 	case gate.IsBusy(response.Status):

@@ -18,7 +18,6 @@ import (
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/sessions"
 	"trawl/internal/web/browser"
-	"trawl/internal/web/cookies"
 	"trawl/internal/web/download"
 	"trawl/internal/web/redirect"
 )
@@ -40,7 +39,7 @@ func (r *route) render(ctx context.Context, answer *reader.Answer, document *dow
 	g, spec, limits := r.getter, r.getter.Shard.Spec, r.getter.Crawl.Limits
 	// The lease allows for one timeout after its deadline, which the download may have used.
 	timeout := min(limits.Timeout, time.Until(g.Gate.Deadline().Add(limits.Timeout)))
-	requests := &scriptRequests{getter: g, batch: ctx, jar: r.login.Jar}
+	requests := &scriptRequests{getter: g, batch: ctx, login: r.login}
 	html, err := g.Browser.Render(ctx, browser.Job{
 		Context: table.Join(g.Crawl.Name, spec.Geo, spec.Pool, g.Visitor.Session.Account), URL: answer.URL, Document: document,
 		Cookies:   r.login.Jar.All(time.Now()),
@@ -76,7 +75,7 @@ type scriptRequests struct {
 	getter *Getter
 	// batch is the context of the whole batch.
 	batch context.Context
-	jar   *cookies.Jar
+	login *sessions.Login
 	// These are set when the page's own host fails a request, or asks for a login.
 	failed, loggedOut atomic.Bool
 }
@@ -91,13 +90,13 @@ func (s *scriptRequests) send(ctx context.Context, asked download.Request) (*dow
 	if ok, rule := rules.Allows(asked.URL.Target()); !ok {
 		return nil, &download.Error{Kind: download.Forbidden, Reason: "robots.txt", Detail: rule}
 	}
-	request := g.Visitor.request(redirect.Hop{URL: asked.URL, Method: asked.Method, Body: asked.Body}, s.jar)
+	request := g.Visitor.request(redirect.Hop{URL: asked.URL, Method: asked.Method, Body: asked.Body}, s.login)
 	for name, values := range asked.Header {
 		if name := http.CanonicalHeaderKey(name); request.Header[name] == nil {
 			request.Header[name] = values
 		}
 	}
-	response, err := g.Visitor.do(ctx, request, s.jar)
+	response, err := g.Visitor.do(ctx, request, s.login.Jar)
 	failure, failed := errors.AsType[*download.Error](err)
 	switch {
 	case asked.URL.Host() != g.Gate.Host():

@@ -89,7 +89,7 @@ func (r *route) send(ctx context.Context) (*download.Response, error) {
 		until = g.WindowEnd
 	}
 	var at stamp.Time
-	response, err := g.send(ctx, until, r.hop, r.login.Jar, func(request *download.Request) {
+	response, err := g.send(ctx, until, r.hop, r.login, func(request *download.Request) {
 		r.prepare(request)
 		r.sent, at = *request, stamp.Now()
 	})
@@ -98,6 +98,10 @@ func (r *route) send(ctx context.Context) (*download.Response, error) {
 	}
 	if err != nil {
 		return nil, stop(r.failed(ctx, err, false))
+	}
+	if !gate.IsBusy(response.Status) && r.login.SetupLost(response.Header) {
+		response.Release()
+		return nil, errLoggedOut
 	}
 	r.trail, r.at, r.current.Status = append(r.trail, u), at, response.Status
 	if redirect.Is(response) {

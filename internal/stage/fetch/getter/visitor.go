@@ -26,19 +26,25 @@ type Visitor struct {
 	Client  Client
 	Scope   *scope.Scope
 	Limits  crawl.Limits
+	// LoginOrigin is the origin of the pool's login, or empty.
+	LoginOrigin string
 }
 
-// request makes the request for a hop. A secret header goes only to an origin that the seeds name.
-func (v *Visitor) request(hop redirect.Hop, jar *cookies.Jar) download.Request {
+// request makes the request for a hop. A secret header goes only to an origin
+// that the seeds name, and a token only to those and to the login's own.
+func (v *Visitor) request(hop redirect.Hop, login *sessions.Login) download.Request {
 	header := make(http.Header, len(v.Session.Header)+4)
 	maps.Copy(header, v.Session.Header)
 	if v.Scope.Trusts(hop.URL) {
 		maps.Copy(header, v.Session.SecretHeader)
 	}
+	if token := login.Token(); token != "" && (v.Scope.Trusts(hop.URL) || hop.URL.Origin() == v.LoginOrigin) {
+		header.Set("Authorization", "Bearer "+token)
+	}
 	if hop.ContentType != "" {
 		header.Set("Content-Type", hop.ContentType)
 	}
-	if cookie := jar.Header(hop.URL, time.Now()); cookie != "" {
+	if cookie := login.Jar.Header(hop.URL, time.Now()); cookie != "" {
 		if given := header.Get("Cookie"); given != "" {
 			cookie = given + "; " + cookie
 		}
@@ -68,7 +74,7 @@ func (v *Visitor) maskLocation(response *download.Response) {
 
 // GetRobots sends one request for a robots.txt.
 func (v *Visitor) GetRobots(ctx context.Context, hop redirect.Hop, jar *cookies.Jar) (*download.Response, error) {
-	request := v.request(hop, jar)
+	request := v.request(hop, &sessions.Login{Jar: jar})
 	request.MaxBytes, request.Truncate = robots.MaxBytes, true
 	response, err := v.do(ctx, request, jar)
 	v.maskLocation(response)

@@ -23,7 +23,8 @@ func (r *Reader) IsLogin(u weburl.URL) bool {
 	place := func(u weburl.URL) string {
 		return strings.TrimPrefix(u.Host(), "www.") + strings.TrimSuffix(u.Path(), "/")
 	}
-	if r.pool.Login == nil || place(u) != place(r.loginURL) {
+	// An API may log in at the address that also serves its data, as GraphQL does.
+	if r.pool.Login == nil || r.pool.Login.Direct() || place(u) != place(r.loginURL) {
 		return false
 	}
 	has := strings.Split(u.Query(), "&")
@@ -47,4 +48,9 @@ func (r *Reader) LoggedOut(ctx context.Context, a *Answer) (holds bool, err erro
 // LoginForm finds the pool's login form on a page.
 func (r *Reader) LoginForm(ctx context.Context, page extract.Response) (extract.Form, error) {
 	return r.extractor.LoginForm(ctx, page, slices.Sorted(maps.Keys(r.pool.Login.Form)), r.pool.Login.Selector)
+}
+
+// Grant reads the token from the answer to the pool's login.
+func (r *Reader) Grant(ctx context.Context, answer extract.Response) (extract.Grant, error) {
+	return r.extractor.Grant(ctx, *r.pool.Login.Token, answer)
 }

@@ -70,7 +70,8 @@ func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, softwar
 		// All that shapes a page's result is here: how it is read, what is asked for, and by whom.
 		settings, err := json.Marshal([]any{
 			extract.Revision, software, c.Rules, c.Follow, c.Scope, originsOf(shard), c.Render,
-			c.UserAgent, spec.Locale, spec.Headers, spec.Cookies, spec.CookiesFile, c.Pools[spec.Pool].Login, c.Pools[spec.Pool].Proxy,
+			c.UserAgent, spec.Locale, spec.Headers, spec.Cookies, spec.CookiesFile, spec.Setup,
+			c.Pools[spec.Pool].Login, c.Pools[spec.Pool].Proxy,
 		})
 		if err != nil {
 			return nil, err
