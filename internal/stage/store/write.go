@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"trawl/internal/stage/message"
@@ -18,12 +19,30 @@ func (s *Stage) write(ctx context.Context, update *frontier.Update, observations
 	if err != nil {
 		return err
 	}
-	cuts, err := update.Admit(ctx, s.linksOf(update, observations))
+	links := s.linksOf(update, observations)
+	cuts, err := update.Admit(ctx, links)
 	if err != nil {
 		return err
 	}
+	full := slices.ContainsFunc(cuts, func(cut frontier.Cut) bool { return cut.Reason == frontier.ReasonMaxPages })
+	if gone := slices.DeleteFunc(slices.Clone(outcomes), stays); full && len(gone) > 0 {
+		// Pages that have just gone free their places under max_pages, so the links get another try.
+		if err := update.Complete(ctx, gone); err != nil {
+			return err
+		}
+		outcomes = slices.DeleteFunc(outcomes, func(o frontier.Outcome) bool { return !stays(o) })
+		cuts, err = update.Admit(ctx, links)
+		if err != nil {
+			return err
+		}
+	}
 	markCuts(outcomes, cuts)
 	return update.Complete(ctx, outcomes)
+}
+
+// stays reports whether the page is still there, as far as its status says.
+func stays(o frontier.Outcome) bool {
+	return o.Result != frontier.Refused || o.Status != http.StatusNotFound && o.Status != http.StatusGone
 }
 
 // writeRecords merges the observations' sightings, and returns their outcomes.

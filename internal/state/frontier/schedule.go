@@ -30,8 +30,8 @@ func (u *Update) nextVisit(basis Basis, visited stamp.Time, every time.Duration)
 	if due := inSlot(basis.Scheduled.Add(every), every); onTime && due > visited {
 		return due
 	}
-	if due := inSlot(began.Add(every-every/earlyParts), every); u.lease.RunBegan != 0 && due > visited {
-		return due
+	if u.lease.RunBegan != 0 && visited < began.Add(every) {
+		return max(inSlot(began.Add(every-every/earlyParts), every), visited+1)
 	}
 	return inSlot(visited.Add(every), every)
 }

@@ -107,3 +107,19 @@ func TestDeadSeedsAndDeadPagesThatAreStillLinkedKeepTheirPeriod(t *testing.T) {
 		}
 	})
 }
+
+func TestNewPagesTakeThePlacesOfThoseThatDieInTheSameVisit(t *testing.T) {
+	inWorld(t, func(w *world, r *region) {
+		b := &board{gone: answerGone, broken: -1}
+		w.script = b.serve
+		w.deploy(strings.Replace(boardFile, "max_pages: 45", "max_pages: 21", 1))
+		for range 4 {
+			r.runOnce(false)
+			if newest := r.lookUp(fmt.Sprint("http://jobs.test/job/", b.first+19)); newest.State != frontier.Done {
+				w.t.Fatalf("job %d is %q", b.first+19, newest.State)
+			}
+			w.change(func() { b.first += 5 })
+			w.sleep(10 * time.Minute)
+		}
+	})
+}

@@ -119,3 +119,18 @@ func TestPeriodsDoNotDrift(t *testing.T) {
 		}
 	})
 }
+
+func TestACronJobThatTakesNearlyItsPeriodStillRevisitsEveryPage(t *testing.T) {
+	inWorld(t, func(w *world, r *region) {
+		w.script = pagesOf(112)
+		w.deploy("name: sim\nseeds: [http://shop.test/]\nrevisit: 2m")
+		first := time.Now()
+		for n := range 6 {
+			w.sleep(time.Until(first.Add(time.Duration(n) * 2 * time.Minute)))
+			r.runOnce(false)
+			if pages := countAsked(w.takeAsked(), "/p/"); pages != 112 {
+				w.t.Errorf("run %d fetched %d of 112 pages", n+1, pages)
+			}
+		}
+	})
+}
