@@ -87,7 +87,7 @@ func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Observat
 		if err := cache.load(ctx, s.records, keys); err != nil {
 			return nil, err
 		}
-		if err := s.mergeRows(ctx, shard, cache.take(keys), byKey, problems); err != nil {
+		if err := s.mergeRows(ctx, cache.take(keys), byKey, problems); err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +118,7 @@ type newVersion struct {
 
 // mergeRows writes in the protocol's order: the feed's hint, history, then the records. A crash in
 // between leaves a spare hint or a spare copy, never a gap. Records that lose a race start again.
-func (s *Store) mergeRows(ctx context.Context, shard *crawl.Shard, rows []*table.Row[record], byKey map[table.Key][]pageSighting, problems Problems) error {
+func (s *Store) mergeRows(ctx context.Context, rows []*table.Row[record], byKey map[table.Key][]pageSighting, problems Problems) error {
 	ctx, cancel := context.WithTimeout(ctx, MergeTime)
 	defer cancel()
 	attempted := map[*table.Row[record]]newVersion{}

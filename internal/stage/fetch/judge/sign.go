@@ -112,7 +112,7 @@ func (r *Rules) signOf(c *Case) sign {
 		Page: pageHash(&c.Task.Request), At: last.At, Kind: was.kind, Attempts: c.Task.Attempts, Writes: look.kind != 0,
 		Target: targetHash(&c.Task.Request, c.RedirectsTo), Body: look.checksum, Headline: look.headline, WasTitled: was.headline, WasBody: was.body,
 	}
-	sameIDs := slices.EqualFunc(c.Task.Records, last.Records, func(a, b records.Ref) bool { return a.ID == b.ID })
+	sameIDs := slices.EqualFunc(c.Task.Records, last.Records, records.Ref.SameRecord)
 	switch {
 	case c.Task.Request.Kind != frontier.KindPage, last.Result == frontier.Retry, look.fault != "":
 	// A listing that has shrunk is empty, or repeats itself, at pages that once had items.
@@ -127,7 +127,7 @@ func (r *Rules) signOf(c *Case) sign {
 	case last.Status == http.StatusNotFound:
 		s.Loss = missing
 	case look.read:
-		s.Loss = r.compare(&was, look, slices.Equal(c.Task.Records, last.Records))
+		s.Loss = r.compare(&was, look, slices.EqualFunc(c.Task.Records, last.Records, records.Ref.SameValues))
 	}
 	return s
 }
