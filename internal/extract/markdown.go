@@ -139,14 +139,25 @@ func indents(n *html.Node, levels int) (total int) {
 
 // copyForMarkdown copies n into parent, with absolute links and without what a reader does not see.
 func (d *document) copyForMarkdown(parent, n *html.Node, depth int, nodes *int) {
-	if *nodes++; *nodes > maxMarkdownNodes || depth > 0 && isUnseen(n) {
+	*nodes++
+	if *nodes > maxMarkdownNodes || depth > 0 && isUnseen(n) {
+		return
+	}
+	if n.DataAtom == atom.Table && listingIn(n) != nil {
+		for child := range listingIn(n).ChildNodes() {
+			d.copyForMarkdown(parent, child, depth+1, nodes)
+		}
 		return
 	}
 	if n.Type == html.TextNode || n.Type == html.ElementNode && depth < maxMarkdownDepth && !isUnseen(n) {
 		copied := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Attr: slices.Clone(n.Attr)}
+		if n.DataAtom == atom.Img {
+			copied.Attr = slices.DeleteFunc(copied.Attr, func(a html.Attribute) bool { return a.Key == "src" })
+			copied.Attr = append(copied.Attr, html.Attribute{Key: "src", Val: tree.ImageSource(n)})
+		}
 		for i, a := range copied.Attr {
 			switch {
-			case a.Key == "href" || a.Key == "src":
+			case a.Key == "href" || a.Key == "src" && a.Val != "":
 				copied.Attr[i].Val, _ = d.toURL(a.Val)
 			case (a.Key == "colspan" || a.Key == "rowspan") && atoi(a.Val) > maxSpan:
 				copied.Attr[i].Val = "1"
@@ -157,5 +168,8 @@ func (d *document) copyForMarkdown(parent, n *html.Node, depth int, nodes *int) 
 	}
 	for child := range n.ChildNodes() {
 		d.copyForMarkdown(parent, child, depth+1, nodes)
+	}
+	if parent.DataAtom == atom.Pre && n.DataAtom == atom.Pre && hasLineNumbers(parent) {
+		plainListing(parent)
 	}
 }

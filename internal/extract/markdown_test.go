@@ -35,3 +35,19 @@ func TestMarkdownThatWouldMultiplyThePageIsRefusedFirst(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownHasRealImagesAndCodeWithoutLineNumbers(t *testing.T) {
+	const code = `"` + "```" + `\ncd app\n\n  make 2\n` + "```" + `"`
+	for body, want := range map[string]string{
+		`<img alt=a src="data:," data-src=/a.jpg>`: `"![a](https://shop.example/a.jpg)"`,
+		`<img alt=a data-original=/a.jpg>`:         `"![a](https://shop.example/a.jpg)"`,
+		`<pre><div><i class=line-number>1</i>cd app</div><div><i class=line-number>2</i></div><div><i class=line-number>3</i>  make 2</div></pre>`:                   code,
+		"<pre><code><span class=linenos>1</span>cd app\n<span class=linenos>2</span>\n<span class=ln>3</span>  make <span class=hljs-number>2</span>\n</code></pre>": code,
+		"<table><tr><td><pre>1\n2\n3</pre><td><pre>cd app\n\n  make 2</pre></table>":                                                                                 code,
+		"<pre class=line-numbers><code class=line-numbers>42</code></pre>":                                                                                           `"` + "```" + `\n42\n` + "```" + `"`,
+	} {
+		if got := valueOf(t, typed("f", crawl.Markdown, src{CSS: "main"}), htmlPage("<main>"+body)); got != want {
+			t.Errorf("%s gives %s, want %s", body, got, want)
+		}
+	}
+}
