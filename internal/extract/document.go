@@ -43,6 +43,9 @@ type document struct {
 	// css and xpath hold what their engines have learned about the tree.
 	css   *css.Document
 	xpath *xpath.Document
+	// On a JSON page, indexed is the fragment of HTML that css and xpath are about, and lastFragment the one last parsed.
+	indexed, lastFragment *html.Node
+	lastFragmentText      string
 	// markdown is made for the first field that needs it.
 	markdown *converter.Converter
 	// readings and conditions hold the outcomes of the sources that give every item the same.

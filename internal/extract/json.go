@@ -25,6 +25,8 @@ const maxEmbedded = 50
 var (
 	// Some APIs put a guard against script inclusion before their JSON.
 	jsonGuard = regexp.MustCompile(`^\s*(?:\)\]\}',?|while\(1\);|for ?\(;;\);)`)
+	// JSONP wraps the value in a call, perhaps after a comment or a test that the function exists.
+	jsonpCall = regexp.MustCompile(`^\s*(?:/\*\*/\s*)?(?:typeof [\w$.]+ ===? ['"]function['"] && |[\w$.]+ ?&& ?)?[A-Za-z_$][\w$.]*(?:\[[^\]]*\])?\s*\(`)
 	// A script holds its data in an assignment or a call, perhaps as a string for JSON.parse.
 	embeddedStart = regexp.MustCompile(`(?:^|[=(,]|<!--|CDATA\[)\s*([{\[])|JSON\.parse\(\s*(["'])`)
 )
@@ -93,6 +95,9 @@ func (d *document) bodyJSON() value {
 	}
 	d.body = &value{kind: jsonValue}
 	text := d.text[len(jsonGuard.FindString(d.text[:min(len(d.text), 32)])):]
+	if call := jsonpCall.FindString(text[:min(len(text), sniffBytes)]); call != "" {
+		text = strings.TrimSuffix(strings.TrimRight(text[len(call):], "; \t\r\n"), ")")
+	}
 	if !d.affordJSON(text) {
 		return *d.body
 	}
@@ -120,7 +125,21 @@ func (d *document) embeddedJSON(text string) []any {
 	if ok || !d.affordJSON(text) {
 		return values
 	}
-	rest := text
+	values = d.literalsIn(text)
+	// Paths into the state as it is written come first.
+	if expanded := lenient.ExpandNuxt(text); expanded != text && d.affordJSON(expanded) {
+		values = append(values, d.literalsIn(expanded)...)
+	}
+	if d.embedded == nil {
+		d.embedded = map[string][]any{}
+	}
+	d.embedded[text] = values
+	return values
+}
+
+// literalsIn returns a script's literals. Those that are all data come before those with code in them.
+func (d *document) literalsIn(rest string) (values []any) {
+	var withCode []any
 	for range maxEmbedded {
 		span := embeddedStart.FindStringSubmatchIndex(rest)
 		if span == nil || d.stopped() {
@@ -128,16 +147,15 @@ func (d *document) embeddedJSON(text string) []any {
 		}
 		from, to := captured(span)
 		v, length := d.literal(rest[from:])
-		if v != nil {
+		switch {
+		case v != nil && length == 0:
+			withCode = append(withCode, v)
+		case v != nil:
 			values, to = append(values, v), from+length
 		}
 		rest = rest[to:]
 	}
-	if d.embedded == nil {
-		d.embedded = map[string][]any{}
-	}
-	d.embedded[text] = values
-	return values
+	return append(values, withCode...)
 }
 
 // literal reads the value at the start of text, or returns nil. A string is JSON.parse's argument, and stands for the JSON in it.

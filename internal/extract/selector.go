@@ -14,11 +14,13 @@ import (
 
 // selectCSS yields a selector's matches in an item. With selfFirst, an item that matches comes before what is inside it.
 func (d *document) selectCSS(s *css.Selector, item *html.Node, selfFirst bool) iter.Seq[value] {
+	root := d.selectIn(item)
 	if d.css == nil {
-		d.css = css.NewDocument(d.ctx, d.root())
+		d.css = css.NewDocument(d.ctx, root)
 	}
+	index := d.css
 	return func(yield func(value) bool) {
-		for n := range d.css.Select(s, item, selfFirst) {
+		for n := range index.Select(s, item, selfFirst) {
 			if !yield(element(n)) {
 				return
 			}
@@ -28,11 +30,13 @@ func (d *document) selectCSS(s *css.Selector, item *html.Node, selfFirst bool) i
 
 // selectXPath yields a query's nodes, or its one result. An empty string and NaN are no result.
 func (d *document) selectXPath(q *xpath.Query, item *html.Node) iter.Seq[value] {
+	root := d.selectIn(item)
 	if d.xpath == nil {
-		d.xpath = xpath.NewDocument(d.ctx, d.root(), d.format == formatXML)
+		d.xpath = xpath.NewDocument(d.ctx, root, d.format == formatXML)
 	}
+	index := d.xpath
 	return func(yield func(value) bool) {
-		switch result := d.xpath.Evaluate(q, item).(type) {
+		switch result := index.Evaluate(q, item).(type) {
 		case iter.Seq[xpath.Node]:
 			for n := range result {
 				if !yield(fromNode(n)) {
@@ -67,7 +71,12 @@ func fromNode(n xpath.Node) value {
 // ignoresItem reports whether a source reads the page as a whole from this item, so that every such item gets the same values.
 func (d *document) ignoresItem(s *source, item value) bool {
 	switch {
-	case item.kind == pageValue, s.xpath != nil && s.xpath.IgnoresItem():
+	case item.kind == pageValue:
+		return true
+	case d.format == formatJSON && (s.css != nil || s.xpath != nil):
+		// Each item may have a fragment of its own.
+		return false
+	case s.xpath != nil && s.xpath.IgnoresItem():
 		return true
 	case s.css != nil, s.xpath != nil:
 		return item.kind != elementValue

@@ -150,6 +150,9 @@ type query struct {
 
 // values yields what a source selects within an item, in page order.
 func (d *document) values(s *source, item value, q query) iter.Seq[value] {
+	if d.readsFragment(s, item) {
+		return d.fragmentValues(s, item, q)
+	}
 	return func(yield func(value) bool) {
 		if !d.workOn(d.rule, s) {
 			return
