@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -62,7 +63,7 @@ func scoreFolder(out io.Writer, folder string, o options) error {
 	for _, p := range pages {
 		p.partlyLabelled = o.partlyLabelled
 		started := time.Now()
-		result, err := extractor.Extract(p.response)
+		result, err := extractor.Extract(context.Background(), p.response)
 		spent += time.Since(started)
 		// A page past a limit yields nothing in a crawl too, so it counts as a miss.
 		if limit := new(extract.LimitError); err != nil && !errors.As(err, &limit) {

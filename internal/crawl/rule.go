@@ -39,6 +39,8 @@ type Field struct {
 	// Type is the type that its sources declare, or empty when none does.
 	Type           Type
 	Many, Required bool
+	// Preset asks the rule's preset for a field that it gives only on request.
+	Preset bool `json:",omitempty"`
 }
 
 // Type is the kind of a field's value.

@@ -74,7 +74,8 @@ func scalar(v value, t crawl.Type) (value, error) {
 		if len(held) > 1 {
 			return v, errCompound
 		}
-		if v.json = nil; len(held) == 1 {
+		v.json = nil
+		if len(held) == 1 {
 			v.json = held[0]
 		}
 		return scalar(v, t)
@@ -171,7 +172,8 @@ func (d *document) toNumber(v value, text string, t crawl.Type) (json.RawMessage
 	var err error
 	switch {
 	case v.isMachine():
-		if literal, err = number.ParsePoint(text); err == nil && t == crawl.Integer {
+		literal, err = number.ParsePoint(text)
+		if err == nil && t == crawl.Integer {
 			literal, err = number.Whole(literal)
 		}
 	case t == crawl.Integer:

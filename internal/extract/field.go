@@ -7,6 +7,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract/number"
+	"trawl/internal/extract/product"
 )
 
 type field struct {
@@ -51,6 +52,8 @@ type refusal struct {
 func (r *refusal) String() string {
 	hint := ""
 	switch {
+	case errors.Is(r.err, product.ErrDisagree):
+		return fmt.Sprintf("%v: %s; give the field a source of its own, such as {css: .price}", r.err, r.text)
 	case errors.Is(r.err, number.ErrAmbiguous), errors.Is(r.err, errAmbiguousDate):
 		hint = "; set the shard's locale, with its region"
 	case errors.Is(r.err, number.ErrSeveral), errors.Is(r.err, number.ErrAbbreviated), errors.Is(r.err, errBoolean):

@@ -88,7 +88,8 @@ func (d *document) toMarkdown(v value) (json.RawMessage, error) {
 	if err != nil {
 		return nil, errMarkdown
 	}
-	if text = bytes.TrimSpace(text); len(text) == 0 {
+	text = bytes.TrimSpace(text)
+	if len(text) == 0 {
 		return nil, nil
 	}
 	return encode(string(text)), nil

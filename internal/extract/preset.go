@@ -34,20 +34,27 @@ func (d *document) products() []item {
 	return items
 }
 
-// presetValue returns what the preset found for a field, and where.
-func (d *document) presetValue(p *presetItem, f *field) (json.RawMessage, string) {
+// presetReading returns what the preset found for a field, and where. A price that it withheld is a refusal.
+func (d *document) presetReading(p *presetItem, f *field) (got reading, origin string) {
+	// A crawl's own field may have the name of one that the preset gives only when asked.
+	if !f.Preset && (f.Name == product.ListPrice || f.Name == product.UnitPrice || f.Name == product.Image) {
+		return reading{}, ""
+	}
+	if f.Name == product.Price && p.Doubt != nil && p.Values[f.Name] == "" {
+		return reading{refusal: &refusal{p.Doubt.Reason, p.Doubt.Candidates}}, ""
+	}
 	t := f.Type
-	if t == "" && f.Name == "price" {
+	if t == "" && f.Name == product.Price {
 		t = crawl.Decimal
 	}
 	converted, err := d.convert(value{kind: textValue, text: p.Values[f.Name], machine: true}, t)
 	if err != nil || converted == nil {
-		return nil, ""
+		return reading{}, ""
 	}
 	if f.Many {
 		converted = json.RawMessage("[" + string(converted) + "]")
 	}
-	return converted, p.Origins[f.Name]
+	return reading{value: converted}, p.Origins[f.Name]
 }
 
 func (d *document) presetID(p *presetItem) string {

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -155,7 +156,9 @@ func (d *document) fill(record *Record, r *rule, it item, outcome *RuleResult) (
 		got := d.read(f, it.value)
 		origin := ""
 		if got.value == nil && it.preset != nil {
-			got.value, origin = d.presetValue(it.preset, f)
+			var found reading
+			found, origin = d.presetReading(it.preset, f)
+			got.value, got.refusal = found.value, cmp.Or(got.refusal, found.refusal)
 		} else if got.value != nil && d.Explain {
 			origin = got.source.String()
 		}

@@ -220,6 +220,17 @@ func TestPresetFieldsComeFirstAndCanBeAmended(t *testing.T) {
 	}
 }
 
+func TestPresetGivesFurtherFieldsOnlyWhenAsked(t *testing.T) {
+	c := mustParse(t, smallest+"records: {preset: product, fields: {list_price: {preset: true}, image: [img, {preset: true}], unit_price: .unit}}")
+	want := append(productFields(),
+		crawl.Field{Name: "list_price", Type: crawl.Decimal, Preset: true},
+		crawl.Field{Name: "image", Type: crawl.URL, Preset: true, Sources: []crawl.Source{{CSS: "img"}}},
+		crawl.Field{Name: "unit_price", Sources: []crawl.Source{{CSS: ".unit"}}})
+	if d := diff(want, c.Fields("product")); d != "" {
+		t.Error(d)
+	}
+}
+
 func TestShardsShareOneListOfSeeds(t *testing.T) {
 	shards := mustParse(t, string(demo.CrawlFile("http://127.0.0.1:8080"))).Shards
 	if len(shards) != 2 || &shards[0].Seeds[0] != &shards[1].Seeds[0] {

@@ -32,7 +32,7 @@ var (
 	tokenKeys      = section{"token", "token", strings.Fields("json header css xpath attr regex")}
 	accountKeys    = section{"account", "accounts", strings.Fields("name secret")}
 	secretKeys     = section{"secret", "secret", strings.Fields("secret")}
-	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed header attr regex type many required")}
+	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed header attr regex type many required preset")}
 	eachKeys       = section{"items", "each", strings.Fields("css xpath jsonld json attr")}
 	conditionKeys  = section{"test", "gone_when", strings.Fields("css xpath jsonld json from_url seed header attr regex")}
 	followKeys     = section{"link", "follow", strings.Fields("css xpath jsonld json header attr regex match each param step while url post priority paginate carry")}

@@ -18,6 +18,15 @@ func productFields() []crawl.Field {
 	}
 }
 
+// askedFields are those that the product preset gives only with preset: true, so that older crawls keep their fields.
+func askedFields() []crawl.Field {
+	return []crawl.Field{
+		{Name: "list_price", Type: crawl.Decimal, Preset: true},
+		{Name: "unit_price", Type: crawl.Decimal, Preset: true},
+		{Name: "image", Type: crawl.URL, Preset: true},
+	}
+}
+
 func (r *reader) rule(n *node) crawl.Rule {
 	n = r.section(n, ruleKeys)
 	if n == nil {
@@ -65,13 +74,31 @@ func (r *reader) fields(n *node, preset string) []crawl.Field {
 	}
 	presets := len(fields)
 	for _, entry := range r.named(n, "{name: {css: h1}}") {
-		if i := slices.IndexFunc(fields[:presets], func(f crawl.Field) bool { return f.Name == entry.key }); i >= 0 {
-			fields[i] = r.field(entry, fields[i], true)
-		} else {
+		isNamed := func(f crawl.Field) bool { return f.Name == entry.key }
+		usual, asked := slices.IndexFunc(fields[:presets], isNamed), slices.IndexFunc(askedFields(), isNamed)
+		switch {
+		case usual >= 0:
+			fields[usual] = r.field(entry, fields[usual], true)
+		case asked >= 0 && preset != "" && r.asksPreset(entry):
+			fields = append(fields, r.field(entry, askedFields()[asked], true))
+		default:
 			fields = append(fields, r.field(entry, crawl.Field{}, false))
 		}
 	}
 	return fields
+}
+
+func (r *reader) asksPreset(field *node) bool { return agreed(r, r.list(field), "preset", r.boolean) }
+
+// checkPreset refuses preset: true on a field that no preset gives, and preset: false on one that it always does.
+func (r *reader) checkPreset(field *node, isPresets bool) {
+	isStated := slices.ContainsFunc(r.list(field), func(entry *node) bool { return entry.has("preset") })
+	switch asks := r.asksPreset(field); {
+	case asks && !isPresets:
+		r.fail(field, "no preset gives field %q; preset: true goes with list_price, unit_price or image, in a rule with preset: product", field.key)
+	case isStated && !asks:
+		r.fail(field, "preset on field %q can only be true; remove it", field.key)
+	}
 }
 
 func (r *reader) id(n *node, fields []crawl.Field) []string {

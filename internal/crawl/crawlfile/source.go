@@ -176,6 +176,7 @@ func (r *reader) field(n *node, f crawl.Field, preset bool) crawl.Field {
 	if declared := agreed(r, entries, "type", r.fieldType); declared != "" {
 		f.Type = declared
 	}
+	r.checkPreset(n, preset)
 	f.Many = agreed(r, entries, "many", r.boolean)
 	f.Required = agreed(r, entries, "required", r.boolean)
 	return f

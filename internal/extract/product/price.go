@@ -154,7 +154,6 @@ func (r *reading) isShown(t *tally) bool {
 
 // isSuperseded reports whether the page shows a declared price only as the old one beside a lower, or as the net one beside the gross.
 func (r *reading) isSuperseded(declared, lead *tally) bool {
-	const highestTax = 1.28
 	roles := map[money.Role]bool{}
 	for _, a := range r.prices.Amounts {
 		if !a.Element.Foreign && !a.Element.Hidden && a.Role != money.Extra && money.Canonical(a.Value) == money.Canonical(declared.best.value) {
@@ -162,7 +161,7 @@ func (r *reading) isSuperseded(declared, lead *tally) bool {
 		}
 	}
 	ratio := lead.amount() / declared.amount()
-	return len(roles) == 1 && lead.by[fromText].amount.Role <= money.Net && (roles[money.Old] && ratio < 1 || roles[money.Net] && 1 < ratio && ratio < highestTax)
+	return len(roles) == 1 && lead.by[fromText].amount.Role <= money.Net && (roles[money.Old] && ratio < 1 || roles[money.Net] && 1 < ratio && ratio < money.HighestTax)
 }
 
 // explains reports whether there is a reason why the page shows one price and declares another.

@@ -26,6 +26,7 @@ func TestCurrentPriceIsToldFromOtherAmounts(t *testing.T) {
 		`<table><tr><td>List Price:<td>$20.00<tr><td>Price:<td>$15.00<tr><td>You Save:<td>$5.00 (25%)</table>`:                                  "15.00",
 		`<p>Was £20.00 Now £15.00</p>`:                       "15.00",
 		`<p class=price-old>$15.00</p><p>Ex Tax: $12.50</p>`: "15.00",
+		`<p class=price-old>$15.00</p><p>Ex Tax: $14.11</p>`: "15.00",
 		`<p>Save $5.00</p><p>$15.00</p>`:                     "15.00",
 		`<p class=price>De: R$ 1.999,00</p><p class=price>Por: R$ 1.499,00</p><p>10x de R$ 149,90 sem juros</p>`: "1499.00",
 		`<p class=price>$12.00/mo</p><p class=price>$288.00</p>`:                                                 "288.00",

@@ -50,7 +50,8 @@ func load(files fs.FS) (*entry, error) {
 			return nil, err
 		}
 		for i, line := range strings.Split(string(text), "\n") {
-			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			line = strings.TrimSpace(line)
+			if line == "" || line[0] == '#' {
 				continue
 			}
 			key, phrases, _ := strings.Cut(line, ":")

@@ -147,13 +147,16 @@ func Float(value string) float64 {
 	return parsed
 }
 
+// HighestTax bounds the ratio of a price with tax to the same without.
+const HighestTax = 1.28
+
 // AddsTax reports whether one price is another with tax, at a rate that some country has, allowing for rounding.
 func AddsTax(net, gross string) bool {
 	rounding := 0.015
 	if Float(gross) == math.Round(Float(gross)) && Float(gross) >= 100 {
 		rounding = 1
 	}
-	rates := []float64{2.6, 4, 5, 5.5, 6, 7, 7.7, 8, 8.1, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 25.5, 27}
+	rates := []float64{2.1, 2.6, 3, 4, 5, 5.5, 6, 7, 7.7, 8, 8.1, 9, 9.5, 10, 11, 12, 13, 13.5, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 25.5, 27}
 	return slices.ContainsFunc(rates, func(rate float64) bool { return math.Abs(Float(net)*(1+rate/100)-Float(gross)) < rounding })
 }
 

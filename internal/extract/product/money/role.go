@@ -178,10 +178,11 @@ func (p *Prices) correctPair(a, b *Amount, c caption) {
 	case isRange && low == a:
 		// The product's price is where its range starts.
 		b.Role = max(a.Role, b.Role, Aside)
-	case (low.Role == Net || high.Role == Net || high.Role == Gross) && low.Role <= Net && AddsTax(low.Value, high.Value):
+	case low.Role == Net && ratio < HighestTax, (high.Role == Net || high.Role == Gross) && low.Role <= Net && AddsTax(low.Value, high.Value):
 		low.Role = Net
 		// Some templates call a price the old one although its net price is the only other.
-		if high.Role == Net || high.Role == Old && high == a && !isStruck(high.Element) && c.before.Has(words.Tax) && !p.hasNeighbour(a, b) {
+		if high.Role == Net && AddsTax(low.Value, high.Value) ||
+			high.Role == Old && high == a && !isStruck(high.Element) && c.before.Has(words.Tax) && !p.hasNeighbour(a, b) {
 			high.Role = Gross
 		}
 	case low.Role == PerPiece && high.Role.IsPrimary() && ratio > 1.5 && math.Abs(ratio-math.Round(ratio)) < 0.02*ratio:
