@@ -79,6 +79,7 @@ func (a address) isSibling(ref string) bool {
 	return ok && path.Dir(a.page.Path()) != "/" && path.Dir(u.Path()) == path.Dir(a.page.Path())
 }
 
+//nolint:misspell // The folders are in many languages.
 var productPath = regexp.MustCompile(`(?i)/(?:products?|produkt|produit|producto|produto|prodotto|item|itm|goods|p|dp|pd)/[^/]`)
 
 // isProductLike reports whether the address is of the kind that shops give to products.

@@ -104,4 +104,3 @@ func unpunctuated(id string) string { return without(id, " .-/") }
 func isNumeric(text string) bool    { return strings.Trim(text, "0123456789") == "" }
 func isDigit(c byte) bool           { return '0' <= c && c <= '9' }
 func isLower(c byte) bool           { return 'a' <= c && c <= 'z' }
-func isLetter(c byte) bool          { return isLower(c) || 'A' <= c && c <= 'Z' }

@@ -1,4 +1,3 @@
-//nolint:misspell // The pages are in many languages.
 package product_test
 
 import (

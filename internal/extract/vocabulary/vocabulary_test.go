@@ -1,4 +1,3 @@
-//nolint:misspell // The phrases are in many languages.
 package vocabulary
 
 import (

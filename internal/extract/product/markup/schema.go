@@ -1,4 +1,4 @@
-// package markup reads what a page says to machines: schema.org items in JSON-LD, microdata
+// Package markup reads what a page says to machines: schema.org items in JSON-LD, microdata
 // and RDFa, meta tags, and the objects in scripts. It leaves open which of them to believe.
 package markup
 

@@ -1,4 +1,4 @@
-// package money finds the amounts of money in a page's text, reads them, and says what each
+// Package money finds the amounts of money in a page's text, reads them, and says what each
 // is to the product: its price, an old price, an instalment, the cost of shipping.
 package money
 
