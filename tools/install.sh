@@ -79,13 +79,13 @@ install_node_tools() {
 	local dir=$tools/node
 	if ! cmp -s tools/package-lock.json "$dir/installed.json"; then
 		runs npm --version || fail "dynalite and the CDK need Node.js 20 or later, with npm"
-		echo "installing dynalite, aws-cdk, eslint and typescript" >&2
+		echo "installing dynalite, aws-cdk, eslint, typescript and json-server" >&2
 		mkdir -p "$dir"
 		cp tools/package.json tools/package-lock.json "$dir"
 		(cd "$dir" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
 		cp tools/package-lock.json "$dir/installed.json"
 	fi
-	ln -sf ../node/node_modules/.bin/{dynalite,cdk,eslint,tsc} "$bin"
+	ln -sf ../node/node_modules/.bin/{dynalite,cdk,eslint,tsc,json-server} "$bin"
 }
 
 install_golangci_lint() {

@@ -2,6 +2,7 @@
 package scaffold
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,16 +43,32 @@ func Draft(ctx context.Context, rawURL, userAgent string, progress func(string))
 	if err := s.enterAny(ctx, starts); err != nil {
 		return Result{}, err
 	}
-	s.readSitemaps(ctx)
-	s.sample(ctx)
-	if err := ctx.Err(); err != nil {
+	result, err := s.draft(ctx)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return Result{}, err
 	}
-	result := Result{Name: nameOf(s.seed), YAML: s.crawlFile(), Notes: s.notes()}
 	if _, err := (crawlfile.Loader{}).Parse(result.Name+".yaml", result.YAML); err != nil {
 		return Result{}, fmt.Errorf("the crawl file drafted for %s is not valid: %w", s.seed, err)
 	}
 	return result, nil
+}
+
+// draft writes the file for an API if the first page is one or leads to one, and else for the site's pages.
+func (s *survey) draft(ctx context.Context) (Result, error) {
+	if s.first.Response != nil {
+		if root, isJSON := s.first.decode(); isJSON {
+			return draftAPI(ctx, s.visitor, s.first, root)
+		}
+		if strings.Contains(s.first.Header.Get("Content-Type"), "json") {
+			return Result{}, fmt.Errorf("the JSON of %s is damaged, or over %d MB; give an address that lists fewer items", s.first.url, maxBody>>20)
+		}
+		if result, ok := findPlatform(ctx, s.visitor, s.first); ok {
+			return result, nil
+		}
+	}
+	s.readSitemaps(ctx)
+	s.sample(ctx)
+	return Result{Name: nameOf(s.seed), YAML: s.crawlFile(), Notes: s.notes()}, nil
 }
 
 // enterAny starts from the first URL that can be reached. If none can, it returns the first one's error.

@@ -26,6 +26,8 @@ type survey struct {
 	visitor   *visitor
 	extractor *extract.Extractor
 	seed      weburl.URL
+	// first is the page that the given address led to. It is zero if there was no time to ask for it.
+	first page
 	// moved is set when the given address led to another site.
 	moved  bool
 	locale string
@@ -64,6 +66,7 @@ func (s *survey) enter(ctx context.Context, start weburl.URL) error {
 		if p.url.Origin() != s.seed.Origin() {
 			s.seed, s.moved = withoutSession(p.url), !sameSite(p.url, start)
 		}
+		s.first = p
 		s.tried++
 		s.leads.visit(u)
 		s.locale = pageLocale(p)

@@ -5,13 +5,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"trawl/internal/web/weburl"
 )
 
 // crawlFile writes the draft. Whatever came from the site goes through quote, and none of it into a comment.
 func (s *survey) crawlFile() []byte {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# Drafted by trawl init. See what one page yields with: trawl try FILE URL\nname: %s\nseeds:\n  - %s\n",
-		quote(nameOf(s.seed)), quote(s.seed.String()))
+	writeHead(&b, s.seed)
 	switch s.sitemap {
 	case "":
 	case "auto":
@@ -31,14 +32,24 @@ func (s *survey) crawlFile() []byte {
 		b.WriteString("  - type: page\n    fields:\n      title: {css: title}\n" +
 			"  # For a shop, add: - {type: product, preset: product}\n")
 	}
-	if isLoopback(s.seed) {
+	writeTail(&b, s.seed)
+	return []byte(b.String())
+}
+
+// writeHead and writeTail write what every draft begins and ends with.
+func writeHead(b *strings.Builder, seed weburl.URL) {
+	fmt.Fprintf(b, "# Drafted by trawl init. See what one page yields with: trawl try FILE URL\nname: %s\nseeds:\n  - %s\n",
+		quote(nameOf(seed)), quote(seed.String()))
+}
+
+func writeTail(b *strings.Builder, seed weburl.URL) {
+	if isLoopback(seed) {
 		b.WriteString("\npoliteness: {rate: 100, concurrency: 4}  # this site is on loopback; the default is 1 request a second\n")
 	} else {
 		b.WriteString("\npoliteness: {rate: 1, concurrency: 2}  # requests a second; a Crawl-delay in robots.txt is obeyed too\n")
 	}
 	b.WriteString("# revisit: 24h                      # fetch each page again, and keep what changed\n" +
 		"# budget: {writes_per_day: 100000}  # a ceiling on billed writes\n")
-	return []byte(b.String())
 }
 
 func (s *survey) writeScope(b *strings.Builder) {
