@@ -39,7 +39,7 @@ func (c Cursor) Check() error {
 
 // places is a parsed Cursor.
 type places struct {
-	// start is the place in the log of any region that is not in regions.
+	// start is the place in the log of any region that is not in regions. It is zero after the first Read.
 	start   stamp.Time
 	regions map[string]*place
 }

@@ -65,6 +65,36 @@ func TestEveryEventsCursorLeadsToTheRest(t *testing.T) {
 	})
 }
 
+func TestAnEventHasTheSameCursorForEveryReader(t *testing.T) {
+	inBubble(t, "", func(n *node) {
+		began := stamp.Now()
+		n.price("A", 1)
+		first := n.all(Query{})[0].Cursor
+		time.Sleep(time.Hour)
+		for _, q := range []Query{{}, {After: Since(began), Geo: "us"}} {
+			if again := n.all(q)[0].Cursor; again != first {
+				t.Errorf("%+v gives the cursor %s, and the first reader had %s", q, again, first)
+			}
+		}
+	})
+}
+
+func TestALargeHintIsReadInPagesWithoutListingTheLogForEach(t *testing.T) {
+	inBubble(t, "", func(n *node) {
+		var pages []*records.Observation
+		for i := range 400 {
+			pages = append(pages, n.page(fmt.Sprint(i), `{"price":1}`))
+		}
+		n.must(n.merge(pages...))
+		n.price("last", 1)
+		time.Sleep(time.Minute)
+		n.tables.hintLists = 0
+		if events := n.all(Query{Limit: 10}); len(events) != 401 || n.tables.hintLists > 5*stripes {
+			t.Errorf("%d events took %d queries of the log", len(events), n.tables.hintLists)
+		}
+	})
+}
+
 func TestAQueryPicksByTimeTypeAndShard(t *testing.T) {
 	inBubble(t, "", func(n *node) {
 		n.price("old", 1)

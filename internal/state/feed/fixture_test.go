@@ -33,6 +33,7 @@ type watched struct {
 	table.Store
 	beforeWrite func(table.Name, []table.Write) error
 	scans       int
+	hintLists   int
 	hintUnits   int
 }
 
@@ -51,6 +52,13 @@ func (w *watched) Write(ctx context.Context, name table.Name, writes []table.Wri
 func (w *watched) Scan(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
 	w.scans++
 	return w.Store.Scan(ctx, name, prefix, after)
+}
+
+func (w *watched) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
+	if name == table.History {
+		w.hintLists++
+	}
+	return w.Store.Range(ctx, name, r)
 }
 
 func isHint(writes []table.Write) bool { return strings.HasPrefix(writes[0].PK, "test$feed#") }

@@ -53,6 +53,14 @@ type run struct {
 	Versions []string `json:"versions"`
 }
 
+// size counts the hint's versions.
+func (h *hint) size() (n int) {
+	for _, r := range h.Types {
+		n += len(r.Versions)
+	}
+	return n
+}
+
 // Expiry implements table.Expiring.
 func (h *hint) Expiry() int64 { return h.At.Add(hintLife).Std().Unix() }
 

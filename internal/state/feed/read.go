@@ -42,6 +42,8 @@ type Query struct {
 	asOf, until stamp.Time
 }
 
+func (q *Query) limit() int { return cmp.Or(q.Limit, defaultLimit) }
+
 func (q *Query) wants(v records.Version) bool {
 	geo, pool := records.ShardOf(v.Key)
 	return cmp.Or(q.Geo, geo) == geo && cmp.Or(q.Pool, pool) == pool && (q.Type == "" || q.Type == records.TypeOf(v.Key))
@@ -104,6 +106,9 @@ func (f *Feed) Read(ctx context.Context, q Query) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
+	// Each log has its own place by now, and one that appears later is to be read whole. Without
+	// the start, which differs from reader to reader, an event has the same cursor each time it is told.
+	at.start = 0
 	if err := r.tell(ctx, queue); err != nil {
 		return Page{}, err
 	}
@@ -134,7 +139,7 @@ func (r *reading) queue(ctx context.Context, logs []log) (queue []entry, err err
 		queue = slices.Concat(queue, again, unread)
 	}
 	slices.SortStableFunc(queue, func(a, b entry) int { return strings.Compare(a.name, b.name) })
-	room := cmp.Or(r.query.Limit, defaultLimit)
+	room := r.query.limit()
 	for i, e := range queue {
 		if e.wanted {
 			room--
@@ -152,23 +157,14 @@ func (r *reading) queue(ctx context.Context, logs []log) (queue []entry, err err
 func (r *reading) unread(ctx context.Context, l *log) (entries []entry, more bool, err error) {
 	at := r.places.regions[l.region]
 	if timeOf(at.key) < stamp.Now().Add(-hintLife) && l.began != 0 && l.began < r.cutoff && l.horizon > r.cutoff {
-		r.skipExpired(at)
+		r.skipExpired(l, at)
 	}
-	rows, more, err := r.feed.list(ctx, l.region, at.key, listSize)
+	rows, more, err := r.hintsFrom(ctx, l.region, at)
 	if err != nil {
 		return nil, false, err
 	}
-	if at.read > 0 {
-		begun, err := r.feed.named(ctx, l.region, at.key)
-		if err != nil {
-			return nil, false, err
-		}
-		if begun.Exists() {
-			rows = slices.Insert(rows, 0, begun)
-		}
-	}
 	if len(rows) > 0 && rows[0].Value.At < r.cutoff {
-		r.skipExpired(at)
+		r.skipExpired(l, at)
 		return r.unread(ctx, l)
 	}
 	ahead := l.foreign && r.query.asOf != 0
@@ -178,7 +174,7 @@ func (r *reading) unread(ctx context.Context, l *log) (entries []entry, more boo
 	if (len(rows) == 0 || rows[0].Value.At >= l.horizon) && timeOf(at.key) < l.horizon.Add(-idleStep) {
 		at.key, at.read = timeKey(l.horizon.Add(-idleMargin)), 0
 	}
-	room := cmp.Or(r.query.Limit, defaultLimit)
+	room := r.query.limit()
 	for _, row := range rows {
 		if room <= 0 {
 			// A hint can name hundreds of versions, and each later Read would decode the rest again.
@@ -208,9 +204,28 @@ func (r *reading) unread(ctx context.Context, l *log) (entries []entry, more boo
 	return entries, more && len(entries) > 0, nil
 }
 
-func (r *reading) skipExpired(at *place) {
+// hintsFrom returns the next hints of a region's log, and whether there may be more. They start
+// with the one that was read in part, and end with it if the rest of it can fill a page.
+func (r *reading) hintsFrom(ctx context.Context, region string, at *place) (rows []*table.Row[hint], more bool, err error) {
+	if at.read > 0 {
+		begun, err := r.feed.named(ctx, region, at.key)
+		if err != nil {
+			return nil, false, err
+		}
+		if begun.Exists() {
+			rows = append(rows, begun)
+		}
+		if begun.Value.size()-at.read >= r.query.limit() {
+			return rows, true, nil
+		}
+	}
+	later, more, err := r.feed.list(ctx, region, at.key, listSize)
+	return append(rows, later...), more, err
+}
+
+func (r *reading) skipExpired(l *log, at *place) {
 	if r.query.After != "" {
-		r.noteGap(timeOf(at.key))
+		r.noteGap(cmp.Or(timeOf(at.key), l.began))
 	}
 	at.key, at.read = timeKey(r.cutoff), 0
 }
