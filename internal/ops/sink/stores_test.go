@@ -130,6 +130,11 @@ func TestPostgresKeepsTheLatestVersionAndEachEventOnce(t *testing.T) {
 	_, err = conn.Exec(t.Context(), "ALTER TABLE product ADD CHECK (id <> 'S7')")
 	must(t, err)
 	r.fails("check constraint", true, drop(7, ""))
+
+	// The daily refresh meets the refused record again, and still brings the others up to date.
+	seen[0].LastSeen, seen[0].State = "2026-12-10T06:00:00.000Z", shared.Live
+	must(t, r.sinks.Refresh(t.Context(), r.output, append(seen, drop(7, "").Record)))
+	expect("SELECT id || ' ' || state FROM product WHERE id <> 'S1'", "S0 live")
 }
 
 func TestFilesArePartitionedMatchTheirGlueColumnsAndARetryAddsNone(t *testing.T) {
