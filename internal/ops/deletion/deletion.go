@@ -95,10 +95,13 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 	return deleted, s.Control.EndDeletion(ctx, names)
 }
 
-// forgetChanges deletes the selected shards' part of the change feed. With the whole crawl, it
+// forgetChanges deletes the selected shards' part of the change feed and of the outputs. With the whole crawl, it
 // also deletes what the crawl has learnt about the spelling of its IDs.
 func forgetChanges(ctx context.Context, s *state.State, picked Selection) error {
 	all := picked == Selection{}
+	if err := s.Outputs.Forget(ctx, picked.Covers, all); err != nil {
+		return err
+	}
 	// A spent budget must not stop a deletion.
 	unmetered := feed.New(s.Unmetered, s.Crawl, s.Region, s.Records, s.Control)
 	if err := unmetered.Delete(ctx, picked.Covers, all); err != nil || !all {

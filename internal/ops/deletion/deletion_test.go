@@ -126,3 +126,25 @@ func TestADeleteKilledAtAnyWriteStopsRunsUntilItIsFinished(t *testing.T) {
 		}
 	}
 }
+
+func TestDeletingTheCrawlLeavesNothingOfItWaitingForAnOutput(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := open(t, memory.New(), "[{geo: us}]\noutputs: [{name: team, slack: 'https://hooks.example/'}]")
+		if _, err := crawl(t, s); err != nil {
+			t.Fatal(err)
+		}
+		output := &s.Crawl.Outputs[0]
+		work, err := s.Outputs.Open(t.Context(), output, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		work.Position(&s.Crawl.Shards[0]).Tally.Counts = map[string]int{shared.New: pages}
+		work.SetAside.Add(shared.Event{}, "refused")
+		if err := errors.Join(work.Save(t.Context(), 0), deleteShards(t, s, deletion.Selection{})); err != nil {
+			t.Fatal(err)
+		}
+		if status, err := s.Outputs.Status(t.Context(), output); status.Backlog != 0 || status.SetAside != 0 || err != nil {
+			t.Errorf("after the delete: %+v, %v", status, err)
+		}
+	})
+}

@@ -136,6 +136,20 @@ func TestRetryAfterBindsEvenTheNextProcess(t *testing.T) {
 	})
 }
 
+func TestRetryAfterDoesNotBindANewAddress(t *testing.T) {
+	withShop(t, hook, func(s *shop) {
+		s.sell(0, 1, "10")
+		s.answer = func(context.Context, string, []shared.Event) error {
+			return &Error{Message: "429", RetryAfter: time.Hour}
+		}
+		s.drain()
+		s.answer = nil
+		s.edit(strings.Replace(hook, "hooks", "other", 1))
+		s.drain()
+		s.expect("hook", "new S0 v1")
+	})
+}
+
 func TestRefusedEventIsSetAsideAloneAndCanBeReplayed(t *testing.T) {
 	withShop(t, hook, func(s *shop) {
 		s.sell(0, 250, "10")

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"trawl/internal/crawl"
@@ -158,6 +159,8 @@ func (s *Store) Open(ctx context.Context, o *crawl.Output, shards []*crawl.Shard
 		if p.Destination != destination(o) {
 			p.Destination, p.Start, p.Copied = destination(o), stamp.Now(), 0
 			w.Scan = nil
+			// The wait that one receiver asked for does not bind another.
+			w.Failure.RetryAt = 0
 		}
 		if p.Replayed < request.Value.At {
 			if err := s.rewind(ctx, o, shard, p, request.Value); err != nil {
@@ -210,4 +213,27 @@ func (s *Store) Replay(ctx context.Context, o *crawl.Output, since stamp.Time) e
 		return true, nil
 	})
 	return err
+}
+
+// Forget drops what this region's outputs hold of deleted shards: their part of the next Slack digest and, with
+// all set, the events that were set aside. The positions stay, so that no change of a crawl that starts again is missed.
+func (s *Store) Forget(ctx context.Context, deleted func(geo, pool string) bool, all bool) error {
+	for _, o := range s.crawl.Outputs {
+		_, err := s.progress.Update(ctx, s.key("progress", o.Name, s.region), func(row *table.Row[Progress]) (write bool, _ error) {
+			for name, p := range row.Value.Positions {
+				geo, pool, _ := strings.Cut(name, "/")
+				if deleted(geo, pool) {
+					p.Tally = Tally{}
+				}
+			}
+			if all {
+				row.Value.SetAside = SetAside{}
+			}
+			return row.Exists(), nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
