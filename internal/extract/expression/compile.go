@@ -37,9 +37,10 @@ func (c *compiler) fail(format string, args ...any) term {
 }
 
 func (c *compiler) compile(node ast.Node) term {
-	switch node := node.(type) {
-	case *ast.NilNode:
+	if isNil(node) {
 		return constant(Unknown, nil)
+	}
+	switch node := node.(type) {
 	case *ast.BoolNode:
 		return constant(Boolean, node.Value)
 	case *ast.StringNode:

@@ -34,11 +34,6 @@ func CheckWhen(text string, c *crawl.Crawl, recordType string) error {
 }
 
 func eventNames(c *crawl.Crawl, recordType string) []Name {
-	names := []Name{
-		{Name: "event", Kind: Text, Words: []string{shared.New, shared.Changed, shared.Gone, shared.Back}},
-		{Name: "type", Kind: Text}, {Name: "id", Kind: Text}, {Name: "geo", Kind: Text}, {Name: "pool", Kind: Text},
-		{Name: "url", Kind: Text}, {Name: "version", Kind: Number}, {Name: "changes", Kind: List},
-	}
 	kinds := map[string]Kind{}
 	for _, t := range c.Types() {
 		if recordType != "" && t != recordType {
@@ -52,7 +47,13 @@ func eventNames(c *crawl.Crawl, recordType string) []Name {
 			}
 		}
 	}
-	for _, field := range slices.Sorted(maps.Keys(kinds)) {
+	fields := slices.Sorted(maps.Keys(kinds))
+	names := []Name{
+		{Name: "event", Kind: Text, Words: []string{shared.New, shared.Changed, shared.Gone, shared.Back}},
+		{Name: "type", Kind: Text}, {Name: "id", Kind: Text}, {Name: "geo", Kind: Text}, {Name: "pool", Kind: Text},
+		{Name: "url", Kind: Text}, {Name: "version", Kind: Number}, {Name: "changes", Kind: List, Words: fields},
+	}
+	for _, field := range fields {
 		names = append(names, Name{Name: "new." + field, Kind: kinds[field]}, Name{Name: "old." + field, Kind: kinds[field]})
 	}
 	return names

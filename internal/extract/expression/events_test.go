@@ -29,6 +29,7 @@ func TestConditionsPickTheirEvents(t *testing.T) {
 		`new.availability != old.availability`:               "restock",
 		`event == "new" && geo == "de"`:                      "first",
 		`old.price != nil && new.price == nil`:               "lost",
+		`new.price == null`:                                  "lost",
 		`"price" in changes`:                                 "drop exactly lost",
 		``:                                                   "first drop exactly restock lost",
 	} {
@@ -50,6 +51,12 @@ func TestConditionsPickTheirEvents(t *testing.T) {
 
 func TestConditionSeesOnlyTheFieldsOfItsType(t *testing.T) {
 	if err := CheckWhen("new.stars > 3", shop(), "product"); err == nil || !strings.Contains(err.Error(), "use new.availability, new.price") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMisspeltFieldAmongTheChangesIsRefused(t *testing.T) {
+	if err := CheckWhen(`"prise" in changes`, shop(), "product"); err == nil || err.Error() != `changes never holds "prise"; use availability, price` {
 		t.Errorf("got %v", err)
 	}
 }

@@ -44,7 +44,7 @@ type Name struct {
 	// Name may have one dot, as in "new.price".
 	Name string
 	Kind Kind
-	// Words, if set, are its only values. Comparing it with any other text is refused as a slip.
+	// Words, if set, are its only values, or those of its elements. Comparing it with any other text is refused as a slip.
 	Words []string
 }
 

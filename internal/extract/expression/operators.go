@@ -37,9 +37,11 @@ func (c *compiler) binary(node *ast.BinaryNode) term {
 	return c.call(node.Operator, left, right)
 }
 
+// isNil also takes null, which is how an event spells an absent value.
 func isNil(node ast.Node) bool {
 	_, ok := node.(*ast.NilNode)
-	return ok
+	name, isName := node.(*ast.IdentifierNode)
+	return ok || isName && name.Value == "null"
 }
 
 // logical is || if decisive is true, and && if it is false. Either operand can settle the
@@ -83,8 +85,12 @@ func (c *compiler) checkWords(operand term, other ast.Node) {
 			c.checkWords(operand, element)
 		}
 	case *ast.StringNode:
+		never := "is never"
+		if operand.kind == List {
+			never = "never holds"
+		}
 		if !slices.Contains(operand.name.Words, other.Value) {
-			c.fail("%s is never %q; use %s", operand.name.Name, other.Value, strings.Join(operand.name.Words, ", "))
+			c.fail("%s %s %q; use %s", operand.name.Name, never, other.Value, strings.Join(operand.name.Words, ", "))
 		}
 	}
 }
