@@ -28,7 +28,7 @@ func TestADiffHasALineForAShortValueAndAHunkForALongOne(t *testing.T) {
 	sentences := strings.Repeat("Same. ", 30)
 	got := Diff(
 		version(1, shared.Gone, map[string]any{"price": 10.5, "terms": "# Terms\nold\nend", "text": sentences + "One."}),
-		version(3, shared.Live, map[string]any{"price": 9, "terms": "# Terms\nnew\nend", "text": sentences + "Two."}),
+		version(3, shared.Stale, map[string]any{"price": 9, "terms": "# Terms\nnew\nend", "text": sentences + "Two."}),
 	)
 	want := `  state: gone → live
   price: 10.5 → 9

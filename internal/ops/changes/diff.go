@@ -19,8 +19,12 @@ import (
 // Diff spells out all that differs between two versions: a line for a short value, and a unified diff for a long one.
 func Diff(before, after shared.Record) string {
 	var short, long strings.Builder
-	if stateChange(before, after) != "" {
-		fmt.Fprintf(&short, "  state: %s → %s\n", before.State, after.State)
+	// Going stale makes no version, so it is no difference between two.
+	switch stateChange(before, after) {
+	case shared.Gone:
+		short.WriteString("  state: live → gone\n")
+	case shared.Back:
+		short.WriteString("  state: gone → live\n")
 	}
 	changes := records.Differences(Fields(before), Fields(after))
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
