@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -74,4 +75,24 @@ func TestAWatchSaysWhenItFallsSick(t *testing.T) {
 	s.handle("/", reply(403, ""))
 	watch := newProject(t, "seeds: [%s/]", s.URL).start("run", "--watch")
 	eventually(t, "the verdict", func() bool { return strings.Contains(watch.stderr.String(), "health: blocked") })
+}
+
+func TestARedesignOfEverySeedExitsAsAMissedExpect(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	serve := func(class string) (seeds []string) {
+		for i := range 12 {
+			path := fmt.Sprintf("/p/%d", i)
+			s.page(path, fmt.Sprintf("<div class=%s><h1>Mug %d</h1><b>9</b></div>", class, i))
+			seeds = append(seeds, s.URL+path)
+		}
+		return seeds
+	}
+	p := newProject(t, `seeds: [%s]
+		retries: {attempts: 1}
+		records: [{type: product, fields: {name: .old h1, price: .old b}, expect: {price: 90%%}}]`, strings.Join(serve("old"), ", "))
+	p.run()
+	serve("new")
+	p.do("recrawl").exits(0)
+	p.do("run").exits(4).says("doubted: ", "expect missed: product.price")
 }
