@@ -52,12 +52,15 @@ func worstFirst(a, b Host) int {
 func (h *Host) judge(l *frontier.Lane) {
 	refused, failing, doubted := map[string]int{}, map[string]int{}, map[string]int{}
 	gone := 0
+	served := max(0, h.Pages.Done-l.Counts.Group(frontier.Done)[string(frontier.ReasonRedirect)])
+	// A few error pages are how some sites drop a product, so they count only when they outnumber the served ones.
+	errorPages := h.Failures[string(frontier.ReasonErrorPage)] + h.Retries[string(frontier.ReasonErrorPage)]
 	for _, figures := range []map[string]int{h.Failures, h.Retries} {
 		for name, n := range figures {
 			switch reason := frontier.Reason(name); {
 			case reason.Blocked(), reason == frontier.HTTPReason(http.StatusTooManyRequests):
 				refused[name] += n
-			case reason.Doubted() && reason != frontier.ReasonErrorPage:
+			case reason.Doubted() && (reason != frontier.ReasonErrorPage || errorPages > served):
 				doubted[name] += n
 			case reason == frontier.HTTPReason(http.StatusNotFound), reason == frontier.HTTPReason(http.StatusGone):
 				// A healthy site can have more pages that are gone than live ones.
@@ -67,7 +70,6 @@ func (h *Host) judge(l *frontier.Lane) {
 			}
 		}
 	}
-	served := max(0, h.Pages.Done-l.Counts.Group(frontier.Done)[string(frontier.ReasonRedirect)])
 	bad := sum(refused) + sum(failing)
 	// Some sites answer for the pages that they have dropped with another status, such as 403.
 	mostFail := bad-max(0, l.Counts[frontier.CountVacated]-gone) > served

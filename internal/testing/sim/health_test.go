@@ -96,6 +96,12 @@ func TestEachKindOfTroubleGetsItsVerdictAndItsMetric(t *testing.T) {
 			}
 			return wellProduct(n)
 		}), "", ""},
+		"most pages report an error": {productRule, shopOf(20, func(n int) (*download.Response, error) {
+			if n%5 == 0 {
+				return wellProduct(n)
+			}
+			return reply(200, `{"error":"busy"}`, "Content-Type", "application/json")
+		}), report.Doubted, "error page on 16 pages"},
 		"403 everywhere":  {productRule, answering(403, ""), report.Blocked, "shop.test (default/default): HTTP 403 on 1 of 1 page"},
 		"401 on most":     {productRule, mostly(401), report.Blocked, "HTTP 401 on 16 of 21 pages"},
 		"429 everywhere":  {productRule, answering(429, ""), report.Blocked, "HTTP 429"},
