@@ -1,6 +1,8 @@
 package feed
 
 import (
+	"context"
+	"errors"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -9,6 +11,7 @@ import (
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/memory"
+	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
 )
 
@@ -57,6 +60,38 @@ func TestVersionsOfALostRegionThatCameWithoutTheirHintsAreToldOnce(t *testing.T)
 		standby.price("A", 3)
 		standby.wants(5*time.Second, "new A v1 null>1", "changed A v2 1>2", "new L v1 null>1", "changed A v3 2>3")
 	})
+}
+
+func TestAnOldVersionIsToldThoughItsSuccessorReplicatesBeforeItsHistory(t *testing.T) {
+	for _, first := range []string{east, west} {
+		synctest.Test(t, func(t *testing.T) {
+			tables := memory.New()
+			writer, reader := newNode(t, tables, east, ""), newNode(t, tables, west, "")
+			newNode(t, tables, first, "").price("A", 1)
+			time.Sleep(time.Hour)
+			var onItsWay []table.Write
+			writer.records = records.New(parkedHistory{tables, &onItsWay}, writer.crawl, east)
+			writer.records.Feed = writer.Feed
+			writer.price("A", 2)
+			reader.wants(20 * time.Second)
+			reader.must(errors.Join(tables.Write(t.Context(), table.History, onItsWay)...))
+			reader.wants(10*time.Minute, "new A v1 null>1", "changed A v2 1>2")
+		})
+	}
+}
+
+// parkedHistory holds back the writes to the history table, as slow replication does.
+type parkedHistory struct {
+	table.Store
+	parked *[]table.Write
+}
+
+func (p parkedHistory) Write(ctx context.Context, name table.Name, writes []table.Write) []error {
+	if name != table.History {
+		return p.Store.Write(ctx, name, writes)
+	}
+	*p.parked = append(*p.parked, writes...)
+	return make([]error, len(writes))
 }
 
 func TestWhatARegionStoredBeforeItsUpgradeIsToldAfterIt(t *testing.T) {

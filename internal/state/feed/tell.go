@@ -35,7 +35,7 @@ func (r *reading) tell(ctx context.Context, queue []entry) error {
 		v := pass
 		if e.wanted {
 			found, resolved = resolved[0], resolved[1:]
-			v = r.judge(e, found.Standing)
+			v = r.judge(e, found)
 		}
 		if halted[e.log] || v == await && r.mustWait(e) {
 			halted[e.log] = true
@@ -52,7 +52,8 @@ func (r *reading) tell(ctx context.Context, queue []entry) error {
 	return nil
 }
 
-func (r *reading) judge(e entry, standing records.Standing) verdict {
+func (r *reading) judge(e entry, found records.Resolved) verdict {
+	standing := found.Standing
 	// The writer or replication may still bring what is missing.
 	open := e.log.age(e.name) < stragglerLife
 	switch {
@@ -61,6 +62,9 @@ func (r *reading) judge(e entry, standing records.Standing) verdict {
 	case standing == records.ToldElsewhere:
 		return pass
 	case standing == records.Awaited && open, e.log.foreign && open:
+		return await
+	case found.OvertakenBy != "" && e.log.age(found.OvertakenBy) < stragglerLife:
+		// However old the hint is, its version left the records only just now, and may be on its way to history.
 		return await
 	case standing != records.Alone:
 		return pass

@@ -49,6 +49,9 @@ const (
 type Resolved struct {
 	Standing Standing
 	Event    shared.Event
+	// OvertakenBy is the hint of the version that follows an Overtaken one, if another region wrote it. That
+	// region moved the overtaken one to history at the same time, and the two writes can arrive in either order.
+	OvertakenBy string
 }
 
 // Resolve reads announced versions by their keys, and compares each with the one before it.
@@ -78,8 +81,27 @@ func (s *Store) Resolve(ctx context.Context, versions []Version) ([]Resolved, er
 	resolved := make([]Resolved, len(versions))
 	for i, v := range versions {
 		resolved[i] = s.resolve(v, current[i], history)
+		if resolved[i].Standing != Overtaken {
+			continue
+		}
+		next, err := s.versionAfter(ctx, v, current[i].Value)
+		if err != nil {
+			return nil, err
+		}
+		if next.LastChanged > v.At && next.Region != s.region {
+			resolved[i].OvertakenBy = next.Hint
+		}
 	}
 	return resolved, nil
+}
+
+// versionAfter returns the first version in history that is later than v, or else the current one.
+func (s *Store) versionAfter(ctx context.Context, v Version, current record) (record, error) {
+	later, err := s.history.Range(ctx, table.Range{PK: v.Key.PK, Prefix: v.Key.SK + "#", After: historyKey(v.Key, v.At).SK, Limit: 1})
+	if len(later) == 0 {
+		return current, err
+	}
+	return later[0].Value, err
 }
 
 func (s *Store) resolve(v Version, current *table.Row[record], history rowCache) Resolved {
