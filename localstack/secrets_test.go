@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -138,13 +140,21 @@ func TestPageIsRenderedByARemoteBrowser(t *testing.T) {
 browser: {secret: "secretsmanager:%s"}
 records: [{type: offer, fields: {price: {css: "#price", type: integer}}}]
 `, browserSecret), lambdas.Setup{})
-	address := startChromium(t)
+	var sessions atomic.Int64
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: startChromium(t)})
+	// The proxy returns from a WebSocket's request when the socket closes.
+	address := strings.TrimPrefix(serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sessions.Add(1)
+		defer sessions.Add(-1)
+		proxy.ServeHTTP(w, r)
+	})), "http://")
 	r.putSecret(browserSecret, "http://"+address)
 	r.start()
 	r.finish(1)
 	if records := r.records(); len(records) != 1 || field(t, records[0], "price") != "42" {
 		t.Errorf("got %s, want the price that the script wrote; pages: %s", r.trawl("export"), r.trawl("export", "--pages"))
 	}
+	r.await("the warm function to let go of the browser", func() bool { return sessions.Load() == 0 })
 	r.checkNoLeak(map[string]string{"browser's address": address})
 }
 

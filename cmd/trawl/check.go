@@ -9,6 +9,7 @@ import (
 
 	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
 )
 
@@ -29,7 +30,7 @@ the budget against the pages that are known: those in the state, or else the see
 		if err != nil {
 			return err
 		}
-		for _, warning := range keepingUp(c, load) {
+		for _, warning := range append(keepingUp(c, load), deploy.MovesAbroad(c, a.knownHome(s))...) {
 			a.say("warning: %s", warning)
 		}
 		seeds := 0
@@ -40,6 +41,14 @@ the budget against the pages that are known: those in the state, or else the see
 			c.Path, plural(len(c.Shards), "shard"), plural(seeds, "seed"), strings.Join(c.Types(), ", "))
 		return err
 	})
+}
+
+// knownHome is the deployment's home region, or empty for a state without regions.
+func (a *cli) knownHome(s *backend.Opened) string {
+	if !a.backend.Traits().Regional {
+		return ""
+	}
+	return s.Home
 }
 
 func keepingUp(c *crawl.Crawl, load report.Load) (warnings []string) {

@@ -13,7 +13,8 @@ func main() {
 	function.Start(func(env *function.Env, settings *function.Settings) (any, error) {
 		return claimfunc.New(env, claimfunc.Config{
 			Fetch: settings.Queue(deploy.EnvFetchQueue), Slots: settings.Number(deploy.EnvFetchSlots),
-			Poll: settings.Duration(deploy.EnvPoll, deploy.Poll), Bucket: os.Getenv(deploy.EnvBucket),
+			Unstored: settings.Queue(deploy.EnvStoreQueue).Waiting,
+			Poll:     settings.Duration(deploy.EnvPoll, deploy.Poll), Bucket: os.Getenv(deploy.EnvBucket),
 		}).Tick, nil
 	})
 }

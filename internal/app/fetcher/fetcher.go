@@ -126,7 +126,15 @@ func (f *Fetcher) Close() {
 	for _, client := range f.clients {
 		client.Close()
 	}
+	f.CloseBrowser()
+}
+
+// CloseBrowser lets go of the browser while no batch runs. The next page that needs one opens it again.
+func (f *Fetcher) CloseBrowser() {
+	f.browserMu.Lock()
+	defer f.browserMu.Unlock()
 	if f.browser != nil {
 		f.browser.Close()
+		f.browser = nil
 	}
 }

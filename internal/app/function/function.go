@@ -5,6 +5,7 @@ package function
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -21,6 +22,7 @@ import (
 	"trawl/internal/port/table"
 	"trawl/internal/stage"
 	"trawl/internal/state"
+	"trawl/internal/state/budget"
 )
 
 // Env is what a handler works with. It lasts as long as its process.
@@ -85,7 +87,25 @@ func (e *Env) Each(event events.SQSEvent, handle func(*events.SQSMessage) error)
 			reply.BatchItemFailures = append(reply.BatchItemFailures, events.SQSBatchItemFailure{ItemIdentifier: id})
 		}
 	}
+	e.reportFailures(failures)
 	return reply
+}
+
+// reportFailures counts the failed messages, which Lambda's own metrics do not. One that
+// only waits for the budget is not among them.
+func (e *Env) reportFailures(outcomes []error) {
+	failed := 0
+	for _, err := range outcomes {
+		if err != nil && !errors.Is(err, budget.ErrSpent) {
+			failed++
+		}
+	}
+	if failed == 0 {
+		return
+	}
+	if err := e.Report("", map[string]float64{deploy.MetricFailedMessages: float64(failed)}); err != nil {
+		e.Log.Error("cannot report a metric", "error", err)
+	}
 }
 
 // Report writes the metrics of one crawl, or of the deployment if crawl is empty. They

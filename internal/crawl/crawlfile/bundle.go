@@ -1,6 +1,7 @@
 package crawlfile
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -24,6 +25,23 @@ func Bundle(c *crawl.Crawl, dir string) error {
 		}
 	}
 	return nil
+}
+
+// Digest identifies what Bundle would copy. Line ends do not count, as a checkout may change them.
+func Digest(c *crawl.Crawl) (string, error) {
+	paths := []string{c.Path}
+	for _, name := range c.Files {
+		paths = append(paths, besideFile(c.Path)(name))
+	}
+	all := sha256.New()
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(all, "%x", sha256.Sum256(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))))
+	}
+	return fmt.Sprintf("%x", all.Sum(nil)[:6]), nil
 }
 
 // LoadBundled reads the crawl that Bundle put in dir. It reads nothing outside dir.

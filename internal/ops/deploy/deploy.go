@@ -15,7 +15,7 @@ const (
 	EnvReplicas = "TRAWL_REPLICAS"
 	// EnvBucket is the region's bucket.
 	EnvBucket = "TRAWL_BUCKET"
-	// EnvFetchQueue (for claim) and EnvStoreQueue (for fetch) are queue URLs.
+	// EnvFetchQueue (for claim) and EnvStoreQueue (for claim and fetch) are queue URLs.
 	EnvFetchQueue = "TRAWL_FETCH_QUEUE"
 	EnvStoreQueue = "TRAWL_STORE_QUEUE"
 	// EnvIntakeQueue and EnvIntakeDeadQueue (both for store) are queue URLs.
@@ -79,6 +79,8 @@ const (
 	// region that is wholly down can't raise its own alarm. It has no dimension,
 	// and is reported only where there is another region.
 	MetricSilentRegions = "SilentRegions"
+	// MetricFailedMessages counts the messages that fetch or store failed on. It has no dimension, and no zeros.
+	MetricFailedMessages = "FailedMessages"
 	// MetricBudgetUsed is the percentage spent of the region's share of today's budget.
 	MetricBudgetUsed = "BudgetUsed"
 	// MetricOverdue is how many seconds the longest-waiting lane has been due.

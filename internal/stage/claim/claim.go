@@ -35,6 +35,8 @@ type Stage struct {
 	Edited stamp.Time
 	// Send hands leases to fetch.
 	Send func(ctx context.Context, pack *message.Pack) error
+	// Unstored counts the results that wait for store. It is nil where fetch calls store itself.
+	Unstored func(ctx context.Context) (int, error)
 
 	memory map[*frontier.Shard]*shardMemory
 	// sent holds the IDs of recent messages, each until the index can be trusted to show it.
@@ -73,6 +75,8 @@ type crawlRound struct {
 	lanesDue int
 	// starved is set when work was left because the funds were too low.
 	starved bool
+	// late is set when a result of this holder's should have been stored by now.
+	late bool
 }
 
 // fail notes an error, which may be nil. A spent budget is not a failure.
@@ -108,7 +112,13 @@ func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
 	}
 	// Lanes that fell due together would otherwise be leased one stripe of the index at a time.
 	slices.SortStableFunc(due, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Host, b.Host)) })
-	s.dispatch(ctx, due, busy)
+	if len(due) > 0 && s.storeIsBehind(ctx, parts) {
+		for _, c := range due {
+			c.round.Waiting = true
+		}
+	} else {
+		s.dispatch(ctx, due, busy)
+	}
 
 	rounds := make([]Round, len(parts))
 	for i, r := range parts {

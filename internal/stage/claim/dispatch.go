@@ -228,6 +228,7 @@ func (s *Stage) send(ctx context.Context, offers []*offer) {
 		return
 	}
 	for _, o := range offers {
-		o.round.fail(errors.Join(fmt.Errorf("send a batch: %w", err), o.shard.Begin(o.draft.LeaseRef).Abandon(ctx, nil)))
+		o.round.fail(fmt.Errorf("send a batch: %w", err))
+		o.round.fail(o.shard.Begin(o.draft.LeaseRef).Abandon(ctx, nil))
 	}
 }

@@ -112,6 +112,7 @@ func (s *Stage) list(ctx context.Context, r *crawlRound, shard *frontier.Shard, 
 	lanes, err := shard.List(ctx, now.Add(Horizon), 2*s.Slots*s.Platform.LanesPerMessage+len(memory.resting))
 	leased := r.Leased
 	for _, lane := range lanes {
+		r.late = r.late || lane.Holder != "" && lane.Holder == s.Holder && isLate(lane, now)
 		dead := false
 		if lane.Holder != "" && lane.Holder != s.Holder {
 			dead, _ = s.Platform.Fate(lane.Holder)

@@ -7,6 +7,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -78,7 +79,8 @@ func (s *Stage) Run(ctx context.Context, lease *frontier.Lease) error {
 	}
 	started, err := shard.Start(lasting, lease.LeaseRef)
 	if errors.Is(err, budget.ErrSpent) {
-		return errors.Join(err, shard.Begin(lease.LeaseRef).Abandon(lasting, nil))
+		// Callers take a spent budget for no failure, so it must not hide one in giving the lease back.
+		return cmp.Or(shard.Begin(lease.LeaseRef).Abandon(lasting, nil), err)
 	}
 	if err != nil || !started {
 		return err

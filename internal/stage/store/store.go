@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -67,7 +68,8 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 		err = update.Release(ctx, *result.Report)
 	}
 	if errors.Is(err, budget.ErrSpent) {
-		return errors.Join(err, update.Abandon(ctx, &result.Report.Health))
+		// Callers take a spent budget for no failure, so it must not hide one in giving the lease back.
+		return cmp.Or(update.Abandon(ctx, &result.Report.Health), err)
 	}
 	return err
 }

@@ -29,6 +29,8 @@ const (
 	Gap = 150 * time.Second
 	// Silence is how long an owner goes unheard before a standby takes over.
 	Silence = 5 * time.Minute
+	// DeployTime is how long a region that was never heard is taken to be on its way, as stacks are created one after another.
+	DeployTime = 30 * time.Minute
 	// viewAge is how long a reading of the control items is used.
 	viewAge = time.Second
 )

@@ -111,6 +111,10 @@ func (v *View) fallsToUs(s *crawl.Shard, own Heartbeat) bool {
 	if v.Primary(s) == v.Region && (!recorded || edited) {
 		return true
 	}
+	if !recorded {
+		// The primary writes itself down on its first tick. Until then it is not lost, only not deployed yet.
+		return false
+	}
 	current := v.Owner(s)
 	// A silence counts only from when this region began to listen.
 	if edited || current == v.Region || own.At <= max(v.Heartbeats[current].At, o.At, own.Since).Add(Silence) {

@@ -17,13 +17,18 @@ type deployment struct {
 	controls map[string]*Control
 }
 
+func newDeployment(t *testing.T) *deployment {
+	c := &crawl.Crawl{Name: "t", Shards: []crawl.Shard{{Geo: "us", Pool: "default", Region: "a", Failover: []string{"b", "c"}}}}
+	d, store := &deployment{t: t, shard: &c.Shards[0], controls: map[string]*Control{}}, memory.New()
+	for _, region := range []string{"a", "b", "c"} {
+		d.controls[region] = New(store, c, region, "a")
+	}
+	return d
+}
+
 func withDeployment(t *testing.T, test func(*deployment)) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &crawl.Crawl{Name: "t", Shards: []crawl.Shard{{Geo: "us", Pool: "default", Region: "a", Failover: []string{"b", "c"}}}}
-		d, store := &deployment{t: t, shard: &c.Shards[0], controls: map[string]*Control{}}, memory.New()
-		for _, region := range []string{"a", "b", "c"} {
-			d.controls[region] = New(store, c, region, "a")
-		}
+		d := newDeployment(t)
 		d.run(3, "a", "b", "c")
 		test(d)
 	})

@@ -63,6 +63,15 @@ func (v *View) Owner(s *crawl.Shard) string {
 	return cmp.Or(v.owners[shardName(s)].Region, v.Primary(s))
 }
 
+// Silent reports whether another region has gone unheard for too long, counted from when this one began to listen.
+func (v *View) Silent(region string) bool {
+	heard, patience := v.Heartbeats[region].At, Silence
+	if heard == 0 {
+		patience = DeployTime
+	}
+	return stamp.Now() > max(heard, v.Heartbeats[v.Region].Since).Add(patience)
+}
+
 // Barred says why this region may not work on the shard now. It is empty when it may.
 func (v *View) Barred(s *crawl.Shard) string {
 	if v.isDeleting(s) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -29,6 +30,8 @@ type function struct {
 	name    string
 	timeout time.Duration
 	slots   chan struct{}
+	// waiting counts the invocations that wait for a slot.
+	waiting atomic.Int64
 	// start makes a new environment's handler.
 	start func(*process) func(body []byte) error
 	warm  []environment
@@ -41,7 +44,9 @@ type environment struct {
 
 func (f *function) invoke(body []byte) error {
 	w := f.region.world
+	f.waiting.Add(1)
 	f.slots <- struct{}{}
+	f.waiting.Add(-1)
 	defer func() { <-f.slots }()
 	var env environment
 	w.mu.Lock()
@@ -171,7 +176,8 @@ func (d *deployment) env(p *process) *lambda.Env {
 }
 
 func (d *deployment) claimHandler(p *process) func([]byte) error {
-	h := claimfunc.New(d.env(p), claimfunc.Config{Fetch: sender{p, d.fetch}, Slots: p.region.world.slots, Poll: deploy.Poll})
+	unstored := func(context.Context) (int, error) { return int(d.store.waiting.Load()), nil }
+	h := claimfunc.New(d.env(p), claimfunc.Config{Unstored: unstored, Fetch: sender{p, d.fetch}, Slots: p.region.world.slots, Poll: deploy.Poll})
 	return func([]byte) error { return h.Tick(p.ctx) }
 }
 

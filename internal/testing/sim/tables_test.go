@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/memory"
 	"trawl/internal/state/regions"
@@ -72,6 +73,7 @@ func (p *port) travel() error {
 }
 
 func (p *port) Get(ctx context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
+	p.authorise(name, deploy.GetItems)
 	if err := p.travel(); err != nil {
 		return nil, err
 	}
@@ -79,6 +81,7 @@ func (p *port) Get(ctx context.Context, name table.Name, keys []table.Key) ([]ta
 }
 
 func (p *port) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
+	p.authorise(name, deploy.Query)
 	if err := p.travel(); err != nil {
 		return nil, err
 	}
@@ -86,6 +89,7 @@ func (p *port) Range(ctx context.Context, name table.Name, r table.Range) ([]tab
 }
 
 func (p *port) Scan(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
+	p.authorise(name, deploy.Scan)
 	if err := p.travel(); err != nil {
 		return nil, table.Key{}, err
 	}
@@ -93,6 +97,7 @@ func (p *port) Scan(ctx context.Context, name table.Name, prefix string, after t
 }
 
 func (p *port) Due(ctx context.Context, stripe, upTo string, limit int) ([]table.Entry, error) {
+	p.authorise(table.Frontier, deploy.QueryDue)
 	if err := p.travel(); err != nil {
 		return nil, err
 	}
@@ -109,6 +114,7 @@ func (p *port) Due(ctx context.Context, stripe, upTo string, limit int) ([]table
 
 // Write applies the writes one by one in any order, and may die between two.
 func (p *port) Write(_ context.Context, name table.Name, writes []table.Write) []error {
+	p.authoriseWrites(name, writes)
 	w := p.region.world
 	outcomes := table.Refuse(writes, errDead)
 	if p.travel() != nil {

@@ -12,6 +12,8 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
+	"trawl/internal/ops/deploy"
+	"trawl/internal/port/table"
 	"trawl/internal/state"
 )
 
@@ -136,6 +138,8 @@ type process struct {
 	name   string
 	ctx    context.Context
 	kill   func()
+	// access is what its function's role allows. It is nil for a command.
+	access map[table.Name][]deploy.TableCall
 	// crashed is set when a page killed it.
 	crashed atomic.Bool
 }
@@ -145,7 +149,7 @@ func (r *region) newProcess(name string) *process {
 	w.mu.Lock()
 	c, life := w.crawl, r.life
 	r.processes++
-	p := &process{region: r, name: fmt.Sprintf("%s/%s-%d", r.name, name, r.processes)}
+	p := &process{region: r, access: deploy.TableAccess(name), name: fmt.Sprintf("%s/%s-%d", r.name, name, r.processes)}
 	w.mu.Unlock()
 	p.ctx, p.kill = context.WithCancel(life)
 	p.State = state.New(c, state.Ports{Tables: &port{p}, Secrets: clubSecret{}, Region: r.name, Home: w.regions[0].name, Replicas: len(w.regions)})

@@ -20,6 +20,8 @@ type Config struct {
 	// Fetch is the fetch function's queue, and Slots how many invocations of it may run at once.
 	Fetch queue.Sender
 	Slots int
+	// Unstored counts the messages that wait in the store function's queue.
+	Unstored func(context.Context) (int, error)
 	// Poll is how long a tick keeps looking while there is work.
 	Poll time.Duration
 	// Bucket goes into the heartbeat, from which the command line learns it.
@@ -38,7 +40,7 @@ type Handler struct {
 // New returns a handler for all the deployed crawls.
 func New(env *function.Env, config Config) *Handler {
 	return &Handler{env: env, config: config, checkups: map[*state.State]checkup{}, stage: &claim.Stage{
-		Platform: env.Platform, Crawls: env.Crawls, Holder: "lambda", Slots: config.Slots,
+		Platform: env.Platform, Crawls: env.Crawls, Holder: "lambda", Slots: config.Slots, Unstored: config.Unstored,
 		RevisitsUntil: frontier.Forever, Send: function.Sender[message.Pack](config.Fetch),
 	}}
 }

@@ -7,7 +7,6 @@ import (
 
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
-	"trawl/internal/port/stamp"
 	"trawl/internal/stage/claim"
 	"trawl/internal/state"
 	"trawl/internal/state/regions"
@@ -21,8 +20,8 @@ func (h *Handler) reportRegions(ctx context.Context) error {
 			return err
 		}
 		for _, region := range regions.Of(s.Crawl, s.Home) {
-			if heard := max(view.Heartbeats[region].At, view.Heartbeats[s.Region].Since); region != s.Region {
-				silent[region] = silent[region] || stamp.Now() > heard.Add(regions.Silence)
+			if region != s.Region {
+				silent[region] = silent[region] || view.Silent(region)
 			}
 		}
 	}

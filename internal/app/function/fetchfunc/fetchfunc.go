@@ -45,6 +45,11 @@ func New(env *function.Env, config Config) (*Handler, error) {
 
 // Handle works on all the leases of the event's messages side by side.
 func (h *Handler) Handle(ctx context.Context, event events.SQSEvent) (events.SQSEventResponse, error) {
+	// Lambda freezes the process between invocations. A remote browser would stay taken, and
+	// billed, until the socket died unnoticed, and the next page would wait out a timeout on it.
+	for _, f := range h.fetchers {
+		defer f.CloseBrowser()
+	}
 	return h.env.Each(event, func(record *events.SQSMessage) error { return h.fetch(ctx, record) }), nil
 }
 

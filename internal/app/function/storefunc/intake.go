@@ -1,6 +1,7 @@
 package storefunc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func (h *Handler) admit(ctx context.Context, record *events.SQSMessage) error {
 	requests, refused := intake.Sort(s.Shards, seeds)
 	cut, err := admitAll(ctx, s, requests)
 	if errors.Is(err, budget.ErrSpent) {
-		return errors.Join(err, h.Intake.Postpone(ctx, record.ReceiptHandle, postponement))
+		return cmp.Or(h.Intake.Postpone(ctx, record.ReceiptHandle, postponement), err)
 	}
 	faults = append(faults, refused...)
 	if cut > 0 {

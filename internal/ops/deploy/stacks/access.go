@@ -43,6 +43,7 @@ func claimGrants(r *regionStack) []grant {
 		r.onTable(table.Control, getItems, query, putItem),
 		r.onBlobs(deploy.SpillPrefix, putObject),
 		send(r.fetchQueue.live),
+		{r.storeQueue.live.QueueArn(), []string{"sqs:GetQueueAttributes"}},
 	}
 }
 

@@ -46,6 +46,7 @@ func claimEnvironment(r *regionStack) map[string]*string {
 	return map[string]*string{
 		deploy.EnvFetchQueue: r.fetchQueue.live.QueueUrl(),
 		deploy.EnvFetchSlots: jsii.String(strconv.Itoa(r.plan.fetchSlots(r.region))),
+		deploy.EnvStoreQueue: r.storeQueue.live.QueueUrl(),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"strconv"
 	"strings"
 	"time"
 
@@ -88,6 +89,18 @@ func (q *Queue) Postpone(ctx context.Context, receiptHandle string, d time.Durat
 		return fmt.Errorf("postpone a message of %s: %w", q.url, awsconf.Explain(err))
 	}
 	return nil
+}
+
+// Waiting is about how many messages no receiver has taken yet.
+func (q *Queue) Waiting(ctx context.Context) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	const name = types.QueueAttributeNameApproximateNumberOfMessages
+	reply, err := q.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &q.url, AttributeNames: []types.QueueAttributeName{name}})
+	if err != nil {
+		return 0, fmt.Errorf("count the messages of %s: %w", q.url, awsconf.Explain(err))
+	}
+	return strconv.Atoi(reply.Attributes[string(name)])
 }
 
 func (q *Queue) send(ctx context.Context, in *sqs.SendMessageInput) error {

@@ -87,7 +87,8 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 	}
 	functions := map[string]Function{
 		"claim": {Name: Claim, Timeout: deploy.ClaimTimeout, MemoryMB: deploy.ClaimMemoryMB, Env: map[string]string{
-			deploy.EnvFetchQueue: fetch.url, deploy.EnvFetchSlots: strconv.Itoa(slots), deploy.EnvPoll: cmp.Or(setup.Poll, deploy.Poll).String(),
+			deploy.EnvFetchQueue: fetch.url, deploy.EnvStoreQueue: store.url,
+			deploy.EnvFetchSlots: strconv.Itoa(slots), deploy.EnvPoll: cmp.Or(setup.Poll, deploy.Poll).String(),
 		}},
 		"fetch": {Name: Fetch, Timeout: deploy.FetchTimeout, MemoryMB: deploy.FetchMemoryMB, Env: map[string]string{deploy.EnvStoreQueue: store.url}},
 		"store": {Name: Store, Timeout: deploy.StoreTimeout, MemoryMB: deploy.StoreMemoryMB, Env: map[string]string{
