@@ -20,9 +20,10 @@ test: tools
 	@for module in $(MODULES); do (set -x; cd $$module && go vet ./... && go test -timeout 40m ./...) || exit 1; done
 
 lint:
-	@tools/install.sh golangci-lint shellcheck ruff mypy moto node-tools
+	@tools/install.sh golangci-lint shellcheck ruff mypy moto node-tools actionlint
 	@for module in $(MODULES); do (set -x; cd $$module && go vet ./... && "$(BIN)/golangci-lint" run --allow-parallel-runners ./...) || exit 1; done
 	"$(BIN)/shellcheck" .ci/run $(call sources,*.sh)
+	"$(BIN)/actionlint" -shellcheck "$(BIN)/shellcheck" .github/workflows/*.yml
 	"$(BIN)/eslint" --config tools/eslint.config.mjs --max-warnings 0 $(call sources,*.js) $(call sources,*.mjs)
 	"$(BIN)/tsc" --project tools
 ifneq ($(PYTHON_FILES),)

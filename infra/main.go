@@ -26,7 +26,8 @@ func run() error {
 	defer stop()
 
 	app := awscdk.NewApp(nil)
-	if err := trawlcdk.Add(ctx, app); err != nil {
+	settings, _ := app.Node().GetAllContext(nil).(map[string]any)
+	if _, err := trawlcdk.Add(ctx, app, settings); err != nil {
 		return err
 	}
 	app.Synth(nil)

@@ -9,6 +9,8 @@ services:
       - 127.0.0.1:4566:4566
     environment:
       - LOCALSTACK_AUTH_TOKEN
+      # LocalStack has no dashboards.
+      - CFN_IGNORE_UNSUPPORTED_RESOURCE_TYPES=1
       # The functions run in containers of their own, and crawl a shop on the host.
       - LAMBDA_DOCKER_FLAGS=--add-host=host.docker.internal:host-gateway
     volumes:

@@ -20,14 +20,16 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
+	"trawl/internal/ops/deploy"
 	"trawl/internal/testing/emulator"
 	"trawl/internal/testing/emulator/lambdas"
 )
 
 // stack is a region's stack as CloudFormation holds it.
 type stack struct {
-	cfg       aws.Config
-	Resources map[string]resource
+	cfg        aws.Config
+	deployment deploy.Deployment
+	Resources  map[string]resource
 	// physical maps logical IDs to the names that they were given.
 	physical map[string]string
 }
@@ -35,10 +37,11 @@ type stack struct {
 type resource struct {
 	Type       string
 	Properties struct {
-		FunctionName, QueueName, LogGroupName any
-		Code                                  struct{ S3Bucket, S3Key any }
-		Role                                  map[string][]string
-		Policies                              []struct {
+		FunctionName, QueueName, LogGroupName, ManagedPolicyName any
+		PolicyDocument                                           struct{ Statement []statement }
+		Code                                                     struct{ S3Bucket, S3Key any }
+		Role                                                     map[string][]string
+		Policies                                                 []struct {
 			PolicyDocument struct{ Statement []statement }
 		}
 		Namespace, MetricName string
@@ -46,10 +49,17 @@ type resource struct {
 	}
 }
 
-func readStack(t *testing.T, endpoint, region string) stack {
+func readStack(t *testing.T, endpoint string, d deploy.Deployment, region string) stack {
+	t.Helper()
+	s := readNamedStack(t, endpoint, d.RegionStack(region), region)
+	s.deployment = d
+	return s
+}
+
+func readNamedStack(t *testing.T, endpoint, stackName, region string) stack {
 	t.Helper()
 	s := stack{cfg: emulator.Config(endpoint, region), physical: map[string]string{}}
-	client, name := cloudformation.NewFromConfig(s.cfg), aws.String("trawl-"+region)
+	client, name := cloudformation.NewFromConfig(s.cfg), &stackName
 	template, err := client.GetTemplate(t.Context(), &cloudformation.GetTemplateInput{StackName: name})
 	must(t, err)
 	must(t, json.Unmarshal([]byte(*template.TemplateBody), &s))
@@ -73,6 +83,8 @@ func (s stack) function(t *testing.T, name string) resource {
 	return resource{}
 }
 
+func (s stack) owns(name string) bool { return strings.HasPrefix(name, s.deployment.Name("")) }
+
 // takeOver reads the code, the environment and the wiring that were deployed, and
 // turns off moto's own triggers, which would need Docker.
 func (s stack) takeOver(t *testing.T) lambdas.Deployment {
@@ -82,6 +94,9 @@ func (s stack) takeOver(t *testing.T) lambdas.Deployment {
 	functions, err := client.ListFunctions(t.Context(), nil)
 	must(t, err)
 	for _, f := range functions.Functions {
+		if !s.owns(*f.FunctionName) {
+			continue
+		}
 		d.Functions[*f.FunctionName] = lambdas.Function{
 			Name: *f.FunctionName, Dir: s.download(t, *f.FunctionName), Env: f.Environment.Variables,
 			Timeout: time.Duration(*f.Timeout) * time.Second, MemoryMB: int(*f.MemorySize),
@@ -90,6 +105,9 @@ func (s stack) takeOver(t *testing.T) lambdas.Deployment {
 	mappings, err := client.ListEventSourceMappings(t.Context(), nil)
 	must(t, err)
 	for _, m := range mappings.EventSourceMappings {
+		if !s.owns(lastPart(*m.FunctionArn)) {
+			continue
+		}
 		if !slices.Contains(m.FunctionResponseTypes, lambdatypes.FunctionResponseTypeReportBatchItemFailures) {
 			t.Fatalf("Lambda would ignore the failures reported for %s", *m.EventSourceArn)
 		}
@@ -107,7 +125,7 @@ func (s stack) takeOver(t *testing.T) lambdas.Deployment {
 func (s stack) scheduled(t *testing.T) (functions []string) {
 	t.Helper()
 	client := eventbridge.NewFromConfig(s.cfg)
-	rules, err := client.ListRules(t.Context(), nil)
+	rules, err := client.ListRules(t.Context(), &eventbridge.ListRulesInput{NamePrefix: aws.String(s.deployment.Name(""))})
 	must(t, err)
 	if len(rules.Rules) != 1 || aws.ToString(rules.Rules[0].ScheduleExpression) != "rate(1 minute)" {
 		t.Fatalf("rules: %+v, want one that fires each minute", rules.Rules)

@@ -25,7 +25,7 @@ func TestDayTwoReachesEveryKindOfReceiverThroughTheDeployedZips(t *testing.T) {
 			must(t, err)
 		}
 	}
-	file := writeFile(t, "demo.yaml", twoRegions(t, p.shopURL)+p.scope+all.Outputs("secretsmanager:hook/key", "secretsmanager:database"))
+	file := writeFile(t, "demo.yaml", p.crawlFile+all.Outputs("secretsmanager:hook/key", "secretsmanager:database"))
 	cdk := newCDK(t, p.endpoint)
 	cdk.must(file, "bootstrap")
 	cdk.must(file, "deploy", "--all", "--method", "direct", "--require-approval", "never")

@@ -34,14 +34,20 @@ func (s stack) permissions(t *testing.T, function string) []permission {
 	role := s.Resources[s.function(t, function).Properties.Role["Fn::GetAtt"][0]]
 	var allowed []permission
 	for _, policy := range role.Properties.Policies {
-		for _, st := range policy.PolicyDocument.Statement {
-			if st.Effect != "Allow" || st.Condition != nil {
-				t.Fatalf("this check reads only plain Allow statements, not %+v", st)
-			}
-			for _, action := range asList(st.Action) {
-				for _, resource := range asList(st.Resource) {
-					allowed = append(allowed, permission{s.resolve(t, action), s.resolve(t, resource)})
-				}
+		if slices.ContainsFunc(policy.PolicyDocument.Statement, func(st statement) bool { return st.Effect != "Allow" || st.Condition != nil }) {
+			t.Fatalf("this check reads only plain Allow statements, not %+v", policy)
+		}
+		allowed = append(allowed, s.allowedBy(t, policy.PolicyDocument.Statement)...)
+	}
+	return allowed
+}
+
+func (s stack) allowedBy(t *testing.T, statements []statement) (allowed []permission) {
+	t.Helper()
+	for _, st := range statements {
+		for _, action := range asList(st.Action) {
+			for _, resource := range asList(st.Resource) {
+				allowed = append(allowed, permission{s.resolve(t, action), s.resolve(t, resource)})
 			}
 		}
 	}

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 golangci_lint=2.15.0
+actionlint=1.7.12
 moto=5.1.22
 cfn_lint=1.47.1
 ruff=0.16.9
@@ -99,6 +100,7 @@ for tool in "$@"; do
 	node-tools) install_node_tools ;;
 	aws-lambda-rie) go build -o "$bin/$tool" github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie ;;
 	moto) install_moto ;;
+	actionlint) runs "$bin/$tool" --version || GOBIN=$bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$actionlint" ;;
 	golangci-lint) install_golangci_lint ;;
 	# conda-forge's launcher names a module that is gone, and the SAM translator needs a Python before 3.14.
 	cfn-lint) program cfn-lint "cfn-lint=$cfn_lint python=3.12" "cfn-lint==$cfn_lint" 'from cfnlint.runner import main; main()' ;;

@@ -9,6 +9,7 @@ has() { command -v "$1" >/dev/null; }
 missing() {
 	has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql
 	has chromium || has chromium-browser || has google-chrome || echo chromium
+	has git || echo git
 	has wget || echo wget
 	has node || echo nodejs
 	has npm || echo npm

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +19,23 @@ import (
 func (a *cli) initCommand() *cobra.Command {
 	var output string
 	var force bool
+	var onAWS projectOptions
 	command := a.define(&cobra.Command{
-		Use:     "init URL",
-		Short:   "Look at a site and write a crawl file for it",
-		Long:    "Read a site's robots.txt, its sitemaps and a few pages, politely, and write a short crawl\nfile that works as it is. The file's name goes to standard output.",
-		Example: "  trawl init https://shop.example\n  trawl init shop.example -o crawls/shoes.yaml",
+		Use:     "init [URL|FOLDER]",
+		Short:   "Look at a site and write a crawl file for it, or lay out a folder to deploy from",
+		Long:    "Read a site's robots.txt, its sitemaps and a few pages, politely, and write a short crawl\nfile that works as it is. The file's name goes to standard output.\n\nWith --aws, lay out FOLDER, or this one, for `cdk deploy --all`.",
+		Example: "  trawl init https://shop.example\n  trawl init shop.example -o crawls/shoes.yaml\n  trawl init --aws --home eu-west-1 --alarm-email ops@example.com",
 	}, func(ctx context.Context, args []string) error {
+		switch {
+		case onAWS.wanted && (output != "" || strings.Contains(strings.Join(args, ""), "://")):
+			return usageError("init --aws takes a folder, and no URL or -o; afterwards run `trawl init URL -o crawls/NAME.yaml`")
+		case onAWS.wanted:
+			return a.initProject(cmp.Or(strings.Join(args, ""), "."), onAWS, force)
+		case onAWS != projectOptions{}:
+			return usageError("--deployment, --home and --alarm-email need --aws")
+		case len(args) == 0:
+			return usageError("URL is missing: trawl init URL, or trawl init --aws [FOLDER]")
+		}
 		if _, err := seedfile.ParseURL(args[0]); err != nil {
 			return usageError("%v", err)
 		}
@@ -55,5 +67,6 @@ func (a *cli) initCommand() *cobra.Command {
 	})
 	command.Flags().StringVarP(&output, "output", "o", "", "write to this `path`, or - for standard output (default: the site's name, .yaml)")
 	command.Flags().BoolVar(&force, "force", false, "replace the file if it exists")
+	onAWS.addTo(command.Flags())
 	return command
 }

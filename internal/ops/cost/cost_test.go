@@ -73,7 +73,7 @@ func TestOnePassOfAMillionPages(t *testing.T) {
 	})
 	near(t, "a million pages", e.PerMillionPages, 23.732)
 	// docs/deploy.md gives the idle cost.
-	near(t, "the month", e.PerMonth, 23.732+6.63)
+	near(t, "the month", e.PerMonth, 23.732+7.33)
 	if text := strings.Join(e.Assumptions, "\n"); !strings.Contains(text, "$20.22 of function time a million pages, or $53.14 a month") {
 		t.Errorf("one slow host is not priced in:\n%s", text)
 	}
@@ -91,7 +91,7 @@ func TestWritesAreRepricedFromTheReplicasTheyWereCountedAt(t *testing.T) {
 		"writes": 4.00, "reads": 0.75, "storage and recovery": 0.8382,
 		"between regions": 0.06104, // 3.2 million KB are 3.052 GB
 	})
-	near(t, "the idle cost of two regions", e.PerMonth-e.PerMillionPages, 11.30)
+	near(t, "the idle cost of two regions", e.PerMonth-e.PerMillionPages, 13.30)
 }
 
 func TestRevisitsAreCappedByTheRateAndTheBudget(t *testing.T) {

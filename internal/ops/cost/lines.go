@@ -38,7 +38,10 @@ const (
 	// Lambda keeps five polls of 20 seconds open on each of three queues.
 	emptyPollsPerTick = 3 * 5 * 3
 	// The verdicts have alarms besides these. Their metrics cost nothing while the crawl is well.
-	idleMetrics, idleAlarms = 4, 6
+	// An alarm is billed for each metric that it watches, and counts here as often.
+	idleMetrics, idleAlarms = 4, 13
+	// lagAlarms watch the replication of each global table to one other region.
+	lagAlarms = 4
 )
 
 // What the model assumes of deliver.
@@ -111,14 +114,15 @@ func (m *model) idle() []Line {
 	regions := float64(len(m.in.Regions))
 	metrics, alarms := float64(idleMetrics), float64(idleAlarms+len(report.Verdicts(m.in.Crawl)))
 	if regions > 1 {
-		// One metric and alarm for a silent region, and an alarm for the lag to each other one.
-		metrics, alarms = metrics+1, alarms+regions
+		// One metric and alarm for a silent region, and the alarms for the lag to each other one.
+		metrics, alarms = metrics+1, alarms+1+(regions-1)*lagAlarms
 	}
 	if report.Expects(m.in.Crawl) {
 		metrics++
 	}
 	if len(m.in.Crawl.Outputs) > 0 {
-		metrics, alarms = metrics+1, alarms+1
+		// The alarms are for a stuck output, and for deliver's errors and throttles.
+		metrics, alarms = metrics+1, alarms+3
 	}
 	heartbeat := float64(m.in.Replicas) * WriteUnitPrice
 	tick := tickReads*readUnitPrice + heartbeat + functionTime(tickSeconds, deploy.ClaimMemoryMB) + functionCallPrice + logBytes*logGBPrice/gigabyte

@@ -109,7 +109,9 @@ func (m *model) slack() float64 {
 	return max(0, m.perPage(float64(m.counts.FetchMillis))/1000-waited/m.finished)
 }
 
-func (m *model) fetchSlots() int { return deploy.DefaultFetchSlots(len(m.in.Crawl.Outputs) > 0) }
+func (m *model) fetchSlots() int {
+	return deploy.NewConcurrency(0, 0, len(m.in.Crawl.Outputs) > 0).Fetch
+}
 
 func (m *model) budget() int64 { return cmp.Or(m.in.Crawl.WritesPerDay, crawl.DefaultAWSBudget) }
 

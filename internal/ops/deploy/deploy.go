@@ -58,15 +58,6 @@ const (
 	DeliverMemoryMB = 1024
 )
 
-// DefaultFetchSlots is what the other functions leave of the ten invocations at once
-// that a new account is allowed. deliver takes one, where there are outputs.
-func DefaultFetchSlots(withOutputs bool) int {
-	if withOutputs {
-		return 3
-	}
-	return 4
-}
-
 // Dimension tells the crawls' metrics apart. Their namespace is the deployment's name.
 const Dimension = "Crawl"
 

@@ -12,6 +12,9 @@ import (
 // whether store is behind. It leaves a full lease some seconds before it expires.
 const lateAfter = 20 * time.Second
 
+// drainTime is how long store is given for the results that it has taken, once its queue looks empty.
+const drainTime = 20 * time.Second
+
 // isLate reports whether a lease's result should have been stored by now.
 func isLate(lease frontier.Listed, now stamp.Time) bool {
 	return lease.At <= now || lease.Ends != 0 && now > lease.Ends.Add(lateAfter)
@@ -25,7 +28,10 @@ func (s *Stage) storeIsBehind(ctx context.Context, parts []crawlRound) bool {
 		if parts[i].late && s.Unstored != nil {
 			waiting, err := s.Unstored(ctx)
 			parts[i].fail(err)
-			return waiting > 0
+			if waiting > 0 {
+				s.backlogSeen = stamp.Now()
+			}
+			return stamp.Now() < s.backlogSeen.Add(drainTime)
 		}
 	}
 	return false

@@ -41,6 +41,8 @@ type Stage struct {
 	memory map[*frontier.Shard]*shardMemory
 	// sent holds the IDs of recent messages, each until the index can be trusted to show it.
 	sent map[string]sentMessage
+	// backlogSeen is when results last waited for store.
+	backlogSeen stamp.Time
 }
 
 // Round is what one look found in one crawl.

@@ -111,8 +111,8 @@ func (v *View) fallsToUs(s *crawl.Shard, own Heartbeat) bool {
 	if v.Primary(s) == v.Region && (!recorded || edited) {
 		return true
 	}
-	if !recorded {
-		// The primary writes itself down on its first tick. Until then it is not lost, only not deployed yet.
+	if !recorded && own.At > v.Heartbeats[v.Primary(s)].At.Add(DeployTime) {
+		// A primary that has neither taken the shard nor been heard lately is not lost, only not deployed yet.
 		return false
 	}
 	current := v.Owner(s)

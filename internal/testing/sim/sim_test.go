@@ -169,6 +169,16 @@ func (w *world) handOver(from, to *region) {
 	}
 }
 
+// unheard names a region that has none of this one's heartbeats, or is empty.
+func (r *region) unheard() string {
+	for _, other := range r.world.regions {
+		if view, err := other.view().Control.View(r.world.ctx); err != nil || view.Heartbeats[r.name].At == 0 {
+			return other.name + " has not heard " + r.name
+		}
+	}
+	return ""
+}
+
 func TestLostRegionsLoseNoWork(t *testing.T) {
 	eachSeed(t, func(w *world) {
 		p := w.regional()
@@ -194,6 +204,8 @@ func TestLostRegionsLoseNoWork(t *testing.T) {
 			case 0:
 				w.handOver(anyRegion(), anyRegion())
 			case 1:
+				// A region that is lost before anyone hears it looks like one that is not deployed yet, and is waited for.
+				w.await(time.Hour, victim.unheard)
 				victim.isolate(true)
 				lost = victim
 			case 2:

@@ -1,7 +1,6 @@
 package stacks
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
@@ -24,23 +23,12 @@ type grant struct {
 }
 
 const (
-	getItems   = "dynamodb:BatchGetItem"
-	query      = "dynamodb:Query"
-	scan       = "dynamodb:Scan"
-	putItem    = "dynamodb:PutItem"
-	deleteItem = "dynamodb:DeleteItem"
-	getObject  = "s3:GetObject"
-	putObject  = "s3:PutObject"
+	getObject = "s3:GetObject"
+	putObject = "s3:PutObject"
 )
 
 func claimGrants(r *regionStack) []grant {
 	return []grant{
-		r.onTable(table.Frontier, getItems, query, scan, putItem, deleteItem),
-		{r.arn("dynamodb", "table/"+r.plan.deployment.Table(table.Frontier)+"/index/"+table.DueIndex), []string{query}},
-		// After a takeover or an upgrade, claim finds the versions that the change feed lacks.
-		r.onTable(table.Records, scan),
-		r.onTable(table.History, getItems, query, putItem),
-		r.onTable(table.Control, getItems, query, putItem),
 		r.onBlobs(deploy.SpillPrefix, putObject),
 		send(r.fetchQueue.live),
 		{r.storeQueue.live.QueueArn(), []string{"sqs:GetQueueAttributes"}},
@@ -49,10 +37,6 @@ func claimGrants(r *regionStack) []grant {
 
 func fetchGrants(r *regionStack) []grant {
 	return append([]grant{
-		r.onTable(table.Frontier, getItems, putItem),
-		r.onTable(table.Records, getItems),
-		r.onTable(table.Control, getItems, query, putItem),
-		r.onTable(table.Sessions, getItems, putItem),
 		r.onBlobs(deploy.SpillPrefix, getObject, putObject),
 		r.onBlobs(deploy.ArchivePrefix, putObject),
 		consume(r.fetchQueue.live),
@@ -62,10 +46,6 @@ func fetchGrants(r *regionStack) []grant {
 
 func storeGrants(r *regionStack) []grant {
 	return []grant{
-		r.onTable(table.Frontier, getItems, query, putItem, deleteItem),
-		r.onTable(table.Records, getItems, putItem),
-		r.onTable(table.History, putItem),
-		r.onTable(table.Control, getItems, query, putItem),
 		r.onBlobs(deploy.SpillPrefix, getObject),
 		consume(r.storeQueue.live),
 		consume(r.intakeQueue.live, "sqs:ChangeMessageVisibility"),
@@ -73,9 +53,26 @@ func storeGrants(r *regionStack) []grant {
 	}
 }
 
-// onTable allows the actions on this region's replica of a table, and on no other.
-func (r *regionStack) onTable(name table.Name, actions ...string) grant {
-	return grant{r.arn("dynamodb", "table/"+r.plan.deployment.Table(name)), actions}
+// tableGrants allow a function's calls on this region's replicas, and on no others.
+func (r *regionStack) tableGrants(function string) (grants []grant) {
+	for _, name := range table.Names() {
+		var actions []string
+		for _, call := range deploy.TableAccess(function)[name] {
+			if call == deploy.QueryDue {
+				grants = append(grants, grant{r.arn("dynamodb", dueIndex(r.plan.deployment)), []string{string(deploy.Query)}})
+			} else {
+				actions = append(actions, string(call))
+			}
+		}
+		if len(actions) > 0 {
+			grants = append(grants, grant{r.arn("dynamodb", "table/"+r.plan.deployment.Table(name)), actions})
+		}
+	}
+	return grants
+}
+
+func dueIndex(d deploy.Deployment) string {
+	return "table/" + d.Table(table.Frontier) + "/index/" + table.DueIndex
 }
 
 func (r *regionStack) onBlobs(prefix string, actions ...string) grant {
@@ -95,11 +92,6 @@ func writeLogs(group awslogs.LogGroup) grant {
 	return grant{group.LogGroupArn(), []string{"logs:CreateLogStream", "logs:PutLogEvents"}}
 }
 
-const managedSecret = "secretsmanager:"
-
-// secretID is a secret's name or ARN. It admits no wildcard, as it goes into a policy.
-var secretID = regexp.MustCompile(`^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]+$`)
-
 // readSecrets allows reading some of the secrets of the crawls that this region may run.
 func (r *regionStack) readSecrets(secretsOf func(*crawl.Crawl) []string) []grant {
 	var ids []string
@@ -111,7 +103,7 @@ func (r *regionStack) readSecrets(secretsOf func(*crawl.Crawl) []string) []grant
 	read := []string{"secretsmanager:GetSecretValue"}
 	var grants []grant
 	for _, id := range distinct(ids) {
-		id = strings.TrimPrefix(id, managedSecret)
+		id = strings.TrimPrefix(id, deploy.ManagedSecret)
 		if strings.HasPrefix(id, "arn:") {
 			grants = append(grants, grant{&id, read}, grant{jsii.String(id + suffix), read})
 		} else {
@@ -126,13 +118,16 @@ func (r *regionStack) arn(service, resource string) *string {
 }
 
 // newRole puts the policy inside the role, so that the function is never deployed before its permissions.
-func (r *regionStack) newRole(function string, grants []grant) awsiam.Role {
+func (r *regionStack) newRole(function string, grants []grant, inVPC bool) awsiam.Role {
 	policy := awsiam.NewPolicyDocument(nil)
 	for _, g := range grants {
 		policy.AddStatements(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
 			Actions:   jsii.Strings(g.actions...),
 			Resources: &[]*string{g.resource},
 		}))
+	}
+	if inVPC {
+		policy.AddStatements(networkStatements()...)
 	}
 	return awsiam.NewRole(r.Stack, jsii.String(function+"-role"), &awsiam.RoleProps{
 		AssumedBy:      awsiam.NewServicePrincipal(jsii.String("lambda.amazonaws.com"), nil),

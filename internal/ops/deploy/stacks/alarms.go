@@ -13,8 +13,6 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
-	"trawl/internal/port/table"
-	"trawl/internal/state/regions"
 )
 
 // alarm goes off when its metric is at the threshold or over it for some periods in a row.
@@ -23,7 +21,7 @@ type alarm struct {
 	metric        awscloudwatch.IMetric
 	threshold     float64
 	periods       int
-	// below reverses the test: the alarm goes off when the metric is under the threshold, or missing.
+	// below reverses the test: the alarm goes off when the metric is under the threshold, and also notifies when it stops.
 	below bool
 }
 
@@ -38,10 +36,12 @@ const (
 
 // alarms lists the region's alarms. They are few, because each is billed by the month.
 func (r *regionStack) alarms() []alarm {
+	// CloudWatch looks back a few periods more before it takes data for missing, so these are short.
+	heartbeat := r.plan.metric(deploy.MetricHeartbeat, "", "Sum", r.region).With(&awscloudwatch.MetricOptions{Period: duration(time.Minute)})
 	alarms := []alarm{{
 		name:    "silent",
 		meaning: "No tick in this region has reached the tables for ten minutes.",
-		metric:  r.plan.metric(deploy.MetricHeartbeat, "", "Sum", r.region), threshold: 1, periods: 2, below: true,
+		metric:  heartbeat, threshold: 1, periods: 10, below: true,
 	}}
 	// A region that is wholly down takes its own alarms with it, so those that share a crawl watch each other.
 	if slices.ContainsFunc(r.plan.crawlsIn(r.region), func(c *crawl.Crawl) bool { return len(r.plan.regionsOf(c)) > 1 }) {
@@ -58,6 +58,7 @@ func (r *regionStack) alarms() []alarm {
 			metric:  q.dead.MetricApproximateNumberOfMessagesVisible(nil), threshold: 1, periods: 1,
 		})
 	}
+	alarms = append(alarms, r.functionAlarms()...)
 	for _, other := range without(r.plan.regions(), r.region) {
 		alarms = append(alarms, r.lagAlarm(other))
 	}
@@ -65,22 +66,6 @@ func (r *regionStack) alarms() []alarm {
 		alarms = append(alarms, r.crawlAlarms(c)...)
 	}
 	return alarms
-}
-
-// lagAlarm watches the control table, where the heartbeats keep replication busy.
-func (r *regionStack) lagAlarm(to string) alarm {
-	return alarm{
-		name:    "lag-to-" + to,
-		meaning: "Writes take longer to reach " + to + " than a change of owner allows for.",
-		metric: awscloudwatch.NewMetric(&awscloudwatch.MetricProps{
-			Namespace:     jsii.String("AWS/DynamoDB"),
-			MetricName:    jsii.String("ReplicationLatency"),
-			DimensionsMap: &map[string]*string{"TableName": jsii.String(r.plan.deployment.Table(table.Control)), "ReceivingRegion": &to},
-			Statistic:     jsii.String("Maximum"),
-			Period:        duration(period),
-		}),
-		threshold: float64(regions.MaxLag.Milliseconds()), periods: 2,
-	}
 }
 
 func (r *regionStack) crawlAlarms(c *crawl.Crawl) []alarm {
@@ -123,8 +108,8 @@ func (p plan) metric(name, crawlName, statistic, region string) awscloudwatch.Me
 	return awscloudwatch.NewMetric(props)
 }
 
-func (r *regionStack) addAlarms() {
-	notify := awscloudwatchactions.NewSnsAction(r.newTopic())
+func (r *regionStack) addAlarms(topic awssns.ITopic) {
+	notify := awscloudwatchactions.NewSnsAction(topic)
 	for _, a := range r.alarms() {
 		props := &awscloudwatch.AlarmProps{
 			AlarmName:          r.plan.name(a.name),
@@ -137,9 +122,15 @@ func (r *regionStack) addAlarms() {
 		}
 		if a.below {
 			props.ComparisonOperator = awscloudwatch.ComparisonOperator_LESS_THAN_THRESHOLD
-			props.TreatMissingData = awscloudwatch.TreatMissingData_BREACHING
+			// If missing data breached, the alarm would go off as it was created, before the first tick. Instead it
+			// begins as INSUFFICIENT_DATA, which notifies nobody, and notifies when it goes back there.
+			props.TreatMissingData = awscloudwatch.TreatMissingData_MISSING
 		}
-		awscloudwatch.NewAlarm(r.Stack, jsii.String("alarm-"+a.name), props).AddAlarmAction(notify)
+		made := awscloudwatch.NewAlarm(r.Stack, jsii.String("alarm-"+a.name), props)
+		made.AddAlarmAction(notify)
+		if a.below {
+			made.AddInsufficientDataAction(notify)
+		}
 	}
 }
 

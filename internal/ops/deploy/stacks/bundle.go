@@ -4,30 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 )
 
-// compiler writes a function's binary to a file.
-type compiler func(ctx context.Context, function, arch, file string) error
-
-// compile builds a function without Docker. Its flags make the binary depend on the source
-// alone, so that a function is uploaded again only when it has changed.
-func compile(ctx context.Context, function, arch, file string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc",
-		"-ldflags", "-s -w -buildid=", "-o", file, "trawl/functions/"+function)
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+arch)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("compile functions/%s: %w\n%s", function, err, output)
-	}
-	return nil
-}
-
 // bundle fills dir with a folder for each function, which the CDK then zips.
-func bundle(ctx context.Context, p plan, build compiler, dir string) error {
+func bundle(ctx context.Context, p plan, binaries binarySource, dir string) error {
 	for _, f := range functions(p.crawls) {
 		root := filepath.Join(dir, f.name)
 		for _, c := range p.crawls {
@@ -35,7 +19,7 @@ func bundle(ctx context.Context, p plan, build compiler, dir string) error {
 				return err
 			}
 		}
-		if err := build(ctx, f.name, p.arch, filepath.Join(root, "bootstrap")); err != nil {
+		if err := binaries(ctx, f.name, p.arch, filepath.Join(root, "bootstrap")); err != nil {
 			return err
 		}
 		if err := finishFolder(root); err != nil {

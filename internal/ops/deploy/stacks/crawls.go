@@ -12,6 +12,7 @@ import (
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/extract"
 	"trawl/internal/extract/expression"
+	"trawl/internal/ops/deploy"
 )
 
 // loadCrawls reads a crawl file or a folder of them, and reports the faults of all.
@@ -36,7 +37,7 @@ func loadCrawls(path string, notes io.Writer) ([]*crawl.Crawl, error) {
 			faults = append(faults, fmt.Errorf("%s: %s is named %q too, and the two would share their state; rename one", file, first, c.Name))
 		}
 		named[c.Name] = file
-		faults = append(faults, unfitForLambda(c)...)
+		faults = append(faults, deploy.Unfit(c)...)
 		crawls = append(crawls, c)
 	}
 	return crawls, errors.Join(append(faults, checkLakeTables(crawls))...)
@@ -68,24 +69,4 @@ func crawlFiles(path string) ([]string, error) {
 		return nil, fmt.Errorf("%s holds no crawl file (*.yaml or *.yml); %s", path, wayOut)
 	}
 	return files, nil
-}
-
-// unfitForLambda lists what works on a laptop and cannot work in a function.
-func unfitForLambda(c *crawl.Crawl) []error {
-	faults := undeployableOutputs(c)
-	for _, secret := range append(crawlfile.Secrets(c), crawlfile.OutputSecrets(c)...) {
-		switch id, managed := strings.CutPrefix(secret, managedSecret); {
-		case !managed:
-			faults = append(faults, fmt.Errorf("%s: secret %q cannot be deployed, as its value would be in the template; "+
-				"store it in Secrets Manager and write %sNAME", c.Path, secret, managedSecret))
-		case !secretID.MatchString(id):
-			faults = append(faults, fmt.Errorf("%s: secret %q is neither the name nor the ARN of a secret; "+
-				"a name holds letters, digits and /_+=.@-", c.Path, secret))
-		}
-	}
-	if len(c.Render) > 0 && c.Browser == "" {
-		faults = append(faults, fmt.Errorf("%s: render needs a browser, and Lambda has none; "+
-			"set browser to a secret that holds a remote Chromium's endpoint", c.Path))
-	}
-	return faults
 }

@@ -24,13 +24,16 @@ func newDashboard(stack awscdk.Stack, p plan) {
 		graph("Fields under their expected fill rate", perCrawl(p, report.ExpectMissed.Metric(), "Maximum")),
 		graph("Heartbeats", heartbeats(p)),
 	)
-	var tables []string
+	var tables, functionNames []string
+	for _, f := range functions(p.crawls) {
+		functionNames = append(functionNames, f.name)
+	}
 	for _, name := range table.Names() {
 		tables = append(tables, string(name))
 	}
 	board.AddWidgets(
 		graph("Write units billed", perResource(p, "AWS/DynamoDB", "ConsumedWriteCapacityUnits", "Sum", "TableName", tables...)),
-		graph("Function errors", perResource(p, "AWS/Lambda", "Errors", "Sum", "FunctionName", "claim", "fetch", "store")),
+		graph("Function errors", perResource(p, "AWS/Lambda", "Errors", "Sum", "FunctionName", functionNames...)),
 		graph("Dead letters", perResource(p, "AWS/SQS", "ApproximateNumberOfMessagesVisible", "Maximum", "QueueName",
 			"fetch-dead", "store-dead", "intake-dead")),
 	)

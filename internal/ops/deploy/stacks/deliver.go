@@ -1,16 +1,12 @@
 package stacks
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
-	"trawl/internal/port/table"
 )
 
 func hasOutputs(c *crawl.Crawl) bool { return len(c.Outputs) > 0 }
@@ -18,16 +14,12 @@ func hasOutputs(c *crawl.Crawl) bool { return len(c.Outputs) > 0 }
 // deliverFunction exists only in the regions that may run a crawl with outputs.
 func deliverFunction() function {
 	noEnvironment := func(*regionStack) map[string]*string { return nil }
-	return function{"deliver", deploy.DeliverMemoryMB, deploy.DeliverTimeout, noEnvironment, deliverGrants, triggerEachMinute}
+	return function{deploy.Deliver, deploy.DeliverMemoryMB, deploy.DeliverTimeout, true, noEnvironment, deliverGrants, triggerEachMinute}
 }
 
 // deliverGrants reach the destinations that the crawl files name, and no others.
 func deliverGrants(r *regionStack) []grant {
-	grants := []grant{
-		r.onTable(table.Records, getItems, query, scan),
-		r.onTable(table.History, getItems, query),
-		r.onTable(table.Control, getItems, query, putItem),
-	}
+	var grants []grant
 	for _, c := range r.plan.crawlsIn(r.region) {
 		for _, o := range c.Outputs {
 			grants = append(grants, r.onDestination(o)...)
@@ -61,19 +53,4 @@ func (p plan) outputsAlarm(c *crawl.Crawl, region string) alarm {
 		meaning: "An output has been failing or behind for half an hour, or has set events aside; `trawl status` says which.",
 		metric:  p.metric(deploy.MetricOutputsWell, c.Name, "Maximum", region), threshold: 1, periods: 2, below: true,
 	}
-}
-
-// undeployableOutputs lists the outputs that a function could not write to.
-func undeployableOutputs(c *crawl.Crawl) (faults []error) {
-	for _, o := range c.Outputs {
-		_, _, onS3 := crawl.S3Folder(o.Address.Text)
-		switch {
-		case o.Address.Secret != "" && slices.Contains([]crawl.OutputKind{crawl.Files, crawl.SQS, crawl.SNS}, o.Kind):
-			faults = append(faults, fmt.Errorf("%s: output %s keeps its address in a secret, so the stack cannot grant access to it alone; "+
-				"write the address itself, which is of no use without that grant", c.Path, o.Name))
-		case o.Kind == crawl.Files && !onS3:
-			faults = append(faults, fmt.Errorf("%s: output %s writes to a folder, and Lambda keeps no files; write s3://BUCKET/FOLDER/", c.Path, o.Name))
-		}
-	}
-	return faults
 }

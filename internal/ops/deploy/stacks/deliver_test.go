@@ -56,7 +56,7 @@ func TestStacksOfACrawlWithOutputs(t *testing.T) {
 		}
 	})
 	t.Run("a stuck or silent output raises an alarm", func(t *testing.T) {
-		region.has(1, "AWS::CloudWatch::Alarm", object{"AlarmName": "trawl-shoes-output-stuck", "TreatMissingData": "breaching"})
+		region.has(1, "AWS::CloudWatch::Alarm", object{"AlarmName": "trawl-shoes-output-stuck", "InsufficientDataActions": assertions.Match_AnyValue()})
 	})
 	t.Run("each files output has a Glue table", func(t *testing.T) {
 		data := s.template(t, dataStackName)

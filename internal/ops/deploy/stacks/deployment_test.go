@@ -9,8 +9,7 @@ import (
 )
 
 // A name that kept the default prefix would clash with the default deployment, or reach its data.
-func TestNamedDeploymentNeverSpellsTheDefaultName(t *testing.T) {
-	s := synthesise(t, object{"deployment": "staging"})
+func (s synthesised) testNoDefaultName(t *testing.T) {
 	// Descriptions say "trawl:" and "`trawl status`". A name goes on with a hyphen or an underscore, or ends.
 	defaultName := regexp.MustCompile(`.{0,40}\btrawl[-_/"\\].{0,40}`)
 	for _, stack := range *s.Synth(nil).Stacks() {

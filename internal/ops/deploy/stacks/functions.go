@@ -23,7 +23,9 @@ type function struct {
 	name     string
 	memoryMB int
 	timeout  time.Duration
-	// These give its environment, its permissions and its trigger in a region's stack.
+	// reachesOut is set if it connects to hosts outside AWS, and so belongs in the VPC if there is one.
+	reachesOut bool
+	// These give its environment, its permissions besides the tables' and its trigger in a region's stack.
 	environment func(*regionStack) map[string]*string
 	grants      func(*regionStack) []grant
 	trigger     func(*regionStack, awslambda.Function)
@@ -32,9 +34,9 @@ type function struct {
 // functions lists those that some crawls need.
 func functions(crawls []*crawl.Crawl) []function {
 	all := []function{
-		{"claim", deploy.ClaimMemoryMB, deploy.ClaimTimeout, claimEnvironment, claimGrants, triggerEachMinute},
-		{"fetch", deploy.FetchMemoryMB, deploy.FetchTimeout, fetchEnvironment, fetchGrants, triggerFetch},
-		{"store", deploy.StoreMemoryMB, deploy.StoreTimeout, storeEnvironment, storeGrants, triggerStore},
+		{deploy.Claim, deploy.ClaimMemoryMB, deploy.ClaimTimeout, false, claimEnvironment, claimGrants, triggerEachMinute},
+		{deploy.Fetch, deploy.FetchMemoryMB, deploy.FetchTimeout, true, fetchEnvironment, fetchGrants, triggerFetch},
+		{deploy.Store, deploy.StoreMemoryMB, deploy.StoreTimeout, false, storeEnvironment, storeGrants, triggerStore},
 	}
 	if slices.ContainsFunc(crawls, hasOutputs) {
 		all = append(all, deliverFunction())
@@ -45,7 +47,7 @@ func functions(crawls []*crawl.Crawl) []function {
 func claimEnvironment(r *regionStack) map[string]*string {
 	return map[string]*string{
 		deploy.EnvFetchQueue: r.fetchQueue.live.QueueUrl(),
-		deploy.EnvFetchSlots: jsii.String(strconv.Itoa(r.plan.fetchSlots(r.region))),
+		deploy.EnvFetchSlots: jsii.String(strconv.Itoa(r.plan.concurrency(r.region).Fetch)),
 		deploy.EnvStoreQueue: r.storeQueue.live.QueueUrl(),
 	}
 }
@@ -70,12 +72,12 @@ func triggerEachMinute(r *regionStack, fn awslambda.Function) {
 
 // triggerFetch takes one message at a time, as claim packs each to fill an invocation.
 func triggerFetch(r *regionStack, fetch awslambda.Function) {
-	feed(fetch, r.fetchQueue, 1, r.plan.fetchSlots(r.region))
+	feed(fetch, r.fetchQueue, 1, r.plan.concurrency(r.region).Fetch)
 }
 
 func triggerStore(r *regionStack, store awslambda.Function) {
-	feed(store, r.storeQueue, 10, r.plan.storeConcurrency)
-	feed(store, r.intakeQueue, 10, intakeConcurrency)
+	feed(store, r.storeQueue, 10, r.plan.concurrency(r.region).Store)
+	feed(store, r.intakeQueue, 10, deploy.IntakeConcurrency)
 }
 
 // feed connects a queue to a function. It limits concurrency there, because a new account cannot reserve any.
@@ -88,6 +90,8 @@ func feed(fn awslambda.Function, from queue, batchSize, concurrency int) {
 	})
 }
 
+func (p plan) logGroup(function string) string { return "/aws/lambda/" + p.deployment.Name(function) }
+
 func (r *regionStack) addFunctions(dir string) {
 	architecture := awslambda.Architecture_ARM_64()
 	if r.plan.arch == "amd64" {
@@ -99,7 +103,7 @@ func (r *regionStack) addFunctions(dir string) {
 	})
 	for _, f := range functions(r.plan.crawlsIn(r.region)) {
 		logs := awslogs.NewLogGroup(r.Stack, jsii.String(f.name+"-logs"), &awslogs.LogGroupProps{
-			LogGroupName:  jsii.String("/aws/lambda/" + *r.plan.name(f.name)),
+			LogGroupName:  jsii.String(r.plan.logGroup(f.name)),
 			Retention:     awslogs.RetentionDays_ONE_MONTH,
 			RemovalPolicy: awscdk.RemovalPolicy_DESTROY,
 		})
@@ -110,17 +114,23 @@ func (r *regionStack) addFunctions(dir string) {
 			deploy.EnvBucket:     r.bucket.BucketName(),
 		}
 		maps.Copy(environment, f.environment(r))
-		f.trigger(r, awslambda.NewFunction(r.Stack, &f.name, &awslambda.FunctionProps{
+		network, inVPC := r.plan.vpc[r.region]
+		inVPC = inVPC && f.reachesOut
+		fn := awslambda.NewFunction(r.Stack, &f.name, &awslambda.FunctionProps{
 			FunctionName: r.plan.name(f.name),
 			Code:         awslambda.Code_FromAsset(jsii.String(filepath.Join(dir, f.name)), nil),
 			Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 			Handler:      jsii.String("bootstrap"),
 			Architecture: architecture,
-			MemorySize:   jsii.Number(f.memoryMB + r.plan.seedMemory(r.region)),
+			MemorySize:   jsii.Number(f.memoryMB + r.plan.seedMemory()),
 			Timeout:      duration(f.timeout),
 			Environment:  &environment,
 			LogGroup:     logs,
-			Role:         r.newRole(f.name, append(f.grants(r), writeLogs(logs))),
-		}))
+			Role:         r.newRole(f.name, slices.Concat(r.tableGrants(f.name), f.grants(r), []grant{writeLogs(logs)}), inVPC),
+		})
+		if inVPC {
+			network.join(fn)
+		}
+		f.trigger(r, fn)
 	}
 }

@@ -14,6 +14,8 @@ type existing struct {
 	replicas []string
 	// running lists the regions whose own stack exists.
 	running []string
+	// settings names those that the last deploy was given.
+	settings []string
 }
 
 // guard refuses a change of regions that would lose data, or that CloudFormation
@@ -31,11 +33,20 @@ func guard(ctx context.Context, p plan, notes io.Writer) error {
 	if err := checkChange(now, p); err != nil {
 		return err
 	}
+	warnOfLeftovers(now, p, notes)
+	return nil
+}
+
+// warnOfLeftovers points out what the last deploy had, and this one no longer names.
+func warnOfLeftovers(now existing, p plan, notes io.Writer) {
+	for _, key := range without(now.settings, p.given...) {
+		fmt.Fprintf(notes, "warning: the last deploy had the setting %s, and this one takes it away; "+
+			"-c holds for one command only, so put it under context in cdk.json to keep it\n", key)
+	}
 	for _, region := range without(now.running, p.regions()...) {
 		fmt.Fprintf(notes, "warning: no shard names %s any more, but its functions still run the old crawl files; run `%s`\n",
 			region, p.deleteStack(region))
 	}
-	return nil
 }
 
 func checkChange(now existing, p plan) error {

@@ -3,12 +3,14 @@ package stacks
 import (
 	"context"
 	"errors"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy/deployed"
 )
 
 const east, west, frankfurt, tokyo = "us-east-1", "us-west-2", "eu-central-1", "ap-northeast-1"
@@ -49,21 +51,21 @@ func TestChangesOfRegion(t *testing.T) {
 // fakeStacks holds outputs by "region/stack". Tokyo cannot be reached.
 type fakeStacks map[string]map[string]string
 
-func (s fakeStacks) outputs(_ context.Context, region, stack string) (map[string]string, error) {
+func (s fakeStacks) read(_ context.Context, region, stack string) (deployed.Stack, error) {
 	if region == tokyo {
-		return nil, errors.New("no route to Tokyo")
+		return deployed.Stack{}, errors.New("no route to Tokyo")
 	}
-	return s[region+"/"+stack], nil
+	return deployed.Stack{Outputs: s[region+"/"+stack]}, nil
 }
 
 func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
 	account := fakeStacks{
-		east + "/trawl-data":              {outputHome: east, outputReplicas: frankfurt + "," + east},
-		frankfurt + "/trawl-" + frankfurt: {outputHome: east},
+		east + "/trawl-data":              {deployed.Home: east, deployed.Settings: "home", deployed.Replicas: frankfurt + "," + east},
+		frankfurt + "/trawl-" + frankfurt: {deployed.Home: east},
 	}
-	want := existing{home: east, replicas: []string{frankfurt, east}, running: []string{frankfurt}}
+	want := existing{home: east, replicas: []string{frankfurt, east}, running: []string{frankfurt}, settings: []string{"home"}}
 	for _, regions := range [][]string{{east}, {tokyo, west, frankfurt}} {
-		got, err := readDeployment(t.Context(), account, "", regions)
+		got, err := readDeployment(t.Context(), account.read, "", regions)
 		wantError(t, err)
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(want)); diff != "" {
 			t.Errorf("through %v: %s", regions, diff)
@@ -72,7 +74,7 @@ func TestDeploymentIsFoundThroughAnyOfItsRegions(t *testing.T) {
 }
 
 func TestUnreachableRegionIsNotTakenForAnEmptyOne(t *testing.T) {
-	_, err := readDeployment(t.Context(), fakeStacks{}, "", []string{east, tokyo})
+	_, err := readDeployment(t.Context(), fakeStacks{}.read, "", []string{east, tokyo})
 	wantError(t, err, "no route")
 }
 
@@ -92,4 +94,16 @@ func TestContextCanSayWhatIsDeployed(t *testing.T) {
 	p.settings, err = readSettings(map[string]any{"home": east, "deployed": east + ", " + frankfurt}, &notes)
 	wantError(t, err)
 	wantError(t, guard(t.Context(), p, &notes), "-c dropRegion="+frankfurt)
+}
+
+func TestSettingThatADeployWouldDropIsPointedOut(t *testing.T) {
+	first, err := readSettings(object{"home": east, "alarmEmail": "ops@example.com", "dropRegion": west}, io.Discard)
+	wantError(t, err)
+	next, err := readSettings(object{"home": east}, io.Discard)
+	wantError(t, err)
+	var notes strings.Builder
+	warnOfLeftovers(existing{settings: first.given}, plan{settings: next}, &notes)
+	if got := notes.String(); strings.Count(got, "warning") != 1 || !strings.Contains(got, "alarmEmail") {
+		t.Errorf("notes: %s", got)
+	}
 }

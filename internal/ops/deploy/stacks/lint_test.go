@@ -12,8 +12,10 @@ import (
 	"trawl/internal/testing/emulator"
 )
 
-func (s synthesised) testLint(t *testing.T) {
-	for _, name := range []string{dataStackName, "trawl-" + frankfurt} {
+func (s synthesised) testLint(t *testing.T) { s.lint(t, dataStackName, "trawl-"+frankfurt) }
+
+func (s synthesised) lint(t *testing.T, stacks ...string) {
+	for _, name := range stacks {
 		stack := s.Synth(nil).GetStackByName(&name)
 		// W3005 is a DependsOn that the CDK adds beside a reference which implies it.
 		lint := exec.CommandContext(t.Context(), emulator.Tool(t, "cfn-lint"), "--ignore-checks", "W3005",
@@ -48,6 +50,12 @@ func (s synthesised) testNag(t *testing.T) {
 	region := s.stack("trawl-" + frankfurt)
 	for id, suppression := range accepted() {
 		cdknag.NagSuppressions_AddResourceSuppressions(region.Node().FindChild(&id), &[]*cdknag.NagPackSuppression{suppression}, jsii.Bool(true))
+	}
+	for _, id := range []string{"read-policy", "operate-policy"} {
+		cdknag.NagSuppressions_AddResourceSuppressions(s.stack(dataStackName).Node().FindChild(&id), &[]*cdknag.NagPackSuppression{{
+			Id:     jsii.String("AwsSolutions-IAM5"),
+			Reason: jsii.String("A condition closes the ARNs' open region, and CloudFormation chooses the ends of the buckets' and stacks' names."),
+		}}, jsii.Bool(true))
 	}
 	findings := assertions.Match_StringLikeRegexp(jsii.String("AwsSolutions-|CdkNag"))
 	check := func(stack awscdk.Stack) []string {

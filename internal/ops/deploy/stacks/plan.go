@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/aws/jsii-runtime-go"
+
 	"trawl/internal/crawl"
+	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/state/regions"
 )
@@ -13,6 +16,34 @@ import (
 type plan struct {
 	settings
 	crawls []*crawl.Crawl
+	// digests identify the crawl files, as NAME=DIGEST.
+	digests []string
+	version string
+}
+
+func newPlan(o Options) (p plan, err error) {
+	p.version = o.Version
+	p.settings, err = readSettings(o.Settings, o.Notes)
+	if err != nil {
+		return p, err
+	}
+	p.crawls, err = loadCrawls(p.settings.crawls, o.Notes)
+	if err != nil {
+		return p, err
+	}
+	for _, c := range p.crawls {
+		digest, err := crawlfile.Digest(c)
+		if err != nil {
+			return p, err
+		}
+		p.digests = append(p.digests, c.Name+"="+digest)
+	}
+	return p, p.checkMemory()
+}
+
+// concurrency is how many invocations may run at once in a region.
+func (p plan) concurrency(region string) deploy.Concurrency {
+	return deploy.NewConcurrency(p.fetchConcurrency, p.storeConcurrency, slices.ContainsFunc(p.crawlsIn(region), hasOutputs))
 }
 
 // regionsOf lists the regions that may own one of the crawl's shards.
@@ -39,30 +70,11 @@ func (p plan) crawlsIn(region string) []*crawl.Crawl {
 	})
 }
 
-// fetchSlots is how many fetch invocations may run at once in a region.
-func (p plan) fetchSlots(region string) int {
-	return cmp.Or(p.fetchConcurrency, deploy.DefaultFetchSlots(slices.ContainsFunc(p.crawlsIn(region), hasOutputs)))
-}
-
-// seedMemory is the MB that a region's functions need beyond their usual size,
-// since each holds the seed lists. A seed with columns takes about 600 bytes.
-func (p plan) seedMemory(region string) int {
-	lists, seeds := map[*crawl.Seed]bool{}, 0
-	for _, c := range p.crawlsIn(region) {
-		for _, shard := range c.Shards {
-			if len(shard.Seeds) > 0 && !lists[&shard.Seeds[0]] {
-				lists[&shard.Seeds[0]], seeds = true, seeds+len(shard.Seeds)
-			}
-		}
-	}
-	return seeds / 200_000 * 128
-}
-
 // writeCeiling is the most write units a second that any one table accepts. It
 // lets the day's budgets be spent in an hour, and is never under what one
 // partition takes, because a large sitemap lands on one within one invocation.
 func (p plan) writeCeiling() int {
-	if p.maxWriteUnits > 0 {
+	if p.maxWriteUnits != 0 {
 		return p.maxWriteUnits
 	}
 	const partitionLimit, hour = 1000, 3600
@@ -71,6 +83,14 @@ func (p plan) writeCeiling() int {
 		perDay += budgetOf(c)
 	}
 	return int(max(partitionLimit, perDay/int64(len(p.replicas()))/hour))
+}
+
+// writeMaximum is the ceiling as the CDK takes it, which is nil for none.
+func (p plan) writeMaximum() *float64 {
+	if p.maxWriteUnits == unlimited {
+		return nil
+	}
+	return jsii.Number(p.writeCeiling())
 }
 
 func budgetOf(c *crawl.Crawl) int64 {

@@ -8,8 +8,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"trawl/internal/crawl"
 )
 
 const (
@@ -133,13 +131,5 @@ func TestWriteCeilingGrowsWithTheBudgetsUnlessSet(t *testing.T) {
 	p.maxWriteUnits = 50
 	if got := p.writeCeiling(); got != 50 {
 		t.Errorf("set ceiling = %d, want 50", got)
-	}
-}
-
-func TestLargeSeedListsAddMemoryOnceHoweverManyShardsShareThem(t *testing.T) {
-	seeds := make([]crawl.Seed, 450_000)
-	p := plan{crawls: []*crawl.Crawl{{Shards: []crawl.Shard{{Region: "r", Seeds: seeds}, {Region: "r", Seeds: seeds}}}}}
-	if got := p.seedMemory("r"); got != 256 {
-		t.Errorf("got %d MB", got)
 	}
 }

@@ -1,20 +1,26 @@
 package stacks
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awss3"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
 	"trawl/internal/ops/deploy"
+	"trawl/internal/ops/deploy/deployed"
 	"trawl/internal/port/table"
 )
 
 // messageRetention is the longest that SQS keeps a message.
 const messageRetention = 14 * day
+
+// bucketID is part of the name that CloudFormation gives the bucket.
+const bucketID = "blobs"
 
 // regionStack is all that one region needs to crawl, except the global tables.
 type regionStack struct {
@@ -34,9 +40,9 @@ type queue struct {
 }
 
 // newRegionStack takes the functions' code from the folders that bundle left in dir.
-func newRegionStack(app awscdk.App, p plan, region, dir string) awscdk.Stack {
+func newRegionStack(scope constructs.Construct, p plan, region, dir string) Region {
 	r := &regionStack{plan: p, region: region}
-	r.Stack = newStack(app, p, p.deployment.RegionStack(region), region, "trawl: the functions, queues and alarms of one region")
+	r.Stack = newStack(scope, p, p.deployment.RegionStack(region), region, "trawl: the functions, queues and alarms of one region")
 	for _, name := range table.Names() {
 		if !name.Global() {
 			newRegionalTable(r.Stack, p, name)
@@ -48,18 +54,22 @@ func newRegionStack(app awscdk.App, p plan, region, dir string) awscdk.Stack {
 	// An intake message uses up a receive each time that it waits for the budget.
 	r.intakeQueue = r.newQueue("intake", deploy.StoreTimeout, 100)
 	r.addFunctions(dir)
-	r.addAlarms()
+	topic := r.newTopic()
+	r.addAlarms(topic)
 
 	output(r.Stack, "Bucket", r.bucket.BucketName())
 	output(r.Stack, "IntakeQueue", r.intakeQueue.live.QueueUrl())
-	return r.Stack
+	output(r.Stack, deployed.Version, &p.version)
+	output(r.Stack, deployed.Concurrency, jsii.String(strconv.Itoa(p.concurrency(region).Total())))
+	outputList(r.Stack, deployed.Crawls, p.digests)
+	return Region{Stack: r.Stack, Intake: r.intakeQueue.live, Alarms: topic}
 }
 
 func (r *regionStack) newBucket() awss3.Bucket {
 	expire := func(prefix string, after time.Duration) *awss3.LifecycleRule {
 		return &awss3.LifecycleRule{Prefix: &prefix, Expiration: duration(after)}
 	}
-	return awss3.NewBucket(r.Stack, jsii.String("blobs"), &awss3.BucketProps{
+	return awss3.NewBucket(r.Stack, jsii.String(bucketID), &awss3.BucketProps{
 		BlockPublicAccess: awss3.BlockPublicAccess_BLOCK_ALL(),
 		Encryption:        awss3.BucketEncryption_S3_MANAGED,
 		EnforceSSL:        jsii.Bool(true),

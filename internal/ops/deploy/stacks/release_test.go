@@ -79,7 +79,8 @@ func (s synthesised) identities(t *testing.T) []string {
 
 func TestReleasedContextKeysKeepTheirMeaningsAndDefaults(t *testing.T) {
 	show := func(s settings) string {
-		return fmt.Sprintln(s.crawls, s.home, s.arch, s.alarmEmail, s.fetchConcurrency, s.storeConcurrency, s.archiveDays, s.maxWriteUnits, s.dropRegion)
+		c := plan{settings: s}.concurrency(s.home)
+		return fmt.Sprintln(s.crawls, s.home, s.arch, s.alarmEmail, c.Fetch, c.Store, s.archiveDays, s.maxWriteUnits, s.dropRegion)
 	}
 	defaults, err := readSettings(object{"home": "us-east-1"}, io.Discard)
 	wantError(t, err)

@@ -1,13 +1,13 @@
 package stacks
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"net/mail"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,33 +22,31 @@ type settings struct {
 	home       string
 	arch       string
 	alarmEmail string
-	// fetchConcurrency is zero for the default, which depends on the region's crawls.
+	// fetchConcurrency and storeConcurrency are zero for the defaults, which depend on the region's crawls.
 	fetchConcurrency int
 	storeConcurrency int
 	archiveDays      int
-	// maxWriteUnits is zero to derive the backstop from the budgets.
+	// maxWriteUnits is zero to derive the backstop from the budgets, or unlimited.
 	maxWriteUnits int
 	// dropRegion is the one replica that this deploy may remove.
 	dropRegion string
 	// deployed stands in for asking AWS what is deployed. It is nil to ask.
 	deployed *existing
+	tags     map[string]string
+	// vpc holds the networks by region.
+	vpc map[string]network
+	// given names the settings that have a value, and that should keep it from one deploy to the next.
+	given []string
 }
 
-// Two overlapping claims, the intake, store and deploy.DefaultFetchSlots add up to the ten
-// invocations at once that a new account is allowed.
-const (
-	overlappingClaims       = 2
-	intakeConcurrency       = 2
-	defaultStoreConcurrency = 2
-)
+// unlimited is the maxWriteUnits "none".
+const unlimited = -1
 
 // The range that Lambda accepts for an event source's maximum concurrency.
 const (
 	minConcurrency = 2
 	maxConcurrency = 1000
 )
-
-var regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
 
 func readSettings(given map[string]any, notes io.Writer) (settings, error) {
 	r := contextReader{given: given}
@@ -59,12 +57,15 @@ func readSettings(given map[string]any, notes io.Writer) (settings, error) {
 		arch:             r.text("arch", "arm64"),
 		alarmEmail:       r.email("alarmEmail"),
 		fetchConcurrency: r.number("fetchConcurrency", 0, minConcurrency, maxConcurrency),
-		storeConcurrency: r.number("storeConcurrency", defaultStoreConcurrency, minConcurrency, maxConcurrency),
+		storeConcurrency: r.number("storeConcurrency", 0, minConcurrency, maxConcurrency),
 		archiveDays:      r.number("archiveDays", 30, 1, 36_500),
-		maxWriteUnits:    r.number("maxWriteUnits", 0, 1, 10_000_000),
+		maxWriteUnits:    r.writeUnits("maxWriteUnits"),
 		dropRegion:       r.region("dropRegion"),
 		deployed:         r.existing("deployed"),
+		tags:             r.tags("tags"),
+		vpc:              r.vpc("vpc"),
 	}
+	s.given = slices.DeleteFunc(without(r.read, "dropRegion", "deployed"), func(key string) bool { return given[key] == nil })
 	if r.text("home", "") == "" {
 		r.refuse("home", "the region that owns the tables, such as us-east-1")
 	}
@@ -99,14 +100,22 @@ func (r *contextReader) text(key, fallback string) string {
 	if !slices.Contains(r.read, key) {
 		r.read = append(r.read, key)
 	}
-	switch value := r.given[key].(type) {
-	case nil:
+	if r.given[key] == nil {
 		return fallback
-	case float64:
-		return strconv.FormatFloat(value, 'f', -1, 64)
-	default:
+	}
+	return spell(r.given[key])
+}
+
+// spell writes text as it is, and any other value as JSON.
+func spell(value any) string {
+	if text, isText := value.(string); isText {
+		return text
+	}
+	encoded, err := json.Marshal(value)
+	if err != nil {
 		return fmt.Sprint(value)
 	}
+	return string(encoded)
 }
 
 func (r *contextReader) number(key string, fallback, least, most int) int {
@@ -121,9 +130,24 @@ func (r *contextReader) number(key string, fallback, least, most int) int {
 	return n
 }
 
+func (r *contextReader) writeUnits(key string) int {
+	if r.text(key, "") == "none" {
+		return unlimited
+	}
+	return r.number(key, 0, 1, 10_000_000)
+}
+
+// object decodes a value that cdk.json holds as an object, and -c as JSON text. It reports
+// false if the value has another shape, and leaves into alone if there is none.
+func (r *contextReader) object(key string, into any) bool {
+	decoder := json.NewDecoder(strings.NewReader(cmp.Or(r.text(key, ""), "{}")))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into) == nil && !decoder.More()
+}
+
 func (r *contextReader) region(key string) string {
 	text := r.text(key, "")
-	if text != "" && !regionName.MatchString(text) {
+	if text != "" && !deploy.IsRegion(text) {
 		r.refuse(key, "a region, such as us-east-1")
 	}
 	return text
@@ -131,7 +155,7 @@ func (r *contextReader) region(key string) string {
 
 func (r *contextReader) email(key string) string {
 	text := r.text(key, "")
-	if parsed, err := mail.ParseAddress(text); text != "" && (err != nil || parsed.Address != text) {
+	if text != "" && !deploy.IsEmail(text) {
 		r.refuse(key, "one plain address, such as ops@example.com")
 	}
 	return text
@@ -154,7 +178,7 @@ func (r *contextReader) existing(key string) *existing {
 		return &existing{}
 	}
 	replicas := strings.Split(strings.ReplaceAll(text, " ", ""), ",")
-	if slices.ContainsFunc(replicas, func(name string) bool { return !regionName.MatchString(name) }) {
+	if slices.ContainsFunc(replicas, func(name string) bool { return !deploy.IsRegion(name) }) {
 		r.refuse(key, "none, or the regions that hold the tables with the home first, such as us-east-1,eu-central-1")
 	}
 	return &existing{home: replicas[0], replicas: replicas}

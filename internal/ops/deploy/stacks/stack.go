@@ -1,26 +1,37 @@
 package stacks
 
 import (
+	"strings"
 	"time"
 
+	"trawl/internal/ops/deploy/deployed"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 )
 
 const day = 24 * time.Hour
 
 // newStack pins the region and leaves the account to the caller's credentials.
-func newStack(app awscdk.App, p plan, name, region, description string) awscdk.Stack {
-	stack := awscdk.NewStack(app, &name, &awscdk.StackProps{
+func newStack(scope constructs.Construct, p plan, name, region, description string) awscdk.Stack {
+	stack := awscdk.NewStack(scope, &name, &awscdk.StackProps{
+		// A stage would put its own name first.
+		StackName:   &name,
 		Env:         &awscdk.Environment{Region: &region},
 		Description: &description,
 	})
-	output(stack, outputHome, &p.home)
+	output(stack, deployed.Home, &p.home)
+	addTags(stack, p.tags)
 	return stack
 }
 
 func output(stack awscdk.Stack, name string, value *string) {
 	awscdk.NewCfnOutput(stack, &name, &awscdk.CfnOutputProps{Value: value})
+}
+
+func outputList(stack awscdk.Stack, name string, values []string) {
+	output(stack, name, jsii.String(strings.Join(values, ",")))
 }
 
 // name gives a resource the deployment's prefix.

@@ -9,43 +9,73 @@ import (
 	"os"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
+
+	"trawl/internal/port/table"
 )
 
-// Add adds the stacks to an app, whose context holds the settings. Costs and warnings go to notes.
-func Add(ctx context.Context, app awscdk.App, notes io.Writer) error {
-	return synth(ctx, app, compile, notes)
+// Options are what Add needs besides the app.
+type Options struct {
+	// Settings are as the context of cdk.json would give them.
+	Settings map[string]any
+	// Version is that of the functions.
+	Version string
+	// Notes takes the costs and the warnings.
+	Notes io.Writer
 }
 
-// synth builds the stacks. It checks the settings, crawls and regions first, because compiling is slow.
-func synth(ctx context.Context, app awscdk.App, build compiler, notes io.Writer) error {
-	given, _ := app.Node().GetAllContext(nil).(map[string]any)
-	s, err := readSettings(given, notes)
-	if err != nil {
-		return err
-	}
-	crawls, err := loadCrawls(s.crawls, notes)
-	if err != nil {
-		return err
-	}
-	p := plan{settings: s, crawls: crawls}
-	if err := guard(ctx, p, notes); err != nil {
-		return err
-	}
-	printCosts(notes, p)
+// Stacks is what Add made.
+type Stacks struct {
+	Data    awscdk.Stack
+	Tables  map[table.Name]awsdynamodb.TableV2
+	Regions map[string]Region
+}
 
+// Region is one region's stack, and what other stacks may connect to.
+type Region struct {
+	Stack  awscdk.Stack
+	Intake awssqs.IQueue
+	Alarms awssns.ITopic
+}
+
+// Add adds the stacks to an app or a stage.
+func Add(ctx context.Context, scope constructs.Construct, o Options) (*Stacks, error) {
+	return add(ctx, scope, o, chooseBinaries())
+}
+
+// add checks the settings, crawls and regions first, because compiling is slow.
+func add(ctx context.Context, scope constructs.Construct, o Options, binaries binarySource) (*Stacks, error) {
+	p, err := newPlan(o)
+	if err != nil {
+		return nil, err
+	}
+	if err := guard(ctx, p, o.Notes); err != nil {
+		return nil, err
+	}
+	printCosts(o.Notes, p)
+	for _, warning := range p.warnings() {
+		fmt.Fprintln(o.Notes, "warning:", warning)
+	}
+
+	// The CDK copies a function's folder as the function is added, so this one need not last.
 	work, err := os.MkdirTemp("", "trawl-synth-")
 	if err != nil {
-		return fmt.Errorf("make a folder for the functions: %w", err)
+		return nil, fmt.Errorf("make a folder for the functions: %w", err)
 	}
 	defer os.RemoveAll(work)
-	if err := bundle(ctx, p, build, work); err != nil {
-		return err
+	if err := bundle(ctx, p, binaries, work); err != nil {
+		return nil, err
 	}
 
-	data := newDataStack(app, p)
-	for _, region := range p.regions() {
-		newRegionStack(app, p, region, work).AddStackDependency(data, jsii.String("the functions need the tables"))
+	made := &Stacks{Regions: map[string]Region{}}
+	made.Data, made.Tables = newDataStack(scope, p)
+	for _, name := range p.regions() {
+		made.Regions[name] = newRegionStack(scope, p, name, work)
+		made.Regions[name].Stack.AddStackDependency(made.Data, jsii.String("the functions need the tables"))
 	}
-	return nil
+	return made, nil
 }

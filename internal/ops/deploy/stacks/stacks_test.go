@@ -34,11 +34,12 @@ func synthesise(t *testing.T, more object) synthesised {
 	t.Helper()
 	given := object{"home": east, "crawls": twoCrawls(t), "deployed": "none"}
 	maps.Copy(given, more)
-	app := awscdk.NewApp(&awscdk.AppProps{Context: &given, Outdir: jsii.String(t.TempDir())})
+	app := awscdk.NewApp(&awscdk.AppProps{Outdir: jsii.String(t.TempDir())})
 	placeholder := func(_ context.Context, function, arch, file string) error {
 		return os.WriteFile(file, []byte(function+" "+arch), 0o600)
 	}
-	wantError(t, synth(t.Context(), app, placeholder, io.Discard))
+	_, err := add(t.Context(), app, Options{Settings: given, Version: "1.2.3", Notes: io.Discard}, placeholder)
+	wantError(t, err)
 	app.Synth(nil)
 	return synthesised{app}
 }
@@ -95,6 +96,8 @@ func TestDefaultStacks(t *testing.T) {
 	t.Run("nothing is granted on a wildcard", s.testNoWildcards)
 	t.Run("only fetch reads secrets", s.testSecrets)
 	t.Run("alarms exist where the crawl may run", s.testAlarms)
+	t.Run("failing functions and lagging tables raise alarms", s.testFailureAlarms)
+	t.Run("people reach no secret and no other region", s.testPeople)
 	t.Run("cfn-lint finds nothing", s.testLint)
 	t.Run("cdk-nag finds nothing unexplained", s.testNag)
 }
@@ -249,11 +252,12 @@ func (s synthesised) testAlarms(t *testing.T) {
 		"trawl-shoes-no-records", "trawl-shoes-nothing-fetched", "trawl-shoes-page-over-budget",
 		"trawl-shoes-stalled", "trawl-silent", "trawl-store-dead-letters",
 	}
+	want = distinct(append(want, "trawl-claim-errors", "trawl-fetch-errors", "trawl-store-errors", "trawl-throttled", "trawl-messages-failing"))
 	if diff := cmp.Diff(want, region.values(kind, "AlarmName")); diff != "" {
 		t.Error(diff)
 	}
 	region.has(len(want), kind, object{"AlarmActions": []any{assertions.Match_AnyValue()}})
-	region.has(1, kind, object{"MetricName": "Heartbeat", "TreatMissingData": "breaching", "ComparisonOperator": "LessThanThreshold"})
+	region.has(1, kind, object{"MetricName": "Heartbeat", "TreatMissingData": "missing", "InsufficientDataActions": []any{assertions.Match_AnyValue()}, "ComparisonOperator": "LessThanThreshold"})
 	region.has(1, kind, object{"AlarmName": "trawl-shoes-host-failing", "MetricName": "HostFailing", "TreatMissingData": "notBreaching"})
 	region.has(12, kind, object{"Namespace": "trawl", "Dimensions": []any{object{"Name": "Crawl", "Value": "shoes"}}})
 	if policy := region.values("AWS::SNS::TopicPolicy", "PolicyDocument"); !strings.Contains(policy[0], "cloudwatch.amazonaws.com") {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +45,10 @@ func readCall(caller Caller, r *http.Request, body []byte) Call {
 		return call
 	}
 	_, call.Operation, _ = strings.Cut(r.Header.Get("X-Amz-Target"), ".")
+	if form, err := url.ParseQuery(string(body)); err == nil && call.Operation == "" {
+		// CloudFormation, STS and SNS take forms.
+		call.Operation = form.Get("Action")
+	}
 	call.Resources = namedResources(body)
 	return call
 }

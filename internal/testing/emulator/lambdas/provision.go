@@ -37,7 +37,7 @@ const (
 	Dead = "-dead"
 
 	Bucket = "trawl-blobs"
-	// Home is the one region that Provision sets up.
+	// Home is the home region of what Provision sets up.
 	Home = "us-east-1"
 )
 
@@ -57,6 +57,9 @@ type Setup struct {
 	// Binaries is the folder that Build filled, and Dir an empty one for the functions' files.
 	Binaries, Dir string
 	Crawls        []*crawl.Crawl
+	// Region is empty for Home, and Replicas zero for one.
+	Region   string
+	Replicas int
 	// Poll is how long a claim keeps looking; zero is as deployed.
 	Poll time.Duration
 	// FetchSlots is zero for the stack's default.
@@ -65,11 +68,13 @@ type Setup struct {
 	Visibility time.Duration
 }
 
-// Provision creates the queues and the bucket. The tables are for `trawl tables create`.
+// Provision creates the queues and the bucket, unless they exist. The tables are for `trawl tables create`.
 func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, error) {
-	cfg := emulator.Config(gateway.Endpoint(Caller{}), Home)
-	d := Deployment{Region: Home, Scheduled: []string{Claim}, Functions: map[string]Function{}}
-	if _, err := s3.NewFromConfig(cfg).CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)}); err != nil {
+	region := cmp.Or(setup.Region, Home)
+	cfg := emulator.Config(gateway.Endpoint(Caller{}), region)
+	d := Deployment{Region: region, Scheduled: []string{Claim}, Functions: map[string]Function{}}
+	// The regions share one bucket, which moto allows.
+	if _, err := s3.NewFromConfig(emulator.Config(*cfg.BaseEndpoint, Home)).CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)}); err != nil {
 		return d, fmt.Errorf("create the bucket: %w", err)
 	}
 	q := queueMaker{client: sqs.NewFromConfig(cfg), visibility: cmp.Or(setup.Visibility, deploy.StoreTimeout+30*time.Second)}
@@ -82,7 +87,7 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 	slots := cmp.Or(setup.FetchSlots, 4)
 	d.Sources = []Source{
 		{Function: Fetch, QueueURL: fetch.url, QueueARN: fetch.arn, BatchSize: 1, Concurrency: slots},
-		{Function: Store, QueueURL: store.url, QueueARN: store.arn, BatchSize: 10, Concurrency: max(2, slots/2)},
+		{Function: Store, QueueURL: store.url, QueueARN: store.arn, BatchSize: 10, Concurrency: deploy.NewConcurrency(slots, 0, false).Store},
 		{Function: Store, QueueURL: intake.url, QueueARN: intake.arn, BatchSize: 10, Concurrency: 2},
 	}
 	functions := map[string]Function{
@@ -101,7 +106,7 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 	}
 	for binary, f := range functions {
 		f.Dir = filepath.Join(setup.Dir, binary)
-		maps.Copy(f.Env, map[string]string{deploy.EnvHomeRegion: Home, deploy.EnvReplicas: "1", deploy.EnvBucket: Bucket})
+		maps.Copy(f.Env, map[string]string{deploy.EnvHomeRegion: Home, deploy.EnvReplicas: strconv.Itoa(max(1, setup.Replicas)), deploy.EnvBucket: Bucket})
 		if err := pack(f.Dir, filepath.Join(setup.Binaries, binary), setup.Crawls); err != nil {
 			return d, fmt.Errorf("pack %s: %w", binary, err)
 		}

@@ -1,0 +1,104 @@
+package stacks
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
+)
+
+// What a new account may have until AWS raises its quotas.
+const (
+	newAccountMemoryMB   = 3008
+	newAccountWriteUnits = 40_000
+)
+
+// maxMemoryMB is the most that Lambda gives any function.
+const maxMemoryMB = 10_240
+
+// A loaded seed takes seedBytes, and textCopies times its text: while a list is
+// read, the file and the parser's copy of it are held too.
+const (
+	seedBytes    = 450
+	textCopies   = 3
+	memoryStepMB = 128
+)
+
+// seedMemory is the MB that the functions need beyond their usual size. Each of them
+// loads every crawl, including those that run only in other regions.
+func (p plan) seedMemory() int {
+	lists, bytes := map[*crawl.Seed]bool{}, 0
+	for _, c := range p.crawls {
+		for _, shard := range c.Shards {
+			if len(shard.Seeds) == 0 || lists[&shard.Seeds[0]] {
+				continue
+			}
+			lists[&shard.Seeds[0]] = true
+			for _, seed := range shard.Seeds {
+				bytes += seedSize(seed)
+			}
+		}
+	}
+	return (bytes>>20 + memoryStepMB/2) / memoryStepMB * memoryStepMB
+}
+
+func seedSize(seed crawl.Seed) int {
+	text := len(seed.URL) + len(seed.Body)
+	for name, value := range seed.Carry {
+		text += len(name) + len(value)
+	}
+	return seedBytes + textCopies*text
+}
+
+// largestMemory is the MB of the largest function.
+func (p plan) largestMemory() (mb int) {
+	for _, f := range functions(p.crawls) {
+		mb = max(mb, f.memoryMB)
+	}
+	return mb + p.seedMemory()
+}
+
+const shortenSeeds = "send the longest seed list with `trawl add --aws` instead"
+
+func (p plan) checkMemory() error {
+	if mb := p.largestMemory(); mb > maxMemoryMB {
+		return fmt.Errorf("with the seed lists a function needs %d MB, and Lambda gives at most %d; %s", mb, maxMemoryMB, shortenSeeds)
+	}
+	return nil
+}
+
+// warnings lists what may fail in a new account, or work otherwise than the user expects.
+func (p plan) warnings() (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if mb := p.largestMemory(); mb > newAccountMemoryMB {
+		warn("with the seed lists a function needs %d MB, and a new account allows %d, so the deploy may fail; ask AWS for more, or %s",
+			mb, newAccountMemoryMB, shortenSeeds)
+	}
+	if units := p.writeCeiling(); units > newAccountWriteUnits {
+		warn("each table may take %d write units a second, and DynamoDB's default quota is %d, so the deploy may fail; "+
+			"raise that quota in each region, or set maxWriteUnits", units, newAccountWriteUnits)
+	}
+	for _, region := range p.regions() {
+		c := p.concurrency(region)
+		if c.Total() > deploy.NewAccountConcurrency {
+			warn("%s runs up to %d invocations at once, and a new account allows %d; `trawl doctor` checks the quota",
+				region, c.Total(), deploy.NewAccountConcurrency)
+		}
+		if c.Fetch > c.Store*deploy.MostFetchesPerStore {
+			warn("in %s, %d stores cannot keep up with %d busy fetches, so claim would hold fetch back; leave storeConcurrency out, and it is sized to fit",
+				region, c.Store, c.Fetch)
+		}
+		if _, listed := p.vpc[region]; len(p.vpc) > 0 && !listed {
+			warn("vpc does not list %s, so requests from there come from Lambda's shared addresses, and reach nothing private", region)
+		}
+	}
+	for _, region := range without(slices.Sorted(maps.Keys(p.vpc)), p.regions()...) {
+		warn("vpc lists %s, where no shard runs", region)
+	}
+	for _, c := range p.crawls {
+		warnings = append(warnings, deploy.MovesAbroad(c, p.home)...)
+	}
+	return warnings
+}
