@@ -45,7 +45,9 @@ func changeFeed(flags *flag.FlagSet) func(*bench) {
 
 // feedUnits returns the feed's write units a page. With no version replaced, it is alone in the history table.
 func (r biller) feedUnits(pages int) (first, again float64) {
-	each := func(b bill) float64 { return float64(b.byTable[table.History.Physical("trawl")].Writes) / float64(pages) }
+	each := func(b bill) float64 {
+		return float64(b.byTable[table.History.Physical("trawl")].Writes) / float64(pages)
+	}
 	newPages, revisits := r.revisits(pages)
 	return each(newPages), each(revisits)
 }

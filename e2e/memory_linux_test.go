@@ -40,7 +40,8 @@ func TestHugePagesOnManyHostsLeaveMemorySmall(t *testing.T) {
 		eventually(t, "every page to fail", func() bool { return p.status().Pages.Failed == len(seeds) })
 		equal(t, "failures", p.status().Failures, map[string]int{limit: len(seeds)})
 		peak := run.peakMegabytes()
-		if t.Logf("%s: %d MB", limit, peak); peak >= 300 {
+		t.Logf("%s: %d MB", limit, peak)
+		if peak >= 300 {
 			t.Errorf("%d pages over the %s took %d MB", len(seeds), limit, peak)
 		}
 		run.signal(os.Kill)

@@ -110,7 +110,8 @@ func TestOutageBurnsNoPagesAttempts(t *testing.T) {
 					behind.ServeHTTP(w, r)
 				}
 			}
-			if front.handle("*", gate); !c.sparesRobot {
+			front.handle("*", gate)
+			if !c.sparesRobot {
 				front.handle("/robots.txt", gate)
 			}
 			p := newProject(t, "seeds: [%s/p/0]\nretries: {attempts: 3, backoff: 20ms}", front.URL)

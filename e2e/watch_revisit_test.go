@@ -53,7 +53,8 @@ func TestAnUnchangedPageCostsAtMostTwoAndAHalfWriteUnits(t *testing.T) {
 	p.run()
 	equal(t, "304s", shop.notModified.Load(), 201)
 	each := float64(wire.Writes()) / 201
-	if t.Logf("%.2f write units a page: %v", each, wire.ByTable()); each > 2.5 {
+	t.Logf("%.2f write units a page: %v", each, wire.ByTable())
+	if each > 2.5 {
 		t.Fail()
 	}
 }

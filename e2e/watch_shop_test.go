@@ -52,7 +52,8 @@ func (b *boutique) tagged(route, body string, headers ...string) {
 func (b *boutique) conditional(body string, headers ...string) http.HandlerFunc {
 	etag := fmt.Sprintf(`"%x"`, crc32.ChecksumIEEE([]byte(body)))
 	return func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("ETag", etag); r.Header.Get("If-None-Match") != etag {
+		w.Header().Set("ETag", etag)
+		if r.Header.Get("If-None-Match") != etag {
 			reply(200, body, headers...)(w, r)
 			return
 		}

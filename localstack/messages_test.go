@@ -101,7 +101,8 @@ func TestOneBadMessageFailsAloneAndEndsAsADeadLetter(t *testing.T) {
 		for _, failure := range response.BatchItemFailures {
 			failed = append(failed, failure.ItemIdentifier)
 		}
-		if slices.Sort(failed); len(event.Records) < 3 || !slices.Equal(failed, []string{"first", "last"}) {
+		slices.Sort(failed)
+		if len(event.Records) < 3 || !slices.Equal(failed, []string{"first", "last"}) {
 			t.Fatalf("%s replied %s to %d messages, want only the first and the last to fail", source.Function, reply, len(event.Records))
 		}
 	}

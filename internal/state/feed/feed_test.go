@@ -259,7 +259,8 @@ func TestRecordsChangedSinceATimeAreFoundWithoutAScanWhereTheFeedKnowsThemAll(t 
 				got += fmt.Sprint(r.ID, r.Version, " ")
 				return nil
 			}))
-			if got += fmt.Sprint("scans=", min(n.tables.scans, 1)); got != want {
+			got += fmt.Sprint("scans=", min(n.tables.scans, 1))
+			if got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		}

@@ -83,7 +83,8 @@ func (s *Store) Versions(ctx context.Context, id string) ([]shared.Record, error
 		if err != nil {
 			return nil, err
 		}
-		if old, err = s.visibleHistory(ctx, old); err != nil {
+		old, err = s.visibleHistory(ctx, old)
+		if err != nil {
 			return nil, err
 		}
 		rows := slices.Concat(old, current)

@@ -26,7 +26,8 @@ func (f *fixture) wantsIDs(want ...string) {
 	for _, r := range f.all(Filter{History: true}) {
 		got = append(got, r.ID)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		f.t.Fatalf("got %v, want %v", got, want)
 	}
 }

@@ -67,7 +67,8 @@ func (s *Store) accountKey(pool, name string) table.Key {
 }
 
 func (s *Session) credentials(ctx context.Context, account crawl.Account) (c credentials, err error) {
-	if c.secret, err = s.store.secrets.Get(ctx, account.Secret); err != nil {
+	c.secret, err = s.store.secrets.Get(ctx, account.Secret)
+	if err != nil {
 		return c, err
 	}
 	// The decoder's own error could quote the secret.
@@ -126,7 +127,8 @@ func (s *Session) chooseAccount(ctx context.Context, requests int) error {
 			reasons, until = append(reasons, err.Error()), min(until, stamp.Now().Add(5*time.Minute))
 			continue
 		}
-		if login.digest, err = s.digest(ctx, login.secret); err != nil {
+		login.digest, err = s.digest(ctx, login.secret)
+		if err != nil {
 			return err
 		}
 		s.Account, s.login, s.lockKey = account.Name, login, s.store.accountKey(s.poolName, account.Name)

@@ -136,7 +136,8 @@ func (s *Session) Renew(ctx context.Context, stale *Login, submit Submit) (bool,
 		return false, err
 	}
 	login, err := s.renew(ctx, stale, submit)
-	if s.failed = err; err != nil {
+	s.failed = err
+	if err != nil {
 		return false, err
 	}
 	s.mu.Lock()
@@ -197,7 +198,8 @@ func (s *Session) lock(ctx context.Context, me string) error {
 		var mine, resting bool
 		err := s.updateAccount(ctx, func(a *Account) bool {
 			resting = a.Resting() != ""
-			if mine = !resting && (a.LoginBy == me || stamp.Now() >= a.LoginUntil); mine {
+			mine = !resting && (a.LoginBy == me || stamp.Now() >= a.LoginUntil)
+			if mine {
 				a.LoginBy, a.LoginUntil = me, stamp.Now().Add(LoginTime+5*time.Second)
 			}
 			return mine

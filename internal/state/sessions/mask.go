@@ -33,7 +33,8 @@ func (s *Session) keepSecret(texts ...string) {
 
 // useProxy reads the password as the client does: up to the last "@", escaped or not.
 func (s *Session) useProxy(proxy string) {
-	if proxy = strings.TrimSpace(proxy); proxy == "" {
+	proxy = strings.TrimSpace(proxy)
+	if proxy == "" {
 		return
 	}
 	s.Proxy = proxy

@@ -135,7 +135,8 @@ func (s *Session) resolve(ctx context.Context, shard *crawl.Shard, site string, 
 			s.Header.Set(name, text)
 		}
 	}
-	if s.base, err = cookies.ParseFile(shard.CookiesFile); err != nil && shard.CookiesFile != "" {
+	s.base, err = cookies.ParseFile(shard.CookiesFile)
+	if err != nil && shard.CookiesFile != "" {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(shard.Cookies)) {

@@ -20,7 +20,8 @@ func (r *region) wantsRecords(want ...string) {
 		got = append(got, fmt.Sprint(record.ID, " ", record.State, " v", record.Version))
 		return nil
 	})
-	if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+	slices.Sort(got)
+	if err != nil || !slices.Equal(got, want) {
 		r.world.t.Fatalf("got %q (%v), want %q", got, err, want)
 	}
 }
