@@ -71,11 +71,12 @@ func (p *progressLine) text(ctx context.Context) string {
 	}
 	text += fmt.Sprintf(" | %s done, %s to go, %s failed | %s writes",
 		count(s.Pages.Done), count(s.Pages.Pending+s.Pages.InFlight), count(s.Pages.Failed), count(s.Budget.WritesToday))
-	if s.Paused {
+	switch {
+	case s.Paused:
 		text += " | paused"
-	} else if len(s.Hosts) > 0 && s.Hosts[0].PausedUntil != 0 {
+	case len(s.Hosts) > 0 && s.Hosts[0].PausedUntil != 0:
 		text += " | waiting: " + s.Hosts[0].Trouble
-	} else if !s.Health.OK {
+	case !s.Health.OK:
 		text += " | " + describeHealth(s)
 	}
 	return text

@@ -86,6 +86,8 @@ func (a *cli) repair(ctx context.Context, p *state.State, shard *frontier.Shard)
 	}
 	if a.backend.NoWorker(p.Crawl) {
 		step.Fate = func(string) (dead, blame bool) { return true, false }
+		// With no worker, there is no other version of the crawl file to give way to.
+		step.Edited = stamp.Now()
 	}
 	for {
 		standing, err := shard.Advance(ctx, step)

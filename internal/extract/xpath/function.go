@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"trawl/internal/extract/regex"
@@ -175,11 +176,11 @@ var groupReference = regexp.MustCompile(`\$(\d)`)
 func withRegex(e *expr, name string, args []*expr) error {
 	compile := func(f focus) (*regex.Regex, error) { return regex.Compile(args[1].text(f)) }
 	if args[1].isConstant {
-		re, err := compile(focus{})
-		if err != nil {
+		once := sync.OnceValues(func() (*regex.Regex, error) { return regex.Compile(args[1].text(focus{})) })
+		if _, err := once(); err != nil {
 			return fmt.Errorf("%s(): %w", name, err)
 		}
-		compile = func(focus) (*regex.Regex, error) { return re, nil }
+		compile = func(focus) (*regex.Regex, error) { return once() }
 	}
 	e.eval = func(f focus) any {
 		text := args[0].text(f)

@@ -126,7 +126,7 @@ func sendInCalls(to crawl.AWSResource, events []shared.Event, maxBytes int, call
 			break
 		}
 	}
-	return receipt, nil
+	return receipt, nil //nolint:nilerr // The failure comes again with the next Send.
 }
 
 // sendOneCall returns how many events from the front were taken. Messages fail one by one within a call that succeeds.

@@ -73,14 +73,14 @@ func (r *rig) takes(want int, events ...shared.Event) {
 	}
 }
 
-func (r *rig) fails(says string, refused bool, events ...shared.Event) *deliver.Error {
+func (r *rig) fails(says string, refused bool, events ...shared.Event) deliver.Error {
 	r.t.Helper()
 	_, err := r.send(events...)
 	failure, ok := errors.AsType[*deliver.Error](err)
 	if !ok || failure.Refused != refused || !strings.Contains(failure.Message, says) {
 		r.t.Fatalf("got %#v, want %q with Refused %t", err, says, refused)
 	}
-	return failure
+	return *failure
 }
 
 // drop is the event of a product whose price fell to 9.90.

@@ -76,7 +76,7 @@ func decodeKey(r *receiver) ([]byte, error) {
 	case marked && (err != nil || len(key) == 0):
 		return nil, fmt.Errorf("secret %s starts with %s, but base64 does not follow; `openssl rand -base64 32` makes a key", r.Sign, keyPrefix)
 	case err != nil:
-		return []byte(r.signingKey), nil
+		return []byte(r.signingKey), nil //nolint:nilerr // Text that is not base64 is a raw key.
 	}
 	return key, nil
 }

@@ -84,9 +84,9 @@ func TestAPageThatIsListedAnewIsRevived(t *testing.T) {
 		start()
 		w.sleep(5 * time.Minute)
 		// After eight periods it has backed off, and after thirty it is forgotten.
-		for _, periods := range []time.Duration{8, 30} {
+		for _, periods := range []int{8, 30} {
 			w.change(func() { b.first = 1 })
-			w.sleep(periods * 10 * time.Minute)
+			w.sleep(time.Duration(periods) * 10 * time.Minute)
 			w.change(func() { b.first = 0 })
 			w.sleep(10 * time.Minute)
 			if page := r.lookUp("http://jobs.test/job/0"); page.State != frontier.Done {

@@ -305,7 +305,10 @@ func TestAProductThatFadesIsGoneAtItsFirst404(t *testing.T) {
 }
 
 func TestAPageOfAJSONChainThatAnswersSomethingElseIsRetriedOrReported(t *testing.T) {
-	for name, body := range map[string]string{"HTML": "<h1>Oops</h1><a href=/>Home</a>", "nothing": "", "an error": `{"error":"busy"}`, "half": `{"items":[{"id"`} {
+	for name, body := range map[string]string{
+		"HTML": "<h1>Oops</h1><a href=/>Home</a>", "nothing": "", "an error": `{"error":"busy"}`, "half": `{"items":[{"id"`,
+		"a message": `{"message":"API rate limit exceeded"}`, "a flag": `{"success":false}`,
+	} {
 		for failures, want := range map[int]int{1: 3, 100: 1} {
 			t.Run(fmt.Sprint(name, "/", failures), func(t *testing.T) {
 				eachSlowRunner(t, func(w *world, r *region, start func()) {

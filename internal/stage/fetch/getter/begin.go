@@ -84,7 +84,7 @@ func (g *Getter) logInDirectly(ctx context.Context, login *sessions.Login) (refu
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil || grant.Token == "" || !httpguts.ValidHeaderFieldValue(grant.Token):
-		return "the answer to its login has no token where login.token says" + oauthCode(answer.Body), nil
+		return "the answer to its login has no token where login.token says" + oauthCode(answer.Body), nil //nolint:nilerr // It is a refusal.
 	}
 	session.Grant(login, grant.Token, grant.Lifetime)
 	return "", nil

@@ -136,7 +136,7 @@ func (g *Getter) logIn(ctx context.Context, login *sessions.Login) (refusal stri
 	case errors.Is(err, extract.ErrNoForm) && g.pool().Login.Selector == "":
 		form = extract.Form{Action: loginURL, Values: url.Values{}}
 	case err != nil:
-		return "no password was sent: " + err.Error(), nil
+		return "no password was sent: " + err.Error(), nil //nolint:nilerr // It is a refusal.
 	}
 	if form.Action.Scheme() == "http" && loginURL.Scheme() == "https" ||
 		cookies.Site(form.Action.Hostname()) != cookies.Site(loginURL.Hostname()) {

@@ -53,14 +53,25 @@ func readsOnlyJSON(field *crawl.Field) bool {
 	return len(field.Sources) > 0 && !slices.ContainsFunc(field.Sources, func(s crawl.Source) bool { return !readsBodyJSON(s) })
 }
 
-// isJSONError reports whether a body is a JSON object with something under "error" or "errors".
+// troubleWords are what an API's message says of a failure, and not of a listing that has ended.
+func troubleWords() []string {
+	return []string{"rate limit", "too many", "throttl", "quota", "busy", "try again", "retry", "unavailable", "maintenance", "timeout", "timed out", "unauthor", "forbidden", "error", "fail"}
+}
+
+// isJSONError reports whether a body is a JSON object that reports a failure: by an "error",
+// by a flag such as "success", or in the words of its "message" or "status".
 func isJSONError(body []byte) bool {
-	var answer struct{ Error, Errors json.RawMessage }
+	var answer struct{ Error, Errors, Success, OK, Status, Message, Msg, Detail json.RawMessage }
 	if len(body) > maxNoticeBytes || !bytes.HasPrefix(body, []byte("{")) || json.Unmarshal(body, &answer) != nil {
 		return false
 	}
 	says := func(value json.RawMessage) bool {
 		return !slices.Contains([]string{"", "null", "false", "0", `""`, "[]", "{}"}, string(value))
 	}
-	return says(answer.Error) || says(answer.Errors)
+	if says(answer.Error) || says(answer.Errors) || string(answer.Success) == "false" || string(answer.OK) == "false" {
+		return true
+	}
+	// An answer that has a list, even an empty one, is the API at work whatever its message says.
+	words := strings.ToLower(string(slices.Concat(answer.Status, answer.Message, answer.Msg, answer.Detail)))
+	return !bytes.Contains(body, []byte("[")) && slices.ContainsFunc(troubleWords(), func(word string) bool { return strings.Contains(words, word) })
 }

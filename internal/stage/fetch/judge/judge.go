@@ -91,7 +91,7 @@ func (j *Judge) Resume(ctx context.Context, near frontier.Request) error {
 // verdict is outstanding, or the site is in doubt and its pace is slow.
 func (j *Judge) Stored(slow bool) string {
 	first := slices.IndexFunc(j.signs, func(s sign) bool { return s.Open })
-	if first < 0 && !(slow && j.doubted) {
+	if first < 0 && (!slow || !j.doubted) {
 		return ""
 	}
 	signs := j.signs[max(0, len(j.signs)-maxStored):]

@@ -121,7 +121,7 @@ func (r *Rules) signOf(c *Case) sign {
 		s.Loss = intact
 		s.Kind = max(was.kind, look.kind)
 	case !known:
-	case s.Target != 0 && s.Target != was.target && !(sameIDs && look.vouched):
+	case s.Target != 0 && s.Target != was.target && (!sameIDs || !look.vouched):
 		s.Loss, s.TargetPage = moved, hash(hashStart, c.RedirectsTo.Origin()+c.RedirectsTo.Path())
 	// A server does not say 410 by accident.
 	case last.Status == http.StatusNotFound:
