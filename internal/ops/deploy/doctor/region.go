@@ -56,16 +56,19 @@ func (e *regionExam) checkBootstrap(ctx context.Context) {
 	// oldestBootstrap is the version that the CDK's templates ask for.
 	const check, oldestBootstrap = "bootstrap", 6
 	stack, err := deployed.CloudFormation(e.cfg)(ctx, e.cfg.Region, "CDKToolkit")
-	version, _ := strconv.Atoi(stack.Outputs["BootstrapVersion"]) // A missing one is too old.
+	// An emulator or a customised template may state no version, which is no fault.
+	version, unstated := strconv.Atoi(stack.Outputs["BootstrapVersion"])
 	switch {
 	case err != nil:
 		e.found.unchecked(check, err)
 	case stack.Status == "":
 		e.found.add(Problem, check, "the CDK has no stack CDKToolkit here", "run `cdk bootstrap`")
-	case version < oldestBootstrap:
-		e.found.add(Problem, check, fmt.Sprintf("CDKToolkit is %s, with version %d", stack.Status, version), "run `cdk bootstrap`")
+	case stack.Status == "ROLLBACK_COMPLETE" || strings.HasSuffix(stack.Status, "_FAILED"):
+		e.found.add(Problem, check, "CDKToolkit is "+stack.Status, "run `cdk bootstrap`")
+	case unstated == nil && version < oldestBootstrap:
+		e.found.add(Problem, check, fmt.Sprintf("CDKToolkit has version %d, and the stacks need %d", version, oldestBootstrap), "run `cdk bootstrap`")
 	default:
-		e.found.ok(check, "version %d", version)
+		e.found.ok(check, "CDKToolkit is %s", stack.Status)
 	}
 }
 
