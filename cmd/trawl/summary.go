@@ -29,10 +29,10 @@ type summary struct {
 // conclude says what the run did and what still waits, and returns its exit status.
 func (a *cli) conclude(ctx context.Context, s summary) error {
 	pages, waits := s.Pages, s.Pages.Pending+s.Pages.InFlight
-	a.say("%s: %s done, %s failed, %s skipped; this run fetched %s and saw %s in %s; %s today",
+	a.say("%s: %s done, %s failed, %s skipped; this run fetched %s and saw %s in %s; %s today; %s",
 		s.Crawl, plural(pages.Done, "page"), count(pages.Failed), count(pages.Skipped), count(s.worker.Served.Load()),
-		plural(s.worker.Sightings.Load(), "record"), s.took.Round(100*time.Millisecond), plural(s.Budget.WritesToday, "write"))
-	a.sayVersions(s.state.Records.Stored())
+		plural(s.worker.Sightings.Load(), "record"), s.took.Round(100*time.Millisecond), plural(s.Budget.WritesToday, "write"),
+		describeVersions(s.state.Records.Stored()))
 	a.sayLeftOut(s.Status)
 	a.sayHealth(s)
 	for _, output := range s.Outputs {
@@ -105,12 +105,12 @@ func (s *summary) budgetMessage(waits int) string {
 	return fmt.Sprintf("stopped: %s is spent; %s. It renews at 00:00 UTC, or raise budget.writes_per_day.", whose, waiting(waits))
 }
 
-func (a *cli) sayVersions(stored records.Counts) {
+func describeVersions(stored records.Counts) string {
 	line := fmt.Sprintf("records: %s new, %s changed, %s gone", count(stored.New), count(stored.Changed), count(stored.Gone))
 	if stored.Back > 0 {
 		line += ", " + count(stored.Back) + " back"
 	}
-	a.say("%s", line)
+	return line
 }
 
 // sayHealth prints the findings, except those that conclude will give as the reason for the exit status.

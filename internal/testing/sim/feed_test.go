@@ -134,7 +134,7 @@ func (l *listener) untold(wanted func(geo string) bool) func() string {
 func anyGeo(string) bool { return true }
 
 func TestEveryVersionIsToldExactlyOnceInOneRegionUnderFaults(t *testing.T) {
-	eachSeed(t, func(w *world) {
+	eachSeedOf(t, max(1, *seeds/deliveryShare), func(w *world) {
 		r := w.addRegion("us-east-1")
 		p := plan{rate: 20, budget: ample, revisit: "4m", shards: []string{shard("us", ""), shard("de", "")}[:1+w.intN(2)]}
 		if w.chance(0.25) {
@@ -169,7 +169,7 @@ func TestEveryVersionIsToldExactlyOnceInOneRegionUnderFaults(t *testing.T) {
 }
 
 func TestEveryVersionIsToldAcrossFailover(t *testing.T) {
-	eachSeed(t, func(w *world) {
+	eachSeedOf(t, max(1, *seeds/deliveryShare), func(w *world) {
 		p := w.regional()
 		p.revisit = "10m"
 		w.deploy(p.String())

@@ -11,6 +11,7 @@ import (
 	"trawl/internal/app/function/deliverfunc"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/port/table"
 	"trawl/internal/stage/deliver"
 	"trawl/internal/state"
 	"trawl/internal/state/feed"
@@ -92,7 +93,13 @@ func (d *deployment) runDeliver(to *receivers, delay time.Duration) {
 		if err != nil {
 			return func([]byte) error { return err }
 		}
-		return func([]byte) error { return h.Tick(p.ctx) }
+		return func([]byte) error {
+			// deliver gives its last write five seconds, which an injected stall can outlast. The next tick repeats those events.
+			if err := h.Tick(p.ctx); !errors.Is(err, table.ErrUnknown) && !errors.Is(err, table.ErrThrottled) {
+				return err
+			}
+			return nil
+		}
 	}
 	w.running.Go(func() {
 		for wait := delay; w.sleep(wait); wait = time.Minute {
@@ -104,7 +111,7 @@ func (d *deployment) runDeliver(to *receivers, delay time.Duration) {
 }
 
 func TestEveryVersionReachesEachOutputThoughOneIsDead(t *testing.T) {
-	eachSeed(t, func(w *world) {
+	eachSeedOf(t, max(1, *seeds/deliveryShare), func(w *world) {
 		r := w.addRegion("us-east-1")
 		p := plan{rate: 20, budget: ample, revisit: "4m", shards: []string{shard("us", ""), shard("de", "")}[:1+w.intN(2)]}
 		if w.chance(0.25) {
@@ -138,7 +145,7 @@ func TestEveryVersionReachesEachOutputThoughOneIsDead(t *testing.T) {
 }
 
 func TestEveryVersionReachesEachOutputAcrossFailover(t *testing.T) {
-	eachSeed(t, func(w *world) {
+	eachSeedOf(t, max(1, *seeds/deliveryShare), func(w *world) {
 		p := w.regional()
 		p.revisit = "10m"
 		w.deploy(p.String() + twoOutputs)

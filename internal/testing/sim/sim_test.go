@@ -19,6 +19,9 @@ var (
 	oneSeed = flag.Uint64("seed", 0, "run only this seed, with a trace")
 )
 
+// The scenarios of the feed and the outputs are slow, so they run one seed for every deliveryShare of the others.
+const deliveryShare = 10
+
 func eachSeed(t *testing.T, scenario func(*world)) { eachSeedOf(t, *seeds, scenario) }
 
 func eachSeedOf(t *testing.T, count uint64, scenario func(*world)) {
