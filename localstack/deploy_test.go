@@ -174,7 +174,8 @@ func checkAlarms(t *testing.T, s stack, logs string) {
 		for _, dimension := range r.Properties.Dimensions {
 			name += fmt.Sprintf(" %v=%v", dimension.Name, dimension.Value)
 		}
-		if watched++; len(reported[name]) == 0 {
+		watched++
+		if len(reported[name]) == 0 {
 			t.Errorf("no function reported %s", name)
 		}
 	}

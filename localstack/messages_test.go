@@ -76,7 +76,9 @@ func TestMessagesDeliveredTwiceFetchAndStoreOnce(t *testing.T) {
 			t.Errorf("%s was downloaded %d times", page, hits)
 		}
 	}
-	if writes := r.calls("PutItem", "trawl-history"); len(writes) > 0 {
+	// The change feed's hints are in that table too.
+	writes := slices.DeleteFunc(r.calls("PutItem", "trawl-history"), func(c lambdas.Call) bool { return strings.Contains(string(c.Body), "demo$feed#") })
+	if len(writes) > 0 {
 		t.Errorf("a repeat made history: %s", writes[0].Body)
 	}
 }
