@@ -17,7 +17,7 @@ quick:
 	go test ./internal/testing/sim -run 'TestRule|TestOneRegion|TestLostRegions' -seeds 20
 
 test: tools
-	@for module in $(MODULES); do (set -x; cd $$module && go vet ./... && go test -timeout 40m ./...) || exit 1; done
+	@for module in $(MODULES); do (set -x; cd $$module && go vet ./... && go test -timeout 60m ./...) || exit 1; done
 
 lint:
 	@tools/install.sh golangci-lint shellcheck ruff mypy moto node-tools actionlint

@@ -40,7 +40,7 @@ func newUser(t *testing.T, endpoint string) user {
 	must(t, err)
 	must(t, os.Symlink(strings.TrimSpace(string(node)), filepath.Join(bin, "node")))
 	u := user{t: t, archive: strings.TrimSuffix(packed[0], ".tar.gz")}
-	u.env = append(newCDK(t, endpoint).env, "PATH="+bin)
+	u.env = slices.Concat(newCDK(t, endpoint).env, []string{"PATH=" + bin})
 	return u
 }
 

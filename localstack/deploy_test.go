@@ -141,7 +141,8 @@ func onMoto(t *testing.T, shop *demo.Shop) platform {
 		}
 		for _, region := range regions {
 			region.Pump()
-			region.Schedule(time.Second)
+			// moto answers one request at a time, and more ticks than this would leave it none for the crawl.
+			region.Schedule(6 * time.Second)
 		}
 		return func() error { return errors.Join(regions[0].Err(), regions[1].Err()) }
 	}

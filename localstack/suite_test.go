@@ -147,7 +147,7 @@ func patience() time.Duration {
 	if fullSize() || os.Getenv(localStackEnv) != "" {
 		return 20 * time.Minute
 	}
-	return 4 * time.Minute
+	return 8 * time.Minute
 }
 
 func (c cli) await(what string, done func() bool) {

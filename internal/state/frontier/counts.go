@@ -109,7 +109,9 @@ const maxRecounted = 20_000
 
 // miscounted reports whether the counts may be wrong, and the lane is small and idle enough to recount.
 func (l *Lane) miscounted() bool {
-	doubt := l.CountsInDoubt || l.Work == 0 && (l.Counts[Pending] != 0 || l.Counts[GroupSitemaps+":"+Pending] != 0)
+	pending := l.Counts[Pending] != 0 || l.Counts[GroupSitemaps+":"+Pending] != 0
+	// A lane with a distant retry may rightly have pending pages. It is spared while it has revisits, or each would recount it.
+	doubt := l.CountsInDoubt || pending && (l.Work == 0 || l.Revisit == 0)
 	resting := l.Work == 0 || l.Work > stamp.Now().Add(10*time.Minute)
 	return doubt && resting && l.Lease == nil && l.Counts.Pages() <= maxRecounted
 }

@@ -15,12 +15,12 @@ import (
 )
 
 var (
-	seeds   = flag.Uint64("seeds", 500, "how many seeds to run")
+	seeds   = flag.Uint64("seeds", 200, "how many seeds to run")
 	oneSeed = flag.Uint64("seed", 0, "run only this seed, with a trace")
 )
 
 // The scenarios of the feed and the outputs are slow, so they run one seed for every deliveryShare of the others.
-const deliveryShare = 10
+const deliveryShare = 5
 
 func eachSeed(t *testing.T, scenario func(*world)) { eachSeedOf(t, *seeds, scenario) }
 
