@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +14,7 @@ import (
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/extract"
 	"trawl/internal/extract/expression"
+	"trawl/internal/ops/changes"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/frontier"
@@ -100,16 +100,8 @@ func inGeo(shards []*frontier.Shard, geo string) ([]*frontier.Shard, error) {
 
 // parseSince reads a time, a date, or a duration before now. Empty is zero.
 func parseSince(text string) (stamp.Time, error) {
-	if text == "" {
-		return 0, nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", time.DateOnly} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return max(1, stamp.Of(t)), nil
-		}
-	}
-	if d, ok := crawlfile.ParseDuration(text); ok && d >= 0 {
-		return stamp.Now().Add(-d), nil
+	if at, ok := changes.ParseTime(text); ok {
+		return at, nil
 	}
 	return 0, usageError("--since %q is not a time; use 24h, 7d, 2026-12-01 or 2026-12-01T06:00:00Z", text)
 }

@@ -10,7 +10,6 @@ import (
 	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
 	"trawl/internal/ops/changes"
-	"trawl/internal/web/weburl"
 	"trawl/shared"
 )
 
@@ -45,11 +44,7 @@ func (a *cli) getCommand() *cobra.Command {
 
 // versionsOf returns the kept versions of an ID in every type and shard, of which there is at least one.
 func versionsOf(ctx context.Context, s *backend.Opened, id string) ([]shared.Record, error) {
-	versions, err := s.Records.Versions(ctx, id)
-	if u, notURL := weburl.Parse(id); err == nil && len(versions) == 0 && notURL == nil {
-		// A record without an id is kept under its URL, which has many spellings.
-		versions, err = s.Records.Versions(ctx, u.Canonical())
-	}
+	versions, err := s.Records.Lookup(ctx, id)
 	if err == nil && len(versions) == 0 {
 		err = fmt.Errorf("crawl %s has no record with the ID %q; `trawl export` lists them", s.Crawl.Name, id)
 	}

@@ -77,7 +77,7 @@ func (p *progressLine) text(ctx context.Context) string {
 	case len(s.Hosts) > 0 && s.Hosts[0].PausedUntil != 0:
 		text += " | waiting: " + s.Hosts[0].Trouble
 	case !s.Health.OK:
-		text += " | " + describeHealth(s)
+		text += " | " + s.Summary()
 	}
 	return text
 }

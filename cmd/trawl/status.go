@@ -54,7 +54,7 @@ func (a *cli) printStatus(c *crawl.Crawl, s *report.Status) error {
 	} else {
 		out.section(s.Crawl)
 	}
-	out.row("", "health", describeHealth(s))
+	out.row("", "health", s.Summary())
 	out.row("", "pages", describePages(s.Pages))
 	if len(s.Sitemaps) > 0 {
 		out.row("", "sitemaps", summarise(s.Sitemaps))
@@ -65,11 +65,14 @@ func (a *cli) printStatus(c *crawl.Crawl, s *report.Status) error {
 	}
 	out.row("", "writes", spend)
 
-	if !s.Health.OK {
+	if !s.Health.OK || len(s.Warnings) > 0 {
 		out.section("Needs attention")
 	}
 	for _, finding := range s.Health.Findings {
 		printBullet(out, describeFinding(finding, c))
+	}
+	for _, warning := range s.Warnings {
+		printBullet(out, "warning: "+report.WithFile(warning, c))
 	}
 
 	out.section("Shards")
@@ -100,20 +103,8 @@ func (a *cli) printStatus(c *crawl.Crawl, s *report.Status) error {
 	return out.print()
 }
 
-// describeHealth is "ok", or the verdicts.
-func describeHealth(s *report.Status) string {
-	var verdicts []string
-	for _, finding := range s.Health.Findings {
-		verdicts = append(verdicts, string(finding.Verdict))
-	}
-	if len(verdicts) == 0 && s.HostCount == 0 {
-		return "not started"
-	}
-	return cmp.Or(strings.Join(slices.Compact(verdicts), ", "), "ok")
-}
-
 func describeFinding(f report.Finding, c *crawl.Crawl) string {
-	return string(f.Verdict) + ": " + strings.ReplaceAll(f.Message, " FILE", " "+c.Path)
+	return string(f.Verdict) + ": " + report.WithFile(f.Message, c)
 }
 
 func describePages(p report.Pages) string {
@@ -150,7 +141,7 @@ func printHosts(out *sheet, s *report.Status) {
 		} else if host.NextDue > stamp.Now() {
 			note = cmp.Or(note, "next due "+host.NextDue.String())
 		}
-		out.row("", host.Host, host.Geo+"/"+host.Pool, count(host.Pages.Done)+" done", count(host.Pages.Pending+host.Pages.InFlight)+" to go", note)
+		out.row("", host.Host, host.Geo+"/"+host.Pool, count(host.Pages.Done)+" done", count(host.Pages.ToGo())+" to go", note)
 	}
 	if more := s.HostCount - len(s.Hosts); more > 0 {
 		out.row("", "and "+count(more)+" more")

@@ -31,10 +31,10 @@ func (a *cli) watchHealth(ctx context.Context, s *backend.Opened) (stop func()) 
 			status, err := report.Read(ctx, s.State, report.Options{Detail: true})
 			wait = max(every, idlePerRead*time.Since(began))
 			// The run itself reports state that can't be read.
-			if err != nil || describeHealth(status) == last {
+			if err != nil || status.Summary() == last {
 				continue
 			}
-			last = describeHealth(status)
+			last = status.Summary()
 			a.say("%s health: %s", stamp.Now(), last)
 			for _, finding := range status.Health.Findings {
 				a.say("%s", describeFinding(finding, s.Crawl))

@@ -2,10 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -60,43 +56,8 @@ func (a *cli) whyCommand() *cobra.Command {
 }
 
 func printExplanation(out *sheet, e *report.Explanation) {
-	line := func(name, text string) {
-		if text != "" {
-			out.row("", name, text)
-		}
+	out.section(e.Title())
+	for _, line := range e.Lines() {
+		out.row("", line.Label, line.Text)
 	}
-	out.section(strings.TrimSpace(fmt.Sprintf("%s %s in %s/%s", e.Method, e.URL, e.Geo, e.Pool)))
-	line("body", e.Body)
-	line("state", e.State)
-	line("reason", strings.Trim(e.Reason+": "+e.Detail, ": "))
-	if e.State == report.Unknown {
-		return
-	}
-	line("waits for", e.Waits)
-	if e.Status != 0 {
-		line("status", fmt.Sprintf("HTTP %d", e.Status))
-	}
-	line("attempts", count(e.Attempts))
-	line("last tried", e.Observed.String())
-	line("due", e.Due.String())
-	line("depth", count(e.Depth))
-	if e.Seed {
-		line("found as", "a seed")
-	} else if len(e.FoundOn) == 0 {
-		line("found as", "a URL given to the crawl")
-	}
-	label := "found on"
-	for _, url := range e.FoundOn {
-		line(label, url)
-		label = "  from"
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.Carry)) {
-		line("carries", name+" = "+e.Carry[name])
-	}
-	if len(e.Records) > 5 {
-		e.Records = append(e.Records[:5], fmt.Sprintf("and %d more", len(e.Records)-5))
-	}
-	line("records", strings.Join(e.Records, ", "))
-	line("links cut by", strings.Join(largestFirst(e.Cuts), ", "))
-	line("archived in", e.Archive)
 }

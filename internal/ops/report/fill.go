@@ -20,6 +20,8 @@ type Fill struct {
 	Rate   float64 `json:"rate"`
 	Expect float64 `json:"expect,omitempty"`
 	Missed bool    `json:"missed"`
+	// Shards has the same figures for each shard in which the rule has met an item.
+	Shards []ShardFill `json:"shards,omitempty"`
 }
 
 func fillRates(p *state.State, counts frontier.Counts, pages Pages) []Fill {

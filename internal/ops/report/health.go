@@ -45,14 +45,14 @@ func health(s *state.State, status *Status, view *regions.View, r *reader) Healt
 	c.checkFetched()
 	c.checkRules()
 	for _, f := range status.Missed() {
-		c.find(ExpectMissed, "%s.%s is filled in %.4g%% of items, and the crawl file expects %.4g%%; `trawl try FILE URL` shows what a page yields now",
-			f.Rule, f.Field, float64(int(1000*f.Rate+1e-6))/10, 100*f.Expect)
+		c.find(ExpectMissed, "%s.%s is filled in %.4g%% of items, and the crawl file expects %.4g%%%s; `trawl try FILE URL` shows what a page yields now",
+			f.Rule, f.Field, percentDown(f.Rate), 100*f.Expect, f.shortShards())
 	}
 	for _, warning := range status.IDWarnings {
 		c.find(IDCollision, "%s", warning)
 	}
-	if r.spent {
-		c.find(BudgetSpent, "today's write budget is spent, and pages wait; it renews at 00:00 UTC, or raise budget.writes_per_day")
+	if len(r.spent) > 0 {
+		c.find(BudgetSpent, "today's write budget is spent, and pages wait in %s; it renews at 00:00 UTC, or raise budget.writes_per_day", strings.Join(r.spent, ", "))
 	}
 	if n := status.Failures[string(frontier.ReasonOverBudget)]; n > 0 {
 		c.find(PageOverBudget, "no day's budget can hold the records of %s; `trawl export FILE --pages` names them; raise budget.writes_per_day, then `trawl recrawl FILE --failed`", plural(n, "page"))
@@ -86,14 +86,19 @@ func (h *Health) checkOutput(o outputs.Status, now stamp.Time) {
 
 // checkHosts makes one finding of all the hosts that have a verdict.
 func (c *checkup) checkHosts(v Verdict, wayOut string) {
-	var lines []string
+	var lines, unnamedShards []string
 	for _, h := range c.hosts {
-		if h.Verdict == v {
-			lines = append(lines, fmt.Sprintf("%s (%s/%s): %s", h.Host, h.Geo, h.Pool, h.evidence))
+		if h.Verdict != v {
+			continue
+		}
+		shard := h.Geo + "/" + h.Pool
+		lines = append(lines, fmt.Sprintf("%s (%s): %s", h.Host, shard, h.Evidence))
+		if len(lines) > namedHosts && !slices.Contains(unnamedShards, shard) {
+			unnamedShards = append(unnamedShards, shard)
 		}
 	}
 	if len(lines) > namedHosts {
-		lines = append(lines[:namedHosts], "and "+plural(len(lines)-namedHosts, "more host"))
+		lines = append(lines[:namedHosts], "and "+plural(len(lines)-namedHosts, "more host")+" in "+strings.Join(unnamedShards, ", "))
 	}
 	if len(lines) > 0 {
 		c.find(v, "%s; %s", strings.Join(lines, "; "), wayOut)

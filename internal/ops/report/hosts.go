@@ -30,23 +30,33 @@ type Host struct {
 	PausedUntil stamp.Time `json:"paused_until,omitempty"`
 	Trouble     string     `json:"trouble,omitempty"`
 
-	// evidence says why it has its verdict.
-	evidence string
+	// Evidence says why it has its verdict.
+	Evidence string `json:"evidence,omitempty"`
+	// Counts has all the lane's figures.
+	Counts frontier.Counts `json:"-"`
+
 	// revisit is when its first revisit is due; zero if it has none.
 	revisit stamp.Time
 }
 
-// worstFirst puts hosts with a verdict first, then those that are backing off, then those
-// with the most failures, and then the busiest.
+// worstFirst puts hosts with a verdict first, then those that are backing off, then those whose pages
+// mostly fail, then those with the most failures, and then the busiest.
 func worstFirst(a, b Host) int {
 	return cmp.Or(
 		cmp.Compare(min(len(b.Verdict), 1), min(len(a.Verdict), 1)),
 		cmp.Compare(min(len(b.Trouble), 1), min(len(a.Trouble), 1)),
-		cmp.Compare(sum(b.Failures)+sum(b.Retries), sum(a.Failures)+sum(a.Retries)),
+		cmp.Compare(b.excessFailures(), a.excessFailures()),
+		cmp.Compare(b.Failing(), a.Failing()),
 		cmp.Compare(b.Pages.Pending, a.Pages.Pending),
 		cmp.Compare(b.Pages.Done, a.Pages.Done),
 	)
 }
+
+// Failing counts the host's URLs that have failed or wait for another try.
+func (h *Host) Failing() int { return sum(h.Failures) + sum(h.Retries) }
+
+// excessFailures is how many more of its pages fail than are done.
+func (h *Host) excessFailures() int { return max(0, h.Failing()-h.Pages.Done) }
 
 // judge gives the host its verdict, from how its pages last ended and from its back-off.
 func (h *Host) judge(l *frontier.Lane) {
@@ -77,13 +87,13 @@ func (h *Host) judge(l *frontier.Lane) {
 	backsOff := h.Trouble != "" && (!l.Asked || l.Troubles > 1)
 	switch {
 	case mostFail && sum(refused) >= sum(failing):
-		h.Verdict, h.evidence = Blocked, fmt.Sprintf("%s on %d of %s", commonest(refused), sum(refused), plural(bad+served, "page"))
+		h.Verdict, h.Evidence = Blocked, fmt.Sprintf("%s on %d of %s", commonest(refused), sum(refused), plural(bad+served, "page"))
 	case len(doubted) > 0:
-		h.Verdict, h.evidence = Doubted, fmt.Sprintf("%s on %s", commonest(doubted), plural(sum(doubted), "page"))
+		h.Verdict, h.Evidence = Doubted, fmt.Sprintf("%s on %s", commonest(doubted), plural(sum(doubted), "page"))
 	case backsOff:
-		h.Verdict, h.evidence = HostFailing, h.Trouble
+		h.Verdict, h.Evidence = HostFailing, h.Trouble
 	case mostFail:
-		h.Verdict, h.evidence = HostFailing, fmt.Sprintf("%s on %d of %s", commonest(failing), sum(failing), plural(bad+served, "page"))
+		h.Verdict, h.Evidence = HostFailing, fmt.Sprintf("%s on %d of %s", commonest(failing), sum(failing), plural(bad+served, "page"))
 	}
 }
 
@@ -101,8 +111,13 @@ func sum(figures map[string]int) (total int) {
 
 // commonest names the two largest figures.
 func commonest(figures map[string]int) string {
-	names := slices.SortedFunc(maps.Keys(figures), func(a, b string) int { return cmp.Or(figures[b]-figures[a], strings.Compare(a, b)) })
+	names := LargestFirst(figures)
 	return strings.Join(names[:min(len(names), 2)], " or ")
+}
+
+// LargestFirst returns the names of the figures, by falling size.
+func LargestFirst(figures map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(figures), func(a, b string) int { return cmp.Or(figures[b]-figures[a], strings.Compare(a, b)) })
 }
 
 func plural(n int, noun string) string {

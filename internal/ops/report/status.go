@@ -34,8 +34,10 @@ type Status struct {
 	Problems map[string]int `json:"problems"`
 	// IDWarnings says in sentences which records overwrite one another or have changed their IDs.
 	IDWarnings []string `json:"id_warnings"`
-	Fill       []Fill   `json:"fill"`
-	Shards     []Shard  `json:"shards"`
+	// Warnings says in sentences which fields seem broken, although no expect makes a verdict of it.
+	Warnings []string `json:"warnings"`
+	Fill     []Fill   `json:"fill"`
+	Shards   []Shard  `json:"shards"`
 	// Orphans are shards that have state and are no longer in the crawl file.
 	Orphans []Shard `json:"orphans"`
 	// Hosts has the worst first, then the busiest.
@@ -56,7 +58,21 @@ type Pages struct {
 	// Overdue counts the finished pages whose revisit is due; at least that many if OverdueMore.
 	Overdue     int  `json:"overdue"`
 	OverdueMore bool `json:"overdue_more,omitempty"`
+
+	// revisiting counts the pages in flight that are among the finished and the overdue too.
+	revisiting int
 }
+
+// Known counts each page once.
+func (p Pages) Known() int {
+	return p.Pending + p.InFlight - p.revisiting + p.Done + p.Failed + p.Skipped
+}
+
+// Revisits counts the finished pages that are due again, in flight or not.
+func (p Pages) Revisits() int { return max(p.Overdue, p.revisiting) }
+
+// ToGo counts the pages that are to be fetched: new ones, retries and due revisits.
+func (p Pages) ToGo() int { return p.Pending + p.InFlight - p.revisiting + p.Revisits() }
 
 func (p *Pages) add(q Pages) {
 	p.Pending += q.Pending
@@ -65,6 +81,7 @@ func (p *Pages) add(q Pages) {
 	p.Failed += q.Failed
 	p.Skipped += q.Skipped
 	p.Overdue += q.Overdue
+	p.revisiting += q.revisiting
 	p.OverdueMore = p.OverdueMore || q.OverdueMore
 }
 
@@ -110,10 +127,13 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 		if err != nil {
 			return nil, err
 		}
-		if options.Detail && !r.spent {
-			r.spent, err = outOfBudget(ctx, p, line.Owner, r.need)
+		if options.Detail {
+			spent, err := outOfBudget(ctx, p, line.Owner, r.need)
 			if err != nil {
 				return nil, err
+			}
+			if spent {
+				r.spent = append(r.spent, shard.String())
 			}
 		}
 		s.Shards = append(s.Shards, line)
@@ -123,6 +143,8 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 	s.Failures, s.Skips, s.Retries = r.counts.Group(frontier.Failed), r.counts.Group(frontier.Skipped), r.counts.Group(frontier.Pending)
 	s.Redirects = r.counts.Group(frontier.Done)[string(frontier.ReasonRedirect)]
 	s.Fill, s.IDWarnings = fillRates(p, r.counts, s.Pages), idWarnings(p, r.counts)
+	addShardFill(p, s.Fill, r.hosts)
+	s.Warnings = emptyFields(p, s.Fill)
 	slices.SortStableFunc(r.hosts, worstFirst)
 	s.Health = health(p, s, view, &r)
 	s.HostCount, s.Hosts = len(r.hosts), append([]Host{}, r.hosts[:min(len(r.hosts), options.Hosts)]...)
@@ -143,8 +165,8 @@ type reader struct {
 	overdueRead int
 	// need is the write units that the cheapest due lane of the present shard needs to go on; zero if none is due.
 	need int64
-	// spent is set once a shard is found that waits for its budget.
-	spent bool
+	// spent names the shards that wait for their budget.
+	spent []string
 }
 
 // maxOverdueRead bounds the queue entries that one Read counts. Past it, Overdue is a lower bound.
@@ -184,7 +206,7 @@ func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error
 		host := Host{
 			Host: l.Host, Geo: line.Geo, Pool: line.Pool, Pages: r.pages(l),
 			DelayMillis: shard.Delay(l.Host, l.Health).Milliseconds(), NextDue: l.Due(frontier.Forever),
-			Failures: l.Counts.Group(frontier.Failed), Retries: l.Counts.Group(frontier.Pending), revisit: l.Revisit,
+			Failures: l.Counts.Group(frontier.Failed), Retries: l.Counts.Group(frontier.Pending), Counts: l.Counts, revisit: l.Revisit,
 		}
 		if host.NextDue != 0 {
 			host.Trouble = l.Trouble
@@ -197,6 +219,10 @@ func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error
 			host.Pages.Overdue, host.Pages.OverdueMore, err = shard.Overdue(ctx, l, r.now)
 			// After a repair a page may be queued twice, so the entries can outnumber the pages.
 			host.Pages.Overdue = min(host.Pages.Overdue, l.Counts.Pages())
+			if l.Lease != nil && l.Counts[frontier.Pending] <= 0 {
+				// A batch's entries stay queued until it ends, also those that are stored by now.
+				host.Pages.Overdue = max(0, host.Pages.Overdue-l.Lease.Stored)
+			}
 			r.overdueRead += host.Pages.Overdue + laneReadCost*min(host.Pages.Overdue, 1)
 		}
 		host.judge(l)
@@ -214,6 +240,7 @@ func (r *reader) pages(l *frontier.Lane) Pages {
 		pages.InFlight = max(0, l.Lease.Size-l.Lease.Stored)
 	}
 	pages.Pending = max(0, l.Counts[frontier.Pending]-pages.InFlight)
+	pages.revisiting = max(0, pages.InFlight-max(0, l.Counts[frontier.Pending]))
 	return pages
 }
 

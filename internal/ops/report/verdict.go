@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -87,4 +88,21 @@ func (h Health) Count(v Verdict) (n int) {
 		}
 	}
 	return n
+}
+
+// Summary is "ok", "not started", or the verdicts.
+func (s *Status) Summary() string {
+	var verdicts []string
+	for _, finding := range s.Health.Findings {
+		verdicts = append(verdicts, string(finding.Verdict))
+	}
+	if len(verdicts) == 0 && s.HostCount == 0 {
+		return "not started"
+	}
+	return cmp.Or(strings.Join(slices.Compact(verdicts), ", "), "ok")
+}
+
+// WithFile puts the crawl file's path into the commands that a message suggests.
+func WithFile(message string, c *crawl.Crawl) string {
+	return strings.ReplaceAll(message, " FILE", " "+c.Path)
 }

@@ -43,6 +43,7 @@ func (s *Store) apply(r *record, sightings []pageSighting, problems Problems) (w
 				continue
 			}
 			fields, r.storedFields = merged, packed
+			s.noteKept(r, seen)
 		}
 		r.forgetGone(seen, sightings)
 		r.note(seen)

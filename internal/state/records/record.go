@@ -61,6 +61,8 @@ type record struct {
 	LastChanged stamp.Time `json:"last_changed"`
 	// Sources has an entry for each rule that has seen the record. History has none.
 	Sources []source `json:"sources,omitempty"`
+	// Kept has each field under expect that its page has stopped giving, with the time since when. Version 0.1.0 notes none.
+	Kept map[string]stamp.Time `json:"kept,omitempty"`
 	// Hint names the feed's hint for this version. Version 0.1.0 writes none.
 	Hint string `json:"hint,omitempty"`
 	// KeepUntil is when a replaced version is hidden, or zero for never. If an output may
