@@ -11,6 +11,7 @@ import (
 	"trawl/internal/port/secrets"
 	"trawl/internal/port/table"
 	"trawl/internal/state/budget"
+	"trawl/internal/state/content"
 	"trawl/internal/state/feed"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/outputs"
@@ -24,6 +25,7 @@ type Ports struct {
 	// Tables must attempt each write only once, so that the meter sees every attempt.
 	Tables  table.Store
 	Secrets secrets.Source
+	// Archive also holds the files, and the values that are too long for a record.
 	Archive blob.Store
 	// Region is regions.Local on a laptop. Home is the region of shards that name none.
 	Region, Home string
@@ -59,6 +61,7 @@ func New(c *crawl.Crawl, ports Ports) *State {
 	s.Control = regions.New(s.Unmetered, c, ports.Region, ports.Home)
 	s.Shards = frontier.New(metered, c)
 	s.Records = records.New(metered, c, ports.Region)
+	s.Records.Content = content.New(ports.Archive, c.Name)
 	s.Feed = feed.New(metered, c, ports.Region, s.Records, s.Control)
 	s.Outputs = outputs.New(s.Unmetered, c, ports.Region, s.Feed, s.Control)
 	s.Records.Feed = s.Outputs

@@ -14,6 +14,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/awsconf"
+	blobmemory "trawl/internal/port/blob/memory"
 	"trawl/internal/port/secrets"
 	"trawl/internal/port/secrets/secretsmanager"
 	"trawl/internal/port/table/memory"
@@ -94,7 +95,7 @@ type Opened struct {
 // InMemory returns an empty state that lasts as long as the process.
 func InMemory(ctx context.Context, c *crawl.Crawl) *state.State {
 	ports := basePorts(ctx, Running)
-	ports.Tables = memory.New()
+	ports.Tables, ports.Archive = memory.New(), blobmemory.New()
 	return state.New(c, ports)
 }
 

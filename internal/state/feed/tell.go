@@ -2,10 +2,14 @@ package feed
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
+	"trawl/internal/state/content"
 	"trawl/internal/state/records"
+	"trawl/shared"
 )
 
 // verdict is what a reader does with an entry.
@@ -29,8 +33,12 @@ func (r *reading) tell(ctx context.Context, queue []entry) error {
 	if err != nil {
 		return err
 	}
-	halted := map[*log]bool{}
+	halted, size := map[*log]bool{}, 0
 	for _, e := range queue {
+		if size > content.PageBytes {
+			r.page.More = true
+			break
+		}
 		var found records.Resolved
 		v := pass
 		if e.wanted {
@@ -44,12 +52,26 @@ func (r *reading) tell(ctx context.Context, queue []entry) error {
 		}
 		r.advance(e, v)
 		if v == tell {
+			if err := r.load(ctx, &found.Event); err != nil {
+				return err
+			}
+			size += content.Size(&found.Event)
 			found.Event.Cursor = string(r.places.cursor(r.ceilings))
 			r.page.Events = append(r.page.Events, found.Event)
 		}
 	}
 	r.page.More = r.page.More && len(halted) == 0
 	return nil
+}
+
+// load puts an event's long values in place of their references. One that is lost for good must not stop the feed, so it counts as a gap.
+func (r *reading) load(ctx context.Context, e *shared.Event) error {
+	err := r.feed.records.Content.LoadEvent(ctx, e)
+	if lost, ok := errors.AsType[*content.LostError](err); ok {
+		r.page.Gap = fmt.Sprintf("%s is missing or damaged, so an event of %s %s names it in place of a value", lost.Address, e.Record.Type, e.Record.ID)
+		return nil
+	}
+	return err
 }
 
 func (r *reading) judge(e entry, found records.Resolved) verdict {

@@ -6,6 +6,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/internal/state/content"
 	"trawl/shared"
 )
 
@@ -20,12 +21,20 @@ func (s *Store) Some(ctx context.Context, recordType string, after table.Key) (f
 	if err != nil {
 		return nil, next, err
 	}
-	for _, item := range items {
+	size := 0
+	for i, item := range items {
 		row, err := table.Decode[record](item)
 		if err != nil {
 			return nil, next, err
 		}
-		found = append(found, s.export(row))
+		r := s.export(row)
+		if err := s.Content.Load(ctx, &r); err != nil {
+			return nil, next, err
+		}
+		found, size = append(found, r), size+len(r.Fields)
+		if size > content.PageBytes && i < len(items)-1 {
+			return found, row.Key, nil
+		}
 	}
 	return found, next, nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"trawl/internal/crawl"
+	"trawl/internal/state/content"
 )
 
 // storedFields keeps fields as plain attributes, so that the console can query them. DynamoDB
@@ -85,6 +86,9 @@ func quote(text string) json.RawMessage {
 func sameValue(a, b json.RawMessage) bool {
 	if bytes.Equal(a, b) {
 		return true
+	}
+	if same, known := content.Same(a, b); known {
+		return same
 	}
 	if isNumber(a) && isNumber(b) {
 		return bytes.Equal(trimZeros(a), trimZeros(b))

@@ -23,6 +23,7 @@ type Filter struct {
 
 // Each visits records without holding them all. Replaced versions come first.
 func (s *Store) Each(ctx context.Context, filter Filter, visit func(shared.Record) error) error {
+	visit = s.Content.Loading(ctx, visit)
 	prefix := s.crawl.Name + "#"
 	if filter.Type != "" {
 		prefix += filter.Type + "#"
@@ -45,6 +46,7 @@ func (s *Store) Each(ctx context.Context, filter Filter, visit func(shared.Recor
 
 // EachOf is Each for the current records with these keys, which it reads without a scan.
 func (s *Store) EachOf(ctx context.Context, keys []table.Key, filter Filter, visit func(shared.Record) error) error {
+	visit = s.Content.Loading(ctx, visit)
 	for keys := range slices.Chunk(keys, mergeSize) {
 		rows, err := s.records.Get(ctx, keys)
 		if err != nil {
@@ -95,7 +97,7 @@ func (s *Store) Versions(ctx context.Context, id string) ([]shared.Record, error
 			versions = append(versions, s.export(row))
 		}
 	}
-	return versions, nil
+	return versions, s.Content.LoadVersions(ctx, versions)
 }
 
 // visibleHistory drops expired versions, and the copies of current versions that a

@@ -10,12 +10,15 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/internal/state/content"
 )
 
 // Store holds one crawl's records.
 type Store struct {
 	// Feed hears of each version before it is written. It is nil in a Store that only reads.
 	Feed Announcer
+	// Content holds the values that are too long for an item. Without it they read as references.
+	Content *content.Store
 
 	crawl            *crawl.Crawl
 	region           string

@@ -95,3 +95,47 @@ func (s *Store) get(name string, offset, length int64) ([]byte, error) {
 	}
 	return io.ReadAll(io.NewSectionReader(file, offset, length))
 }
+
+// Locate implements blob.Store.
+func (s *Store) Locate(key string) string { return key }
+
+// Address implements blob.Store.
+func (s *Store) Address(location string) string {
+	path := filepath.Join(s.dir, filepath.FromSlash(location))
+	if absolute, err := filepath.Abs(path); err == nil {
+		return absolute
+	}
+	return path
+}
+
+// Remove implements blob.Store.
+func (s *Store) Remove(ctx context.Context, folder string, pick func(name string) bool) (int, error) {
+	removed, err := s.remove(ctx, filepath.FromSlash(folder), pick)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return removed, fmt.Errorf("delete from %s in %s: %w", folder, s.dir, err)
+	}
+	return removed, nil
+}
+
+func (s *Store) remove(ctx context.Context, folder string, pick func(name string) bool) (removed int, _ error) {
+	root, err := os.OpenRoot(s.dir)
+	if err != nil {
+		return 0, err
+	}
+	defer root.Close()
+	entries, err := fs.ReadDir(root.FS(), filepath.ToSlash(filepath.Clean(folder)))
+	if err != nil {
+		return 0, err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() || !pick(entry.Name()) {
+			continue
+		}
+		if err := cmp.Or(ctx.Err(), root.Remove(filepath.Join(folder, entry.Name()))); err != nil {
+			return removed, err
+		}
+		removed++
+	}
+	_ = root.Remove(filepath.Clean(folder)) // It stays unless it is empty.
+	return removed, nil
+}

@@ -44,7 +44,7 @@ func New(cfg aws.Config, bucket string) *Store {
 func (s *Store) Put(ctx context.Context, key string, data []byte) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	location := scheme + s.bucket + "/" + key
+	location := s.Locate(key)
 	in := &s3.PutObjectInput{Bucket: &s.bucket, Key: &key, Body: bytes.NewReader(data)}
 	_, err := s.client.PutObject(ctx, in)
 	if region := bucketRegion(err); region != "" && region != s.client.Options().Region {
@@ -56,6 +56,12 @@ func (s *Store) Put(ctx context.Context, key string, data []byte) (string, error
 	}
 	return location, nil
 }
+
+// Locate implements blob.Store.
+func (s *Store) Locate(key string) string { return scheme + s.bucket + "/" + key }
+
+// Address implements blob.Store.
+func (s *Store) Address(location string) string { return location }
 
 // Get implements blob.Store. A range that passes the end is cut short there.
 func (s *Store) Get(ctx context.Context, location string, offset, length int64) ([]byte, error) {
