@@ -36,8 +36,7 @@ tools:
 	@tools/system.sh
 	@tools/install.sh node-tools aws-lambda-rie moto cfn-lint
 
-bench:
-	@tools/install.sh node-tools aws-lambda-rie moto
+bench: tools
 	cd bench && go run .
 
 test-localstack:

@@ -23,9 +23,10 @@ type command struct {
 
 func scenarios() []command {
 	return []command{
-		{"speed", "pages a second on one host, beside Colly and Scrapy", speed},
+		{"speed", "pages a second on one host, beside wget2, Colly and Scrapy", speed},
 		{"hosts", "the share of a polite rate on many slow hosts", hosts},
 		{"scale", "CPU and memory on ten times the pages", scale},
+		{"seeds", "memory for a list of a million seeds", seedLists},
 		{"units", "DynamoDB units a page, and the meter against the wire", units},
 		{"feed", "what the change feed costs, and how fast it is read", changeFeed},
 		{"delivery", "how soon a change reaches a webhook, locally and through the functions", delivery},

@@ -26,7 +26,7 @@ type entrant struct {
 }
 
 func speed(flags *flag.FlagSet) func(*bench) {
-	pages := positiveFlag(flags, "pages", 5000, "pages for trawl and Colly")
+	pages := positiveFlag(flags, "pages", 5000, "pages for trawl, wget2 and Colly")
 	scrapyPages := positiveFlag(flags, "scrapy-pages", 1000, "pages for Scrapy")
 	rounds := positiveFlag(flags, "rounds", 3, "runs of each crawler")
 	return func(b *bench) {
@@ -40,7 +40,8 @@ func speed(flags *flag.FlagSet) func(*bench) {
 			return took
 		}}
 		colly := &entrant{name: "Colly", shop: s, crawl: b.colly()}
-		entrants := []*entrant{trawl, colly}
+		wget := &entrant{name: "wget2", shop: s, crawl: b.wget2}
+		entrants := []*entrant{trawl, wget, colly}
 		_, noScrapy := exec.LookPath("scrapy")
 		if noScrapy == nil {
 			entrants = append(entrants, &entrant{name: "Scrapy", shop: b.shop(site.Config{Hosts: 1, Pages: *scrapyPages}), crawl: b.scrapy})
@@ -59,8 +60,12 @@ func speed(flags *flag.FlagSet) func(*bench) {
 		ratio := median(trawl.speeds) / median(colly.speeds)
 		targets()
 		judged("trawl's pages a second over Colly's", fmt.Sprintf("%.2fx", ratio), "2x, toward 4x", ratio >= 2)
+		ratio = median(trawl.speeds) / median(wget.speeds)
+		judged("trawl's pages a second over wget2's", fmt.Sprintf("%.2fx", ratio), "1x", ratio >= 1)
+		// Colly can download a page twice. If that were common, its figure would be of another job.
+		reported("Colly's downloads a page, in its worst run", fmt.Sprintf("%.3f", float64(colly.downloads)/float64(s.Pages)))
 		note("Each time is that of the whole process. trawl's ends with its records and frontier on disk, and `export` then took %s; "+
-			"the others keep their state in memory and write JSON lines.", seconds(median(exports)))
+			"Colly and Scrapy keep their state in memory and write JSON lines. wget2 only follows links, and saves nothing.", seconds(median(exports)))
 		if noScrapy != nil {
 			note("Scrapy did not run: `scrapy` is not on PATH.")
 		}
@@ -95,6 +100,17 @@ func (b *bench) colly() func(*shop) resources {
 		s.check("Colly", out.Name(), s.Pages)
 		return took
 	}
+}
+
+func (b *bench) wget2(s *shop) resources {
+	cmd := exec.CommandContext(b.ctx, "wget2", "--no-config", "--no-proxy", "--no-hsts", "--quiet", "--recursive", "--level=0",
+		"--max-threads=16", "--ignore-tags=img", "--delete-after", s.seeds()[0])
+	cmd.Dir = b.TempDir()
+	took := b.measure(cmd)
+	if downloads, _ := s.served(); downloads < s.Pages {
+		b.Fatalf("wget2 downloaded %d pages of %d", downloads, s.Pages)
+	}
+	return took
 }
 
 func (b *bench) scrapy(s *shop) resources {

@@ -11,6 +11,7 @@ missing() {
 	has chromium || has chromium-browser || has google-chrome || echo chromium
 	has git || echo git
 	has wget || echo wget
+	has wget2 || echo wget2
 	has node || echo nodejs
 	has npm || echo npm
 	has python3 || echo python3 python3-venv

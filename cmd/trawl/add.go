@@ -56,13 +56,14 @@ func (a *cli) readSeeds(args []string) (seeds []crawl.Seed, refused []string, er
 		return seeds, nil, err
 	}
 	var list seedfile.List
-	if err := list.Read("standard input", data); err != nil {
+	if err := list.Read("standard input", bytes.NewReader(data)); err != nil {
 		return nil, nil, usageError("%v", err)
 	}
 	for _, note := range list.Notes {
 		a.say("warning: %s", note)
 	}
-	return append(seeds, list.Seeds...), list.Warnings, nil
+	listed, err := list.Seeds.Slice(0, list.Seeds.Len())
+	return append(seeds, listed...), list.Warnings, err
 }
 
 func (a *cli) add(ctx context.Context, c *crawl.Crawl, geo string, seeds []crawl.Seed, refused []string) error {

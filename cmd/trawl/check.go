@@ -35,7 +35,7 @@ the budget against the pages that are known: those in the state, or else the see
 		}
 		seeds := 0
 		for i := range c.Shards {
-			seeds = max(seeds, len(c.Shards[i].Seeds))
+			seeds = max(seeds, c.Shards[i].Seeds.Len())
 		}
 		_, err = fmt.Fprintf(a.stdout, "%s: ok; %s, %s, records of type %s\n",
 			c.Path, plural(len(c.Shards), "shard"), plural(seeds, "seed"), strings.Join(c.Types(), ", "))

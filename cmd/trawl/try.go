@@ -73,7 +73,11 @@ func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 		return err
 	}
 	defer stage.Close()
-	trial, err := stage.Try(ctx, shard, tryRequest(shard.Spec, u), saved)
+	request, err := tryRequest(shard.Spec, u)
+	if err != nil {
+		return err
+	}
+	trial, err := stage.Try(ctx, shard, request, saved)
 	if err != nil {
 		return err
 	}
@@ -127,8 +131,8 @@ func tryAddress(shard *crawl.Shard, target string, saved bool, given string) (we
 		return weburl.URL{}, usageError("--url is for a saved page, and there is no file %s", target)
 	case saved && given != "":
 		target = given
-	case saved && len(shard.Seeds) > 0:
-		target = shard.Seeds[0].URL
+	case saved && shard.Seeds.Len() > 0:
+		target = shard.Seeds.Starts()[0]
 	case saved:
 		return weburl.URL{}, usageError("give the saved page its address with --url")
 	}
@@ -140,12 +144,13 @@ func tryAddress(shard *crawl.Shard, target string, saved bool, given string) (we
 }
 
 // tryRequest returns the request of the seed with that URL, which may be a POST or carry values. Any other URL gets a plain GET.
-func tryRequest(shard *crawl.Shard, u weburl.URL) frontier.Request {
-	seed := crawl.Seed{URL: u.String()}
-	if i := slices.IndexFunc(shard.Seeds, func(s crawl.Seed) bool { return s.URL == seed.URL }); i >= 0 {
-		seed = shard.Seeds[i]
-	}
-	request := frontier.SeedRequest(seed)
+func tryRequest(shard *crawl.Shard, u weburl.URL) (frontier.Request, error) {
+	request, found := frontier.Request{URL: u.String()}, false
+	err := shard.Seeds.Each(func(seed crawl.Seed) {
+		if !found && seed.URL == request.URL {
+			request, found = frontier.SeedRequest(seed), true
+		}
+	})
 	request.Seed = true
-	return request
+	return request, err
 }

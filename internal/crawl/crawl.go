@@ -64,7 +64,7 @@ type Shard struct {
 	Region   string
 	Failover []string
 	// Seeds are its own if it has any, else those of seeds and seeds_file.
-	Seeds []Seed
+	Seeds *Seeds
 	// Setup is sent in order before any page, and again when the session is lost.
 	Setup []Seed
 	// Sitemaps are absolute URLs.

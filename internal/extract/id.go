@@ -78,8 +78,8 @@ func reachesManySites(c *crawl.Crawl) bool {
 		}
 	}
 	for _, shard := range c.Shards {
-		for _, seed := range shard.Seeds {
-			add(seed.URL)
+		for _, seed := range shard.Seeds.Starts() {
+			add(seed)
 			if len(sites) > 1 {
 				return true
 			}

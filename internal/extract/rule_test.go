@@ -177,7 +177,7 @@ func TestPresetIsExtendedByFieldsAndPrefixedAcrossSites(t *testing.T) {
 		{Name: "sku"}, named("name", src{CSS: "h2"}), {Name: "price", Type: crawl.Decimal},
 	}})
 	p := htmlPage(ld(`{"@type":"Product","name":"Mug","sku":"A100","offers":{"price":"12.50","priceCurrency":"EUR"}}`) + "<h1>Mug</h1><h2>Mine</h2>")
-	c.Shards = []crawl.Shard{{Seeds: []crawl.Seed{{URL: "https://shop.example/"}, {URL: "https://www.shop.example/"}}}}
+	c.Shards = []crawl.Shard{{Seeds: crawl.SeedsOf(crawl.Seed{URL: "https://shop.example/"}, crawl.Seed{URL: "https://www.shop.example/"})}}
 	equal(t, lines(run(t, c, p)), []string{`A100 {"name":"Mine","price":12.50,"sku":"A100"}`})
 	c.Shards[0].Sitemaps = []string{"https://other.example/sitemap.xml"}
 	equal(t, run(t, c, p).Records[0].ID, "shop.example/A100")

@@ -1,9 +1,12 @@
 package crawlfile
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -35,13 +38,32 @@ func Digest(c *crawl.Crawl) (string, error) {
 	}
 	all := sha256.New()
 	for _, path := range paths {
-		data, err := os.ReadFile(path)
+		sum, err := digestLines(path)
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(all, "%x", sha256.Sum256(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))))
+		fmt.Fprintf(all, "%x", sum)
 	}
 	return fmt.Sprintf("%x", all.Sum(nil)[:6]), nil
+}
+
+// digestLines hashes a file as if its lines ended in "\n". It reads a line at a time, since a seed list may be long.
+func digestLines(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	hash, lines := sha256.New(), bufio.NewReader(file)
+	for err == nil {
+		var line []byte
+		line, err = lines.ReadBytes('\n')
+		hash.Write(bytes.Replace(line, []byte("\r\n"), []byte("\n"), 1))
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return hash.Sum(nil), nil
 }
 
 // LoadBundled reads the crawl that Bundle put in dir. It reads nothing outside dir.

@@ -36,6 +36,10 @@ func mustParse(t *testing.T, text string) *crawl.Crawl {
 
 func diff(want, got any) string {
 	return cmp.Diff(want, got, cmpopts.EquateComparable(netip.Prefix{}), cmpopts.IgnoreFields(crawl.Crawl{}, "Path"), cmp.AllowUnexported(crawl.Pattern{}),
+		cmp.Transformer("seeds", func(list *crawl.Seeds) []crawl.Seed {
+			seeds, _ := list.Slice(0, list.Len()) // A short list is in memory.
+			return seeds
+		}),
 		cmp.Comparer(func(a, b *regexp.Regexp) bool { return a == b || a != nil && b != nil && a.String() == b.String() }))
 }
 
@@ -59,7 +63,7 @@ func TestSmallestFileGetsTheDefaults(t *testing.T) {
 	want := &crawl.Crawl{
 		Name: "shop", UserAgent: loader.Software,
 		Scope:      crawl.Scope{MaxDepth: -1, MaxPages: 1_000_000},
-		Shards:     []crawl.Shard{{Geo: "default", Pool: "default", Seeds: []crawl.Seed{{URL: "https://shop.example/"}}}},
+		Shards:     []crawl.Shard{{Geo: "default", Pool: "default", Seeds: crawl.SeedsOf(crawl.Seed{URL: "https://shop.example/"})}},
 		Politeness: crawl.Politeness{Rate: 1, Concurrency: 2},
 		Retries:    crawl.Retries{Attempts: 4, Backoff: 5 * time.Second},
 		Limits:     crawl.Limits{Timeout: 30 * time.Second, BodyBytes: 10 << 20},
@@ -94,16 +98,16 @@ func TestEveryKeyReachesTheCrawl(t *testing.T) {
 		},
 		Shards: []crawl.Shard{{
 			Geo: "us", Pool: "default", Locale: "en-US", Region: "us-east-1", Failover: []string{"us-west-2"},
-			Seeds: []crawl.Seed{
+			Seeds: crawl.SeedsOf([]crawl.Seed{
 				{URL: "https://shop.example/", Carry: map[string]string{"Category": "Home"}},
 				{URL: "https://shop.example/api/search", Method: "POST", Body: `{"q":"boots"}`, ContentType: "application/json"},
 				{URL: "https://shop.example/p/1", Carry: map[string]string{"Category": "Mugs"}},
-			},
+			}...),
 			AutoSitemaps: true, CookiesFile: jar,
 			Headers: map[string]crawl.Value{"X-Api-Key": key, "Accept": {Text: "text/html"}, "Accept-Language": {Text: "en-US"}},
 		}, {
 			Geo: "de", Pool: "members", Locale: "de-DE",
-			Seeds: []crawl.Seed{{URL: "https://shop.example/de"}}, Sitemaps: []string{"https://shop.example/de.xml"},
+			Seeds: crawl.SeedsOf(crawl.Seed{URL: "https://shop.example/de"}), Sitemaps: []string{"https://shop.example/de.xml"},
 			Headers: map[string]crawl.Value{"X-Api-Key": key, "Accept": {Text: "*/*"}, "Accept-Language": {Text: "de"}},
 			Cookies: map[string]crawl.Value{"session": {Secret: "secretsmanager:shop/session"}}, CookiesFile: jar,
 		}},
@@ -184,7 +188,7 @@ func TestABodyKeepsItsOrderAndDigitsAndImpliesPOST(t *testing.T) {
 	} {
 		c := mustParse(t, "name: a\nseeds: [a.example, {url: a.example, "+text+"}, 'https://a.example/#top']")
 		seeds := []crawl.Seed{{URL: "https://a.example/"}, {URL: "https://a.example/", Method: "POST", Body: want[0], ContentType: want[1]}}
-		if d := diff(seeds, c.Shards[0].Seeds); d != "" {
+		if d := diff(crawl.SeedsOf(seeds...), c.Shards[0].Seeds); d != "" {
 			t.Errorf("%s:\n%s", text, d)
 		}
 	}
@@ -233,7 +237,7 @@ func TestPresetGivesFurtherFieldsOnlyWhenAsked(t *testing.T) {
 
 func TestShardsShareOneListOfSeeds(t *testing.T) {
 	shards := mustParse(t, string(demo.CrawlFile("http://127.0.0.1:8080"))).Shards
-	if len(shards) != 2 || &shards[0].Seeds[0] != &shards[1].Seeds[0] {
+	if len(shards) != 2 || shards[0].Seeds != shards[1].Seeds {
 		t.Errorf("the seeds were copied: %+v", shards)
 	}
 }

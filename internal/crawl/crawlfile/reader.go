@@ -3,6 +3,7 @@ package crawlfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"regexp"
@@ -232,14 +233,28 @@ func (r *reader) pathPatterns(n *node) []*crawl.Pattern {
 	return patterns
 }
 
-// file reads a file that the crawl file names.
+// file reads a short file that the crawl file names.
 func (r *reader) file(n *node) (name string, data []byte, ok bool) {
+	name, file, ok := r.open(n)
+	if !ok {
+		return "", nil, false
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(file)
+	if err != nil {
+		r.fail(n, "cannot read %s %s: %s", n.key, file.Name(), cause(err))
+	}
+	return name, data, err == nil
+}
+
+// open opens a file that the crawl file names.
+func (r *reader) open(n *node) (name string, file *os.File, ok bool) {
 	name = r.text(n)
 	if r.err != nil {
 		return "", nil, false
 	}
 	path := r.locate(name)
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		hint := ""
 		if errors.Is(err, fs.ErrNotExist) {
@@ -252,5 +267,5 @@ func (r *reader) file(n *node) (name string, data []byte, ok bool) {
 	if !slices.Contains(r.crawl.Files, name) {
 		r.crawl.Files = append(r.crawl.Files, name)
 	}
-	return name, data, true
+	return name, file, true
 }

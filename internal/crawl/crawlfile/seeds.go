@@ -28,16 +28,19 @@ var (
 )
 
 // seeds reads the seeds and seeds_file of the top level or of a shard.
-func (r *reader) seeds(n *node) []crawl.Seed {
+func (r *reader) seeds(n *node) *crawl.Seeds {
 	var seeds seedfile.List
 	for _, entry := range r.list(n.get("seeds")) {
-		seeds.Add(r.seed(entry))
+		if err := seeds.Add(r.seed(entry)); err != nil {
+			r.fail(entry, "%v", err)
+		}
 	}
 	for _, entry := range r.list(n.get("seeds_file")) {
-		if name, data, ok := r.file(entry); ok {
-			if err := seeds.Read(name, data); err != nil {
+		if name, file, ok := r.open(entry); ok {
+			if err := seeds.Read(name, file); err != nil {
 				r.fail(entry, "%v", err)
 			}
+			_ = file.Close() // It was only read.
 		}
 	}
 	for _, warning := range slices.Concat(seeds.Notes, seeds.Warnings) {
@@ -46,7 +49,7 @@ func (r *reader) seeds(n *node) []crawl.Seed {
 		}
 	}
 	r.columns = append(r.columns, seeds.Columns...)
-	return slices.Clip(seeds.Seeds)
+	return seeds.Seeds
 }
 
 // setup reads requests that are written as seeds are.

@@ -99,7 +99,7 @@ func overlay(under, over map[string]crawl.Value) map[string]crawl.Value {
 func (r *reader) checkStarts(top *node) {
 	entries := r.list(top.get("shards"))
 	for i, s := range r.crawl.Shards {
-		if len(s.Seeds) > 0 || len(s.Sitemaps) > 0 {
+		if s.Seeds.Len() > 0 || len(s.Sitemaps) > 0 {
 			continue
 		}
 		at, who := top, "the crawl"

@@ -28,11 +28,11 @@ type Scope struct {
 // New works out a shard's scope.
 func New(c *crawl.Crawl, shard *crawl.Shard) *Scope {
 	s := &Scope{rules: c.Scope, hosts: map[string]bool{}, started: map[string]bool{}, named: map[string]bool{}, trusted: map[string]bool{}}
-	for _, seed := range shard.Seeds {
-		s.start(seed.URL, true)
+	for _, seed := range shard.Seeds.Starts() {
+		s.start(seed, true)
 	}
 	for _, sitemap := range shard.Sitemaps {
-		s.start(sitemap, len(shard.Seeds) == 0)
+		s.start(sitemap, shard.Seeds.Len() == 0)
 	}
 	for _, host := range c.Scope.Hosts {
 		if suffix, ok := strings.CutPrefix(host, "*"); ok {

@@ -40,7 +40,8 @@ func isURLHeading(text string) bool {
 func findTable(text, separators string) (*table, error) {
 	samples := make([][]row, len(separators))
 	for i := range samples {
-		for r := range rows(text, separators[i]) {
+		start := window{text: text}
+		for r := range start.rows(separators[i]) {
 			samples[i] = append(samples[i], r)
 			if len(samples[i]) == sampleRows {
 				break

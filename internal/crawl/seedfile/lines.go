@@ -11,9 +11,9 @@ var (
 )
 
 // readLines reads a file that has one URL a line.
-func (f *file) readLines(text string) {
+func (f *file) readLines(text *window) {
 	number, urls, separated, headed := 0, 0, 0, false
-	for line := range strings.Lines(text) {
+	for line := range text.lines() {
 		number++
 		line = bareLine(line)
 		if line == "" || isURLHeading(line) {

@@ -23,16 +23,16 @@ func (r row) cell(i int) string {
 
 // rows yields the rows that hold anything. It stands in for encoding/csv, which
 // refuses padding around quotes and lets one stray quote swallow the rest of the file.
-func rows(text string, separator byte) iter.Seq[row] {
+func (w *window) rows(separator byte) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		for line := 1; text != ""; {
-			r, rest, more := row{line: line}, text, true
+		for line := 1; w.fill(); {
+			r, rest, more := row{line: line}, w.text, true
 			for more {
 				var cell string
 				cell, rest, more = cutCell(rest, separator)
 				r.cells = append(r.cells, cell)
 			}
-			r.raw, text = text[:len(text)-len(rest)], rest
+			r.raw, w.text = w.text[:len(w.text)-len(rest)], rest
 			line += strings.Count(r.raw, "\n")
 			if slices.ContainsFunc(r.cells, func(cell string) bool { return cell != "" }) && !yield(r) {
 				return

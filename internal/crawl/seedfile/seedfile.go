@@ -6,8 +6,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
+	"hash/crc32"
+	"io"
 	"strings"
 
 	"trawl/internal/crawl"
@@ -20,51 +20,73 @@ const maxWarnings = 100
 
 // List gathers seeds in order, each request once. The zero List is empty.
 type List struct {
-	Seeds []crawl.Seed
+	Seeds *crawl.Seeds
 	// Columns names the other columns of the tables that were read.
 	Columns []string
 	// Warnings name the lines that were not loaded whole. Notes say what was assumed about lines that were.
 	Warnings, Notes []string
-
-	// place maps a request's digest to its index in Seeds. Digests take less memory than a million URLs would.
-	place map[[16]byte]int32
+	// listed finds a request by its digest. Digests take less memory than a million URLs would.
+	listed map[[12]byte]listing
 }
 
-// Add appends the request for a URL unless the list has it. It reports false when the list has it with other column values; the
-// earlier values stay.
-func (l *List) Add(u weburl.URL, seed crawl.Seed) bool {
+// listing is what a List remembers of a seed.
+type listing struct {
+	position int32
+	// values is a checksum of its column values, or zero if it has none.
+	values uint32
+}
+
+// errOtherValues means that the list has a request already, with other column values. The earlier values stay.
+var errOtherValues = errors.New("an earlier line has this URL with other values")
+
+// Add appends the request for a URL unless the list has it.
+func (l *List) Add(u weburl.URL, seed crawl.Seed) error {
+	if l.Seeds == nil {
+		l.Seeds, l.listed = &crawl.Seeds{}, map[[12]byte]listing{}
+	}
 	sum := sha256.Sum256([]byte(seed.Method + " " + u.Host() + u.Key() + " " + seed.Body))
-	key := [16]byte(sum[:16])
-	if i, ok := l.place[key]; ok {
-		first := &l.Seeds[i]
-		if first.Carry == nil {
-			first.Carry = seed.Carry
-		}
-		return seed.Carry == nil || maps.Equal(first.Carry, seed.Carry)
+	key, values := [12]byte(sum[:12]), checksum(seed.Carry)
+	first, ok := l.listed[key]
+	switch {
+	case !ok:
+		l.listed[key] = listing{int32(l.Seeds.Len()), values}
+		seed.URL = u.String()
+		return l.Seeds.Append(seed)
+	case values == 0 || values == first.values:
+		return nil
+	case first.values == 0:
+		l.listed[key] = listing{first.position, values}
+		l.Seeds.SetValues(int(first.position), seed.Carry)
+		return nil
+	default:
+		return errOtherValues
 	}
-	if l.place == nil {
-		l.place = map[[16]byte]int32{}
+}
+
+// checksum is zero only for no values, and does not depend on their order.
+func checksum(values map[string]string) (sum uint32) {
+	if len(values) == 0 {
+		return 0
 	}
-	l.place[key] = int32(len(l.Seeds))
-	seed.URL = u.String()
-	l.Seeds = append(l.Seeds, seed)
-	return true
+	for name, value := range values {
+		sum += crc32.ChecksumIEEE([]byte(name + "\x00" + value))
+	}
+	return max(sum, 1)
 }
 
 // Read adds the seeds of a file, with a warning for each bad line. Name is for messages. A file with no usable URL is an error.
-func (l *List) Read(name string, data []byte) error {
-	text, assumed, err := charset.File(data)
-	if err != nil {
-		return fmt.Errorf("%s is %w; save it as CSV in UTF-8, or as text with one URL a line", name, err)
-	}
-	if assumed > 0 {
-		l.Notes = append(l.Notes, fmt.Sprintf("%s:%d: %s", name, assumed, charset.Assumption))
-	}
-	// Growing step by step would leave several copies of a long list for the collector.
-	l.Seeds = slices.Grow(l.Seeds, min(strings.Count(text, "\n")+1, len(text)/len("a.io\n")))
-	f := file{list: l, name: name}
-	if err := f.read(text); err != nil {
+func (l *List) Read(name string, source io.Reader) error {
+	decoder := charset.NewFileReader(source)
+	f, text := file{list: l, name: name}, &window{file: decoder}
+	err := f.read(text)
+	switch {
+	case text.err != nil:
+		return fmt.Errorf("%s is %w; save it as CSV in UTF-8, or as text with one URL a line", name, text.err)
+	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
+	}
+	if line := decoder.Assumed(); line > 0 {
+		l.Notes = append(l.Notes, fmt.Sprintf("%s:%d: %s", name, line, charset.Assumption))
 	}
 	l.Warnings = append(l.Warnings, f.warnings...)
 	if f.unreported > 0 {
@@ -82,14 +104,18 @@ type file struct {
 	unreported int
 	// firstFault explains a file in which every line is bad.
 	firstFault string
+	// unsaved is set if the list could not take a seed.
+	unsaved error
 }
 
-func (f *file) read(text string) error {
-	if err := refuseMarkup(text); err != nil {
+func (f *file) read(text *window) error {
+	text.fill()
+	if err := refuseMarkup(text.text); err != nil {
 		return err
 	}
-	text, separators := declaredSeparator(text)
-	t, err := findTable(text, separators)
+	var separators string
+	text.text, separators = declaredSeparator(text.text)
+	t, err := findTable(text.text, separators)
 	switch {
 	case err != nil:
 		return err
@@ -101,7 +127,7 @@ func (f *file) read(text string) error {
 	if f.usable == 0 {
 		return fmt.Errorf("no usable URL%s; give one URL a line, or a table with a url column", f.firstFault)
 	}
-	return nil
+	return f.unsaved
 }
 
 func refuseMarkup(text string) error {
@@ -129,8 +155,13 @@ func (f *file) add(line int, text string, columns map[string]string) {
 		return
 	}
 	f.usable++
-	if !f.list.Add(u, crawl.Seed{Carry: columns}) {
-		f.warn(line, "skipped: an earlier line has this URL with other values")
+	if f.unsaved != nil {
+		return
+	}
+	if err := f.list.Add(u, crawl.Seed{Carry: columns}); errors.Is(err, errOtherValues) {
+		f.warn(line, "skipped: %v", err)
+	} else {
+		f.unsaved = err
 	}
 }
 

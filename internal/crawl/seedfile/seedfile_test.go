@@ -1,11 +1,17 @@
 package seedfile
 
 import (
+	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 
 	"trawl/internal/crawl"
 	"trawl/internal/web/weburl"
@@ -149,6 +155,37 @@ func TestWarningsAreBounded(t *testing.T) {
 	}
 }
 
+func TestAListLongerThanItsWindowIsReadWhole(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	const rows = 30_000
+	text := []byte(expand("url,note\r\n@/p/0,\r\n"))
+	var want []crawl.Seed
+	for i := range rows {
+		note := fmt.Sprintf("Café %d\n%s", i, strings.Repeat("x", 60))
+		text = fmt.Appendf(text, "%s/p/%d,\"%s\"\r\n", expand("@"), i, note)
+		want = append(want, crawl.Seed{URL: fmt.Sprint(expand("@/p/"), i), Carry: map[string]string{"note": note}})
+	}
+	text = append(text, expand("@/p/7,other\r\n")...)
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+	legacy, _ := charmap.Windows1252.NewEncoder().Bytes(text)
+	for _, data := range [][]byte{text, wide, legacy} {
+		got, warnings, err := readFile("f", data)
+		if !reflect.DeepEqual(got, want) || err != nil || len(warnings) != 1 || !strings.HasPrefix(warnings[0], fmt.Sprintf("f:%d: skipped", 2*rows+3)) {
+			t.Errorf("got %d seeds, %q, %v", len(got), warnings, err)
+		}
+	}
+	if _, _, err := readFile("f", append(text, "caf\xe9\n"...)); err == nil || !strings.Contains(err.Error(), "line 3 is UTF-8 and line 60004 is not") {
+		t.Errorf("two encodings, far apart: %v", err)
+	}
+	if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
+		t.Errorf("temporary files are left: %v", left)
+	}
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	if _, _, err := readFile("f", text); err == nil || !strings.Contains(err.Error(), "folder for temporary files") {
+		t.Errorf("with nowhere to put the seeds: %v", err)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, text := range []string{
 		"@/a\n# c\nshop.example/b,c\n", "sep=;\nurl;n\n\"@/a\";\"1\n2\"\n", "Title\nn\tlink\n1\t@/a\n",
@@ -189,8 +226,9 @@ func BenchmarkReadTable(b *testing.B) {
 
 func readFile(name string, data []byte) ([]crawl.Seed, []string, error) {
 	var list List
-	if err := list.Read(name, data); err != nil {
+	if err := list.Read(name, bytes.NewReader(data)); err != nil {
 		return nil, nil, err
 	}
-	return list.Seeds, list.Warnings, nil
+	seeds, err := list.Seeds.Slice(0, list.Seeds.Len())
+	return seeds, list.Warnings, err
 }

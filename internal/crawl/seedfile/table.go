@@ -5,14 +5,10 @@ import (
 	"strings"
 )
 
-// maxSharedColumns bounds the sets of values remembered for sharing between rows.
-const maxSharedColumns = 10_000
-
 // readTable adds a seed for each row below the header.
-func (f *file) readTable(text string, t *table) {
+func (f *file) readTable(text *window, t *table) {
 	names := f.columnNames(t)
-	shared := map[string]map[string]string{}
-	for r := range rows(text, t.separator) {
+	for r := range text.rows(t.separator) {
 		address := withoutComment(r.cell(t.url))
 		switch {
 		case isComment(r), strings.HasPrefix(r.cells[0], "#") && !looksLikeURL(address):
@@ -26,7 +22,7 @@ func (f *file) readTable(text string, t *table) {
 				f.warn(r.line, "the row has %d cells and the header %d, so the last are ignored; quote a value that holds %q",
 					len(r.cells), len(names), string(t.separator))
 			}
-			f.add(r.line, address, columnValues(names, r, shared))
+			f.add(r.line, address, columnValues(names, r))
 		}
 	}
 }
@@ -50,29 +46,15 @@ func (f *file) columnNames(t *table) []string {
 	return names
 }
 
-// columnValues returns nil for a row with no other values. Rows with equal
-// values share one map, since a map for each of a million rows is large.
-func columnValues(names []string, r row, shared map[string]map[string]string) map[string]string {
-	var joined strings.Builder
-	for i, name := range names[:min(len(names), len(r.cells))] {
-		if name != "" {
-			joined.WriteString(r.cells[i])
+// columnValues returns nil for a row with no other values.
+func columnValues(names []string, r row) (values map[string]string) {
+	for i, name := range names {
+		if value := r.cell(i); name != "" && value != "" {
+			if values == nil {
+				values = map[string]string{}
+			}
+			values[name] = value
 		}
-		joined.WriteByte(0)
-	}
-	key := strings.TrimRight(joined.String(), "\x00")
-	if values, ok := shared[key]; ok || key == "" {
-		return values
-	}
-	// The values are cut from the key, so that they do not keep the file's text alive.
-	values := map[string]string{}
-	for i, value := range strings.Split(key, "\x00") {
-		if value != "" {
-			values[names[i]] = value
-		}
-	}
-	if len(shared) < maxSharedColumns {
-		shared[key] = values
 	}
 	return values
 }

@@ -57,14 +57,14 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 		if err != nil {
 			return load, err
 		}
-		if seeds := shard.Spec.Seeds; known == 0 && len(seeds) > 0 {
+		if seeds := shard.Spec.Seeds; known == 0 && seeds.Len() > 0 {
 			each := 1
 			load.Basis = "the seeds alone"
 			if grows(c) {
-				load.Basis, each = "max_pages pages", max(1, c.Scope.MaxPages/len(seeds))
+				load.Basis, each = "max_pages pages", max(1, c.Scope.MaxPages/seeds.Len())
 			}
-			for _, seed := range seeds {
-				add(seed.URL, each)
+			if err := seeds.Each(func(seed crawl.Seed) { add(seed.URL, each) }); err != nil {
+				return load, err
 			}
 		}
 	}

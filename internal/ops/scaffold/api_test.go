@@ -82,8 +82,8 @@ func TestAShopsOwnListingIsUsedWhereRobotsAllows(t *testing.T) {
 		},
 	} {
 		s := serve(t, pages)
-		if c, _ := draft(t, s.URL); c.Shards[0].Seeds[0].URL != s.URL+target {
-			t.Errorf("the seed is %v, want %s", c.Shards[0].Seeds, target)
+		if c, _ := draft(t, s.URL); c.Shards[0].Seeds.Starts()[0] != s.URL+target {
+			t.Errorf("the seed is %v, want %s", c.Shards[0].Seeds.Starts(), target)
 		}
 		for _, forbidden := range []string{"/*json", "/*page="} {
 			pages["/robots.txt"] = "User-agent: *\nDisallow: " + forbidden

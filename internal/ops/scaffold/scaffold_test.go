@@ -116,7 +116,7 @@ func TestDemoShopGetsAProductCrawl(t *testing.T) {
 	defer server.Close()
 	c, _ := draft(t, strings.TrimPrefix(server.URL, "http://"))
 	wantProducts(t, c)
-	if shard := c.Shards[0]; !shard.AutoSitemaps || shard.Seeds[0].URL != server.URL+"/" || !strings.HasPrefix(shard.Locale, "en") {
+	if shard := c.Shards[0]; !shard.AutoSitemaps || shard.Seeds.Starts()[0] != server.URL+"/" || !strings.HasPrefix(shard.Locale, "en") {
 		t.Errorf("shard is %+v", shard)
 	}
 	for _, p := range shop.Products() {
@@ -206,7 +206,7 @@ func TestSeedMovesWithARedirectToAnotherOrigin(t *testing.T) {
 	c, result := draft(t, serve(t, map[string]string{"/": "=> " + shop.URL + "/"}).URL)
 	wantProducts(t, c)
 	wantNote(t, result, "leads to "+shop.URL)
-	if seed := c.Shards[0].Seeds[0].URL; seed != shop.URL+"/" || shop.requests()[0] != "/robots.txt" {
+	if seed := c.Shards[0].Seeds.Starts()[0]; seed != shop.URL+"/" || shop.requests()[0] != "/robots.txt" {
 		t.Errorf("seed is %s after %q", seed, shop.requests())
 	}
 }
@@ -242,7 +242,7 @@ func TestTextFromTheSiteStaysText(t *testing.T) {
 	pages[u.Target()] = "<html lang=\"en}\narchive: true\"><title>x\narchive: true</title>" + links(u.Target()+"&amp;filter.a%27b=1", "/cart/'%0Aarchive:true")
 	s := serve(t, pages)
 	c, _ := draft(t, s.URL+odd)
-	if c.Archive || c.Shards[0].Locale != "" || c.Shards[0].Seeds[0].URL != s.URL+u.Target() || len(c.Scope.Exclude) != 2 {
+	if c.Archive || c.Shards[0].Locale != "" || c.Shards[0].Seeds.Starts()[0] != s.URL+u.Target() || len(c.Scope.Exclude) != 2 {
 		t.Errorf("crawl is %+v", c)
 	}
 }

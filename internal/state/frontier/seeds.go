@@ -30,16 +30,17 @@ func (s *Shard) digestCrawlFile() {
 		// A raised max_pages lets in the seeds that it had cut.
 		hash := sha256.New()
 		_, _ = fmt.Fprintln(hash, limits.MaxPages, s.plan.extra)
-		for _, seed := range s.Spec.Seeds {
+		// A list that can't be read gets another digest, so admitSeeds reads it too, and reports the failure.
+		_ = s.Spec.Seeds.Each(func(seed crawl.Seed) {
 			_, _ = fmt.Fprintln(hash, seed.URL, seed.Method, seed.Body, seed.Carry)
-		}
+		})
 		s.plan.seeds = table.Digest(string(hash.Sum(nil)))
 		rules, _ := json.Marshal([]any{s.crawl.Rules, s.crawl.Follow}) // Plain data always encodes.
 		s.plan.file = table.Digest(s.plan.settings, s.plan.seeds, string(rules))
 	})
 }
 
-func (s *Shard) seedCount() int { return len(s.Spec.Seeds) + len(s.plan.extra) }
+func (s *Shard) seedCount() int { return s.Spec.Seeds.Len() + len(s.plan.extra) }
 
 // SeedRequest is the request that a seed stands for.
 func SeedRequest(seed crawl.Seed) Request {
@@ -53,15 +54,9 @@ func SeedRequest(seed crawl.Seed) Request {
 // admitSeeds admits up to n more of the seeds, and then the sitemaps.
 func (s *Shard) admitSeeds(ctx context.Context, p *plan, n int) error {
 	for end, until := p.Admitted+n, stamp.Now().Add(stepTime); p.Admitted < end && stamp.Now() < until; {
-		var requests []Request
-		for i := p.Admitted; i < min(end, p.Admitted+admitSize); i++ {
-			if i >= len(s.Spec.Seeds) {
-				requests = append(requests, s.plan.extra[i-len(s.Spec.Seeds)])
-				continue
-			}
-			r := SeedRequest(s.Spec.Seeds[i])
-			r.Seed = true
-			requests = append(requests, r)
+		requests, err := s.seedRequests(p.Admitted, min(end, p.Admitted+admitSize))
+		if err != nil {
+			return err
 		}
 		cuts, err := s.Begin(LeaseRef{}).Admit(ctx, requests)
 		if err != nil {
@@ -70,4 +65,21 @@ func (s *Shard) admitSeeds(ctx context.Context, p *plan, n int) error {
 		p.Admitted, p.Cut = p.Admitted+len(requests), p.Cut+len(cuts)
 	}
 	return nil
+}
+
+// seedRequests returns a stretch of the seeds, which the sitemaps follow.
+func (s *Shard) seedRequests(from, to int) (requests []Request, err error) {
+	seeds, err := s.Spec.Seeds.Slice(from, to)
+	if err != nil {
+		return nil, err
+	}
+	for _, seed := range seeds {
+		request := SeedRequest(seed)
+		request.Seed = true
+		requests = append(requests, request)
+	}
+	for i := from + len(seeds); i < to; i++ {
+		requests = append(requests, s.plan.extra[i-s.Spec.Seeds.Len()])
+	}
+	return requests, nil
 }

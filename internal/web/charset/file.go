@@ -1,12 +1,16 @@
 package charset
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
 )
 
 // Assumption is the warning for a file that File read as windows-1252. Nothing tells that from windows-1251 and the like.
@@ -17,43 +21,104 @@ const Assumption = "the file is not UTF-8, so it was read as windows-1252 (Weste
 // ends and no byte order mark. Assumed is zero, or the first line that had to be read as windows-1252; the caller reports
 // it with Assumption. An error completes the sentence "the file is ...".
 func File(data []byte) (text string, assumed int, err error) {
-	if kind := unreadableKind(data); kind != "" {
-		return "", 0, errors.New(kind)
+	var whole strings.Builder
+	file := NewFileReader(bytes.NewReader(data))
+	for err == nil {
+		text, err = file.Next()
+		whole.WriteString(text)
 	}
-	marked, body := cutBOM(data)
-	if wide := cmp.Or(marked, unmarkedUTF16(body)); wide != "" && wide != UTF8 {
-		body = convert(body, wide).UTF8
+	if !errors.Is(err, io.EOF) {
+		return "", 0, err
 	}
+	return whole.String(), file.Assumed(), nil
+}
+
+// pieceBytes is about how much a FileReader reads at once.
+const pieceBytes = 1 << 20
+
+// FileReader reads a file as File does, a piece at a time.
+type FileReader struct {
+	source *bufio.Reader
+	// refusal is set for a file whose first bytes show that it is not text.
+	refusal error
+	// lines have been read. legacy is the first that is not UTF-8, and modern the first that is, with more than ASCII.
+	lines, legacy, modern int
+}
+
+// NewFileReader starts to read a file.
+func NewFileReader(file io.Reader) *FileReader {
+	source := bufio.NewReader(file)
+	head, err := source.Peek(source.Size())
+	if err != nil && !errors.Is(err, io.EOF) {
+		return &FileReader{refusal: fmt.Errorf("unreadable: %w", err)}
+	}
+	if kind := unreadableKind(head); kind != "" {
+		return &FileReader{refusal: errors.New(kind)}
+	}
+	marked, body := cutBOM(head)
+	name := cmp.Or(marked, unmarkedUTF16(body), UTF8)
+	_, _ = source.Discard(len(head) - len(body)) // They are in the buffer.
+	if wide, err := htmlindex.Get(name); err == nil && name != UTF8 {
+		source = bufio.NewReader(wide.NewDecoder().Reader(source))
+	}
+	return &FileReader{source: source}
+}
+
+// Assumed is zero, or the first line so far that had to be read as windows-1252.
+func (f *FileReader) Assumed() int { return f.legacy }
+
+// Next returns some whole lines. The last come with io.EOF.
+func (f *FileReader) Next() (string, error) {
+	if f.refusal != nil {
+		return "", f.refusal
+	}
+	piece, err := io.ReadAll(io.LimitReader(f.source, pieceBytes))
+	var restOfLine string
+	if err == nil {
+		restOfLine, err = f.source.ReadString('\n')
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", fmt.Errorf("unreadable: %w", err)
+	}
+	text, fault := f.decode(string(piece) + restOfLine)
+	return text, cmp.Or(fault, err)
+}
+
+func (f *FileReader) decode(text string) (string, error) {
 	// DOS tools end a file with Ctrl-Z, and fixed-width exports pad values with zeros.
-	text = strings.TrimRight(string(body), "\x00\x1a")
+	text = strings.TrimRight(text, "\x00\x1a")
 	if strings.Contains(text, "\x00") && (!utf8.ValidString(text) || strings.ContainsAny(text, "\x01\x02\x03\x04\x05\x06")) {
-		return "", 0, errors.New("binary data, not text")
+		return "", errors.New("binary data, not text")
 	}
 	// Files that were joined have a byte order mark in the middle too.
 	for _, change := range [][2]string{{"\x00", ""}, {"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\ufeff", ""}} {
 		text = strings.ReplaceAll(text, change[0], change[1])
 	}
-	if utf8.ValidString(text) {
-		return text, 0, nil
+	f.noteFirst(&f.legacy, text, func(line string) bool { return !utf8.ValidString(line) })
+	f.noteFirst(&f.modern, text, func(line string) bool { return utf8.ValidString(line) && utf8.RuneCountInString(line) < len(line) })
+	f.lines += strings.Count(text, "\n")
+	switch {
+	case f.legacy == 0:
+		return text, nil
+	case f.modern > 0:
+		return "", fmt.Errorf("in two encodings: line %d is UTF-8 and line %d is not, so retype that one", f.modern, f.legacy)
+	default:
+		return string(convert([]byte(text), windows1252).UTF8), nil
 	}
-	legacy := firstLine(text, func(line string) bool { return !utf8.ValidString(line) })
-	modern := firstLine(text, func(line string) bool { return utf8.ValidString(line) && utf8.RuneCountInString(line) < len(line) })
-	if modern > 0 {
-		return "", 0, fmt.Errorf("in two encodings: line %d is UTF-8 and line %d is not, so retype that one", modern, legacy)
-	}
-	return string(convert([]byte(text), windows1252).UTF8), legacy, nil
 }
 
-// firstLine returns the number of the first line that matches, or zero if none does.
-func firstLine(text string, matches func(string) bool) int {
-	number := 0
+// noteFirst sets first to the number of the first line that matches, unless an earlier piece had one.
+func (f *FileReader) noteFirst(first *int, text string, matches func(string) bool) {
+	number := f.lines
 	for line := range strings.Lines(text) {
+		if *first > 0 {
+			return
+		}
 		number++
 		if matches(line) {
-			return number
+			*first = number
 		}
 	}
-	return 0
 }
 
 // unreadableKind names the formats that people pass by mistake, and returns "" for any other.

@@ -18,38 +18,28 @@ const (
 // maxMemoryMB is the most that Lambda gives any function.
 const maxMemoryMB = 10_240
 
-// A loaded seed takes seedBytes, and textCopies times its text: while a list is
-// read, the file and the parser's copy of it are held too.
+// A seed list is streamed. While it is read, each seed takes seedBytes, to find repeats. Each origin in it takes originBytes in
+// every shard, for the scope.
 const (
-	seedBytes    = 450
-	textCopies   = 3
+	seedBytes    = 100
+	originBytes  = 1000
 	memoryStepMB = 128
 )
 
 // seedMemory is the MB that the functions need beyond their usual size. Each of them
 // loads every crawl, including those that run only in other regions.
 func (p plan) seedMemory() int {
-	lists, bytes := map[*crawl.Seed]bool{}, 0
+	lists, bytes := map[*crawl.Seeds]bool{}, 0
 	for _, c := range p.crawls {
 		for _, shard := range c.Shards {
-			if len(shard.Seeds) == 0 || lists[&shard.Seeds[0]] {
-				continue
+			bytes += originBytes * len(shard.Seeds.Starts())
+			if !lists[shard.Seeds] {
+				bytes += seedBytes * shard.Seeds.Len()
 			}
-			lists[&shard.Seeds[0]] = true
-			for _, seed := range shard.Seeds {
-				bytes += seedSize(seed)
-			}
+			lists[shard.Seeds] = true
 		}
 	}
 	return (bytes>>20 + memoryStepMB/2) / memoryStepMB * memoryStepMB
-}
-
-func seedSize(seed crawl.Seed) int {
-	text := len(seed.URL) + len(seed.Body)
-	for name, value := range seed.Carry {
-		text += len(name) + len(value)
-	}
-	return seedBytes + textCopies*text
 }
 
 // largestMemory is the MB of the largest function.

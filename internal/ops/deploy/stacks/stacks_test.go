@@ -206,7 +206,7 @@ func (s synthesised) testZips(t *testing.T) {
 		file := filepath.Join(root, deploy.CrawlsDir, "shoes", "crawl.yaml")
 		c, err := new(crawlfile.Loader).LoadBundled(filepath.Dir(file))
 		wantError(t, err)
-		if seeds := c.Shards[0].Seeds; len(seeds) != 1 || seeds[0].URL != "https://shop.example/" {
+		if seeds := c.Shards[0].Seeds; seeds.Len() != 1 || seeds.Starts()[0] != "https://shop.example/" {
 			t.Errorf("seeds in the zip: %v", seeds)
 		}
 		for path, want := range map[string]os.FileMode{file: 0o644, filepath.Join(root, "bootstrap"): 0o755} {

@@ -120,9 +120,7 @@ func linkDigest(l *extract.Link) string {
 func seedBodies(seeds []crawl.Seed) map[string]string {
 	bodies := map[string]string{}
 	for _, seed := range seeds {
-		if seed.Body != "" {
-			bodies[requestDigest(seed.URL, seed.Body)] = seed.Body
-		}
+		bodies[requestDigest(seed.URL, seed.Body)] = seed.Body
 	}
 	return bodies
 }

@@ -77,7 +77,7 @@ func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, softwar
 			return nil, err
 		}
 		r.shard, r.pool, r.digest = shard, c.Pools[spec.Pool], table.Digest(string(settings))
-		r.seedBodies = seedBodies(spec.Seeds)
+		r.seedBodies = seedBodies(spec.Seeds.Posts())
 		if r.pool.Login != nil {
 			r.loginURL, _ = weburl.Parse(r.pool.Login.URL) // The crawl file was checked.
 		}
