@@ -44,7 +44,8 @@ func main() {
 func run(ctx context.Context, args []string) (status int) {
 	chosen := scenarios()
 	if len(args) > 0 {
-		all := append(scenarios(), command{"site", "serve the site alone, and print a crawl file for it", serveSite})
+		all := append(scenarios(), command{"site", "serve the site alone, and print a crawl file for it", serveSite},
+			command{"revisits", "adaptive revisits against a fixed period, on the changes in -trace FILE", revisits})
 		i := slices.IndexFunc(all, func(c command) bool { return c.name == args[0] })
 		if i < 0 {
 			usage(all)

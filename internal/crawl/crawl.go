@@ -168,21 +168,3 @@ type Limits struct {
 	// BodyBytes bounds a page after decompression.
 	BodyBytes int64
 }
-
-// Revisit is how often matching pages are fetched again.
-type Revisit struct {
-	// Match is nil for every page.
-	Match *Pattern
-	// Every is zero for never.
-	Every time.Duration
-}
-
-// RevisitEvery returns the period for a path and query, or zero for never.
-func (c *Crawl) RevisitEvery(target string) time.Duration {
-	for _, r := range c.Revisit {
-		if r.Match.Matches(target) {
-			return r.Every
-		}
-	}
-	return 0
-}

@@ -27,7 +27,7 @@ var (
 	poolKeys       = section{"pool", "pools", strings.Fields("login logged_out requests_per_account accounts proxy")}
 	ruleKeys       = section{"rule", "records", strings.Fields("type match each id fields preset expect gone_when unlisted")}
 	seedKeys       = section{"request", "seeds", strings.Fields("url method json form body content_type")}
-	revisitKeys    = section{"period", "revisit", strings.Fields("match every")}
+	revisitKeys    = section{"period", "revisit", strings.Fields("match every min max")}
 	loginKeys      = section{"login", "login", strings.Fields("url form json selector token basic")}
 	tokenKeys      = section{"token", "token", strings.Fields("json header css xpath attr regex")}
 	accountKeys    = section{"account", "accounts", strings.Fields("name secret")}

@@ -81,28 +81,6 @@ func (r *reader) limits(n *node) {
 	}
 }
 
-func (r *reader) revisit(n *node) []crawl.Revisit {
-	if n.says("never") {
-		return nil
-	}
-	var rules []crawl.Revisit
-	for _, entry := range r.list(n) {
-		if len(rules) > 0 && rules[len(rules)-1].Match == nil {
-			r.fail(entry, "this revisit entry is never reached, because the one before it matches every page; put that one last")
-		}
-		if entry.is(scalar) {
-			rules = append(rules, crawl.Revisit{Every: r.period(entry, "never")})
-			continue
-		}
-		entry = r.section(entry, revisitKeys)
-		rules = append(rules, crawl.Revisit{
-			Match: r.pathPattern(entry.get("match")),
-			Every: r.period(r.need(entry, "every", "a revisit entry"), "never"),
-		})
-	}
-	return rules
-}
-
 func (r *reader) browser(n *node) {
 	if n.absent() {
 		return

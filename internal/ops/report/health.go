@@ -179,7 +179,7 @@ func barren(rule *crawl.Rule, fill []Fill, served int) string {
 // checkRevisits finds the host whose revisits are latest. A host with a verdict is late
 // for that reason, and a paused crawl on purpose.
 func (c *checkup) checkRevisits(now stamp.Time) {
-	period := shortestPeriod(c.state.Crawl)
+	period := c.state.Crawl.ShortestRevisit()
 	var latest *Host
 	for i := range c.hosts {
 		if h := &c.hosts[i]; h.revisit != 0 && h.Verdict == "" && (latest == nil || h.revisit < latest.revisit) {
@@ -191,14 +191,4 @@ func (c *checkup) checkRevisits(now stamp.Time) {
 	}
 	c.find(RevisitsBehind, "%s (%s/%s) has had a revisit due since %s, more than a period ago; if the crawl is running, `trawl check FILE` says whether the rate and the budget can keep up",
 		latest.Host, latest.Geo, latest.Pool, latest.revisit)
-}
-
-// shortestPeriod is the shortest revisit period in the crawl file, or zero if nothing is revisited.
-func shortestPeriod(c *crawl.Crawl) (period time.Duration) {
-	for _, r := range c.Revisit {
-		if period == 0 || r.Every > 0 && r.Every < period {
-			period = r.Every
-		}
-	}
-	return period
 }

@@ -36,7 +36,7 @@ func Verdicts(c *crawl.Crawl) []Verdict {
 		ExpectMissed, IDCollision, BudgetSpent, PageOverBudget, RevisitsBehind,
 	}
 	return slices.DeleteFunc(all, func(v Verdict) bool {
-		return v == ExpectMissed && !Expects(c) || v == RevisitsBehind && shortestPeriod(c) == 0
+		return v == ExpectMissed && !Expects(c) || v == RevisitsBehind && c.ShortestRevisit() == 0
 	})
 }
 

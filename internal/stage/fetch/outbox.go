@@ -141,7 +141,7 @@ func (o *outbox) withoutRepeats(links []frontier.Request) []frontier.Request {
 	}
 	kept := 0
 	return slices.DeleteFunc(links, func(link frontier.Request) bool {
-		plain := link.Method == "" && link.Pass.IsZero() && !link.Seed && link.Kind == frontier.KindPage
+		plain := link.Method == "" && link.Pass.IsZero() && !link.Seed && link.Kind == frontier.KindPage && link.Lastmod == 0
 		if depth, ok := o.linked[link.URL]; plain && ok && depth <= link.Depth {
 			return true
 		}

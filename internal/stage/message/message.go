@@ -48,6 +48,9 @@ func (o *Observation) EndsChain() bool {
 // Size estimates the observation's bytes in a message.
 func (o *Observation) Size() int {
 	size := 300 + 2*len(o.Request.URL) + 100*len(o.Records)
+	if o.Content != "" || o.Basis.Changes.Last != 0 {
+		size += frontier.ChangesBytes
+	}
 	for i := range o.Sightings {
 		size += 100
 		for name, value := range o.Sightings[i].Fields {
@@ -56,6 +59,9 @@ func (o *Observation) Size() int {
 	}
 	for i := range o.Links {
 		size += 30 + len(o.Links[i].URL) + len(o.Links[i].Body) + 40*len(o.Links[i].Carry)
+		if o.Links[i].Lastmod != 0 {
+			size += len(`"lastmod":"2006-01-02T15:04:05.000Z",`)
+		}
 	}
 	return size
 }

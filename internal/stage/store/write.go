@@ -51,6 +51,7 @@ func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, obser
 	for i := range observations {
 		o := &observations[i]
 		seen[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings, Refs: o.Records}
+		seen[i].Period = update.AdaptivePeriod(&o.Outcome)
 	}
 	problems, err := s.Records.Merge(ctx, update.Spec, seen)
 	if err != nil {

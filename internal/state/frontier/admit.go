@@ -37,11 +37,11 @@ func (u *Update) Admit(ctx context.Context, requests []Request) ([]Cut, error) {
 			return nil, err
 		}
 		if i, repeat := first[p.key]; repeat {
-			fromDead := r.FromDead && links[i].FromDead
+			fromDead, lastmod := r.FromDead && links[i].FromDead, max(r.Lastmod, links[i].Lastmod)
 			if r.Depth < links[i].Depth || !r.Pass.IsZero() && links[i].Pass.IsZero() {
 				links[i] = p
 			}
-			links[i].FromDead = fromDead
+			links[i].FromDead, links[i].Lastmod = fromDead, lastmod
 			continue
 		}
 		if u.Knows(&r, p.url.Host(), p.key.SK[len(pagePrefix):]) {
@@ -154,7 +154,8 @@ func (u *Update) admit(ctx context.Context, links []located) (cuts []Cut, err er
 		if u.updateFromLink(p, &link.Request) || fetchNow {
 			return reopened(p, link, now), true
 		}
-		return nil, changed
+		forward, moved := u.noteLastmod(p, link, now)
+		return forward, changed || moved
 	})
 	if err != nil {
 		return nil, err

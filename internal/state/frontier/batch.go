@@ -128,6 +128,7 @@ func (b *batch) take(from *backlog) {
 		}
 		from.began, from.depth = true, c.Request.Depth
 	}
+	c.Basis.LastmodTrusted = c.Request.Lastmod != 0 && b.draft.lane.Value.TrustsLastmod()
 	b.taken[c.key], b.draft.Tasks = true, append(b.draft.Tasks, c.Task)
 	b.draft.Alone = b.draft.Alone || c.suspect
 	b.bytes += c.Request.size() + refBytes*len(c.Records)

@@ -45,7 +45,7 @@ func (u *Update) PassEnds(from *Outcome) stamp.Time {
 	if err != nil {
 		return 0
 	}
-	every := u.crawl.RevisitEvery(first.url.Target())
+	every := cmp.Or(u.AdaptivePeriod(from), u.crawl.RevisitEvery(first.url.Target()))
 	if every == 0 {
 		return 0
 	}

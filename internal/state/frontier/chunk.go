@@ -57,7 +57,7 @@ func (c *chunk) pack(requests []Request) {
 	c.Entries = make([]Request, len(requests))
 	parent := ""
 	for i, r := range requests {
-		r.URL, r.Priority, r.Depth = relative(r.URL), 0, 0
+		r.URL, r.Priority, r.Depth, r.Lastmod = relative(r.URL), 0, 0, 0
 		if r.Parent == parent {
 			r.Parent = ""
 		} else {

@@ -83,7 +83,8 @@ func (u *Update) complete(p *Page, o *Outcome, request *located, parent *Page, v
 		p.Due = visited.Add(wait)
 		return true
 	}
-	if !p.Cursor && u.revisitEvery(p, request.url) > 0 {
+	p.Changes = u.changesAfter(p.Changes, o, request.url)
+	if !p.Cursor && u.revisitEvery(p, request.url, p.Observed) > 0 {
 		p.noteDeath(o, parent)
 	}
 	u.schedule(p, o, request.url, visited)

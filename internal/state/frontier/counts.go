@@ -89,6 +89,9 @@ func (c *Counts) count(p *Page, sign int) {
 	if p.Dead.Vacated {
 		c.add(CountVacated, sign)
 	}
+	if proof := p.Changes.Sitemap.Proof; proof != "" {
+		c.Note(groupLastmod, string(proof), sign)
+	}
 	c.Add(p.Tally, sign)
 }
 

@@ -121,7 +121,7 @@ func (s *Shard) Enter(epoch string) {
 		s.quota.reset()
 	}
 	// Another worker may find a remembered page dead, and links to it must then be noticed.
-	if period := s.shortestPeriod(); period > 0 {
+	if period := s.crawl.ShortestRevisit(); period > 0 {
 		s.known.expire(max(period, minKnownAge))
 	}
 }
@@ -129,7 +129,7 @@ func (s *Shard) Enter(epoch string) {
 // Knows reports whether this worker can tell, without a read, that admitting the
 // request would change nothing.
 func (s *Shard) Knows(r *Request, host, identity string) bool {
-	if r.Seed || !r.Pass.IsZero() {
+	if r.Seed || !r.Pass.IsZero() || r.Lastmod != 0 {
 		return false
 	}
 	depth, ok := s.known.depth(host, identity)

@@ -101,6 +101,9 @@ type Basis struct {
 	Scheduled stamp.Time `json:"scheduled,omitempty"`
 	// Emptied is set if the page had lost its records by its last visit.
 	Emptied bool `json:"emptied,omitempty"`
+	// Changes is the Page's, and LastmodTrusted is set if its lane trusts its sitemap's lastmod.
+	Changes        Changes `json:"changes,omitzero"`
+	LastmodTrusted bool    `json:"lastmod_trusted,omitempty"`
 }
 
 // Outcome is the frontier's part of an observation.
@@ -117,6 +120,8 @@ type Outcome struct {
 	Location string `json:"location,omitempty"`
 	// More is set if the page's chain goes on after it, even if the next page could not be followed.
 	More bool `json:"more,omitempty"`
+	// Content is set for a full answer under an adaptive rule.
+	Content Content `json:"content,omitempty"`
 	// Emptied is set, by store, if the page answered without the records that it once had.
 	Emptied bool `json:"-"`
 	Yield

@@ -31,6 +31,8 @@ type Page struct {
 	// Period is the revisit period that Due was worked out from. Version 0.1.0 stored none.
 	Period Millis `json:"period_ms,omitempty"`
 	Dead   Death  `json:"dead,omitzero"`
+	// Changes is what an adaptive period is worked out from.
+	Changes Changes `json:"changes,omitzero"`
 	// Observed is the time of the last observation that was applied, and Fetched of the last that
 	// succeeded. Stored is when the item was last written for one; a repair goes by it.
 	Observed stamp.Time `json:"observed,omitempty"`

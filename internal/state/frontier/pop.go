@@ -107,6 +107,6 @@ func (p *Page) task(entry Request, c *chunk) Task {
 	} else if p.queue() == queueRevisit {
 		task.Basis.Scheduled = p.Due
 	}
-	task.Basis.Emptied = p.Dead.Emptied
+	task.Basis.Emptied, task.Basis.Changes = p.Dead.Emptied, p.Changes
 	return task
 }

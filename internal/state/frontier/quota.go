@@ -84,7 +84,7 @@ const recountQuotaAfter = 24 * time.Hour
 // recountIfFull sets the count from the lanes when it is at the limit and old. Each crash
 // can leave places taken that no page has, and over months those would close the crawl.
 func (s *Shard) recountIfFull(ctx context.Context) error {
-	if s.quota.fullUntil.Load() == 0 || s.shortestPeriod() == 0 {
+	if s.quota.fullUntil.Load() == 0 || s.crawl.ShortestRevisit() == 0 {
 		return nil
 	}
 	count, err := s.readAdmitted(ctx)

@@ -52,6 +52,8 @@ type Request struct {
 	PassEnds stamp.Time `json:"pass_ends,omitempty"`
 	// Progress is what a cursor's page knows of the pages before it.
 	Progress Progress `json:"progress,omitzero"`
+	// Lastmod is when a sitemap says that the page changed, at the latest. Only an adaptive rule keeps it.
+	Lastmod stamp.Time `json:"lastmod,omitempty"`
 	// FromDead is set on a link of a dead page, so that dead pages don't keep each other alive.
 	FromDead bool `json:"-"`
 	// Barren counts the calendar pages in a row before this one that yielded nothing new, and Trail holds

@@ -42,7 +42,7 @@ func inSlot(due stamp.Time, every time.Duration) stamp.Time {
 
 // reschedule applies an edited period to a finished page, and reports whether that changed it.
 func (s *Shard) reschedule(p *Page, u weburl.URL) bool {
-	every := s.revisitEvery(p, u)
+	every := s.revisitEvery(p, u, p.Observed)
 	// Version 0.1.0 stored no period, and made a page due one period after the end of its batch.
 	late := p.Due.Sub(p.Observed.Add(every))
 	unchanged := p.Period == MillisOf(every) || p.Period == 0 && late >= 0 && late <= min(every, leaseTime+storeTime)
@@ -63,32 +63,24 @@ func (s *Shard) reschedule(p *Page, u weburl.URL) bool {
 	return true
 }
 
-// revisitEvery is how often a finished page is fetched again, or its chain is; zero is never.
-func (s *Shard) revisitEvery(p *Page, u weburl.URL) time.Duration {
+// revisitEvery is how long a finished page, or its chain, waits after a visit at a time; zero is for ever.
+func (s *Shard) revisitEvery(p *Page, u weburl.URL, visited stamp.Time) time.Duration {
 	switch {
 	case p.retired(), p.State == Skipped && p.Reason == ReasonOutOfScope && p.Status == 0:
 		return 0
-	case p.Kind == KindPage:
+	case p.Cursor:
 		return s.crawl.RevisitEvery(u.Target())
+	case p.Kind == KindPage:
+		return p.Changes.Period(s.crawl.RevisitRule(u.Target()), visited)
 	default:
 		// New pages are found through sitemaps, so those are revisited as often as any page is.
-		return s.shortestPeriod()
+		return s.crawl.ShortestRevisit()
 	}
-}
-
-// shortestPeriod is zero when nothing is revisited.
-func (s *Shard) shortestPeriod() (shortest time.Duration) {
-	for _, r := range s.crawl.Revisit {
-		if shortest == 0 || r.Every > 0 && r.Every < shortest {
-			shortest = r.Every
-		}
-	}
-	return shortest
 }
 
 // schedule sets when a page that has just been finished is due again, if ever.
 func (u *Update) schedule(p *Page, o *Outcome, url weburl.URL, visited stamp.Time) {
-	every := u.revisitEvery(p, url)
+	every := u.revisitEvery(p, url, p.Observed)
 	p.Due, p.Period = 0, MillisOf(every)
 	switch {
 	case every == 0:

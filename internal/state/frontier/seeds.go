@@ -26,6 +26,9 @@ func (s *Shard) digestCrawlFile() {
 		s.plan.settings = table.Digest(fmt.Sprint(limits.Hosts, limits.Include, limits.Exclude, limits.MaxDepth, limits.MaxPages, limits.AllowNetworks))
 		for _, r := range s.crawl.Revisit {
 			s.plan.settings = table.Digest(s.plan.settings, fmt.Sprint(r.Match, r.Every))
+			if r.Adaptive() {
+				s.plan.settings = table.Digest(s.plan.settings, r.Min.String())
+			}
 		}
 		// A raised max_pages lets in the seeds that it had cut.
 		hash := sha256.New()

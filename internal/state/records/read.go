@@ -147,7 +147,7 @@ func (s *Store) state(r *record) string {
 		return shared.Gone
 	}
 	if u, err := weburl.Parse(r.URL); err == nil && len(r.Sources) > 0 {
-		if every := s.crawl.RevisitEvery(u.Target()); every > 0 && stamp.Now() > r.LastSeen.Add(2*every) {
+		if every := r.period(s.crawl.RevisitRule(u.Target())); every > 0 && stamp.Now() > r.LastSeen.Add(2*every) {
 			return shared.Stale
 		}
 	}

@@ -94,6 +94,8 @@ type source struct {
 	Gave []string `json:"gave,omitempty"`
 	// Rivals holds short digests of the pages that have overwritten one another in a row.
 	Rivals []string `json:"rivals,omitempty"`
+	// PeriodMillis is the page's adaptive period after it was last seen. It is zero for a fixed one.
+	PeriodMillis int64 `json:"period_ms,omitempty"`
 }
 
 // goneChecksum replaces a source's checksum once its page has said that the record is gone.
@@ -151,6 +153,8 @@ type Observation struct {
 	Sightings      []Sighting
 	// Refs is what the page's own item will hold. Merge corrects their IDs in place where it corrects a sighting's.
 	Refs []Ref
+	// Period is how long the page now waits for its next visit, if that adapts to its changes.
+	Period time.Duration
 	// Replay marks an archived observation that is read again with other rules.
 	Replay bool
 }

@@ -73,6 +73,9 @@ func (r *record) note(seen pageSighting) {
 	}
 	last := r.source(seen.rule.place)
 	last.Seen = at
+	if !seen.page.Replay {
+		last.PeriodMillis = seen.page.Period.Milliseconds()
+	}
 	if seen.Kind != Unchanged {
 		last.Checksum, last.Page = seen.Checksum, table.Digest(seen.page.Requested)
 		last.Listed, last.Signature = !seen.Own, seen.rule.signature

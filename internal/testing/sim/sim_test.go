@@ -113,7 +113,7 @@ func TestOneRegionKeepsItsPromisesUnderFaults(t *testing.T) {
 		}
 		w.grow(1+w.intN(3), pages, w.chance(0.2))
 		if revisits && len(w.site.delays) == 0 {
-			p.revisit = "8m"
+			p.revisit = []string{"8m", "{min: 2m, max: 8m}"}[w.seed%2]
 		}
 		w.deploy(p.String())
 		w.watch, w.faults = w.checkOrder, w.randomFaults(1)
@@ -189,7 +189,7 @@ func TestLostRegionsLoseNoWork(t *testing.T) {
 		if tight {
 			p.budget = (200 + w.intN(300)) * len(w.regions) * len(w.regions)
 		} else if w.chance(0.25) {
-			p.revisit = "15m"
+			p.revisit = []string{"15m", "{min: 8m, max: 15m}"}[w.seed%2]
 		}
 		w.deploy(p.String())
 		w.faults = w.randomFaults(0.2)

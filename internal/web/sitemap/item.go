@@ -21,8 +21,10 @@ type item struct {
 	// link is the text of the loc or link child. Without one, the address is an RSS guid, or else the element's own text.
 	link, guid string
 	own        []byte
+	// lastmod is the text of the lastmod child, or of an Atom entry's updated.
+	lastmod string
 
-	// into points at link or guid while the child that gives it is open, and text gathers that child's text.
+	// into points at link, guid or lastmod while the child that gives it is open, and text gathers that child's text.
 	into *string
 	text []byte
 }
@@ -41,6 +43,8 @@ func (it *item) startChild(prefix, local string, tag *lenientxml.Reader) {
 		it.into = &it.link
 	case native && local == "guid" && !strings.EqualFold(attribute(tag, "isPermaLink"), "false"):
 		it.into = &it.guid
+	case native && (local == "lastmod" || local == "updated"):
+		it.into = &it.lastmod
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"time"
 
 	"trawl/internal/web/weburl"
 )
@@ -37,6 +38,8 @@ var (
 type Entry struct {
 	URL     weburl.URL
 	Sitemap bool
+	// Modified is the latest time that its lastmod can mean. It is zero if it has none that can be read.
+	Modified time.Time
 }
 
 // xmlRoot finds XML behind a stray warning from the site's code.

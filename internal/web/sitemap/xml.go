@@ -99,7 +99,7 @@ func (x *xmlReader) emit() {
 	if u, ok := x.item.url(); ok {
 		// Some indexes list their sitemaps as url elements.
 		misfiled := x.root == "sitemapindex" && strings.Contains(u.Path(), ".xml")
-		x.stopped = !x.yield(Entry{URL: u, Sitemap: x.item.name == "sitemap" || misfiled})
+		x.stopped = !x.yield(Entry{URL: u, Sitemap: x.item.name == "sitemap" || misfiled, Modified: parseLastmod(x.item.lastmod)})
 	}
 	x.item = nil
 }

@@ -176,6 +176,7 @@ func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer
 	progress := r.turnPage(o, a, read)
 	o.Sightings, o.Yield = read.sightings, read.yield
 	o.Links, o.Checked = r.links(o, a, read, progress), a.At
+	o.Content = r.content(&o.Request, read)
 	// A 304 would hide what a script fetched, or cut a chain of cursors short.
 	chained := o.Request.Cursor || o.More
 	if read.whole && !a.Rendered && !chained {

@@ -1,6 +1,12 @@
 package reader
 
 import (
+	"fmt"
+	"hash/fnv"
+	"strconv"
+	"time"
+
+	"trawl/internal/port/stamp"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/frontier"
 	"trawl/internal/web/sitemap"
@@ -11,6 +17,8 @@ const (
 	// The protocol allows 50,000 entries and no index within an index; real sites exceed both.
 	maxSitemapEntries = 200_000
 	maxSitemapHops    = 8
+	// A lastmod further ahead than this is a mistake, which would hide every later one.
+	maxLastmodLead = 3 * 24 * time.Hour
 )
 
 // ReadRobots observes a robots.txt at u for the sitemaps that it names.
@@ -36,9 +44,15 @@ func linkSitemap(o *message.Observation, u weburl.URL) {
 
 // readSitemap observes a sitemap, an index or a feed. Its pages have depth 0.
 func (r *Reader) readSitemap(o *message.Observation, a *Answer) {
-	entries := 0
+	entries, listed := 0, fnv.New64a()
 	err := sitemap.Read(a.Body, a.URL, func(e sitemap.Entry) bool {
 		link := frontier.Request{URL: e.URL.String()}
+		if !e.Modified.IsZero() && e.Modified.Before(a.At.Std().Add(maxLastmodLead)) && r.adapts(e.URL) {
+			link.Lastmod = stamp.Of(e.Modified)
+		}
+		if r.crawl.Adapts() {
+			_, _ = fmt.Fprintln(listed, link.URL, int64(link.Lastmod)) // A hash takes every write.
+		}
 		entries++
 		switch {
 		case entries > maxSitemapEntries:
@@ -57,8 +71,25 @@ func (r *Reader) readSitemap(o *message.Observation, a *Answer) {
 		return
 	}
 	o.Result = frontier.Fetched
+	if r.crawl.Adapts() {
+		o.Content = frontier.ContentOf(r.digest[:settingsLength], strconv.FormatUint(listed.Sum64(), 36))
+	}
+	if r.saysNothingNew(o, a) {
+		o.Result, o.Links = frontier.Unchanged, nil
+		return
+	}
 	// An answer that lists nothing may be an error page, which a 304 must not preserve.
 	if entries > 0 {
 		o.Checked, o.Validators = a.At, r.validators(a)
 	}
+}
+
+// saysNothingNew reports whether a revisited sitemap may count as a 304. An adaptive crawl reads its sitemaps
+// far more often than most of its pages, and would otherwise spend more on looking up their entries than on the pages.
+// As with validators, they are looked up all the same after a few such visits.
+func (r *Reader) saysNothingNew(o *message.Observation, a *Answer) bool {
+	same := o.Content != "" && o.Content == o.Basis.Changes.Content
+	recent := a.At.Sub(a.Before.Checked)/maxUses < r.crawl.ShortestRevisit()
+	// A sitemap whose links were cut has some left to give.
+	return same && recent && o.Basis.Scheduled != 0 && len(a.Before.Tally) == 0
 }
