@@ -49,7 +49,7 @@ func (r *reader) seeds(n *node) *crawl.Seeds {
 		}
 	}
 	r.columns = append(r.columns, seeds.Columns...)
-	return seeds.Seeds
+	return seeds.Finish()
 }
 
 // setup reads requests that are written as seeds are.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"runtime/debug"
 	"strings"
 
 	"trawl/internal/crawl"
@@ -18,6 +19,9 @@ import (
 // maxWarnings bounds the lines reported for one file; the rest are counted.
 const maxWarnings = 100
 
+// longList is a number of seeds whose digests take several megabytes.
+const longList = 100_000
+
 // List gathers seeds in order, each request once. The zero List is empty.
 type List struct {
 	Seeds *crawl.Seeds
@@ -25,15 +29,10 @@ type List struct {
 	Columns []string
 	// Warnings name the lines that were not loaded whole. Notes say what was assumed about lines that were.
 	Warnings, Notes []string
-	// listed finds a request by its digest. Digests take less memory than a million URLs would.
-	listed map[[12]byte]listing
-}
-
-// listing is what a List remembers of a seed.
-type listing struct {
-	position int32
-	// values is a checksum of its column values, or zero if it has none.
-	values uint32
+	// positions finds a request by its digest. Digests take less memory than a million URLs would.
+	positions map[[12]byte]int32
+	// checksums has the checksum of each seed's column values.
+	checksums []uint32
 }
 
 // errOtherValues means that the list has a request already, with other column values. The earlier values stay.
@@ -42,25 +41,35 @@ var errOtherValues = errors.New("an earlier line has this URL with other values"
 // Add appends the request for a URL unless the list has it.
 func (l *List) Add(u weburl.URL, seed crawl.Seed) error {
 	if l.Seeds == nil {
-		l.Seeds, l.listed = &crawl.Seeds{}, map[[12]byte]listing{}
+		l.Seeds, l.positions = &crawl.Seeds{}, map[[12]byte]int32{}
 	}
 	sum := sha256.Sum256([]byte(seed.Method + " " + u.Host() + u.Key() + " " + seed.Body))
 	key, values := [12]byte(sum[:12]), checksum(seed.Carry)
-	first, ok := l.listed[key]
+	first, ok := l.positions[key]
 	switch {
 	case !ok:
-		l.listed[key] = listing{int32(l.Seeds.Len()), values}
+		l.positions[key], l.checksums = int32(l.Seeds.Len()), append(l.checksums, values)
 		seed.URL = u.String()
 		return l.Seeds.Append(seed)
-	case values == 0 || values == first.values:
+	case values == 0 || values == l.checksums[first]:
 		return nil
-	case first.values == 0:
-		l.listed[key] = listing{first.position, values}
-		l.Seeds.SetValues(int(first.position), seed.Carry)
+	case l.checksums[first] == 0:
+		l.checksums[first] = values
+		l.Seeds.SetValues(int(first), seed.Carry)
 		return nil
 	default:
 		return errOtherValues
 	}
+}
+
+// Finish returns the seeds, and gives the memory that found their repeats back to the system. The runtime would take minutes
+// to do that, and the crawl's own memory would come on top.
+func (l *List) Finish() *crawl.Seeds {
+	l.positions, l.checksums = nil, nil
+	if l.Seeds.Len() > longList {
+		debug.FreeOSMemory()
+	}
+	return l.Seeds
 }
 
 // checksum is zero only for no values, and does not depend on their order.
