@@ -58,6 +58,7 @@ type cli struct {
 }
 
 func main() {
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second Ctrl-C ends the process at once, which loses nothing either.
 	context.AfterFunc(ctx, stop)

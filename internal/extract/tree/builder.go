@@ -96,7 +96,7 @@ func (b *Builder) Reset() {
 
 // run builds from text, and reports whether it got to the end without declining.
 func (b *Builder) run(text string, initial state) bool {
-	b.s.src, b.s.pos, b.state = text, 0, initial
+	b.s.src, b.s.pos, b.s.ampersand, b.state = text, 0, 0, initial
 	for !b.declined {
 		b.s.next()
 		b.spent++
@@ -203,8 +203,9 @@ func (b *Builder) attributes() []html.Attribute {
 	return attrs
 }
 
+// decode replaces the character references in a part of the last token.
 func (b *Builder) decode(text string, inAttribute bool) string {
-	if strings.IndexByte(text, '&') < 0 {
+	if !b.s.mayHaveReference() || strings.IndexByte(text, '&') < 0 {
 		return text
 	}
 	from := len(b.decoded)

@@ -30,6 +30,16 @@ type scanner struct {
 	class       class
 	attrs       []attribute
 	selfClosing bool
+
+	// ampersand is the offset just after the next one in src, once that has been looked for.
+	ampersand int
+	tags      [64]knownTag
+}
+
+type knownTag struct {
+	name  string
+	atom  atom.Atom
+	class class
 }
 
 type attribute struct{ key, value string }
@@ -136,8 +146,7 @@ func (s *scanner) tag(k kind, at int) {
 	src := s.src
 	s.kind, s.attrs, s.selfClosing = k, s.attrs[:0], false
 	s.data, at = s.name(at, nameEnd)
-	s.atom = atom.Lookup([]byte(s.data))
-	s.class = classOf(s.atom)
+	s.classify()
 	for at = skipSpace(src, at); at < len(src); at = skipSpace(src, at) {
 		switch src[at] {
 		case '>':
@@ -156,6 +165,28 @@ func (s *scanner) tag(k kind, at int) {
 		}
 	}
 	s.kind, s.pos = endOfText, len(src)
+}
+
+// classify looks up the tag's name. A page uses few names many times, so each answer is kept.
+func (s *scanner) classify() {
+	name := s.data
+	known := &s.tags[(int(name[0])*7+int(name[len(name)-1])*3+len(name))%len(s.tags)]
+	if known.name != name {
+		a := atom.Lookup([]byte(name))
+		*known = knownTag{name, a, classOf(a)}
+	}
+	s.atom, s.class = known.atom, known.class
+}
+
+// mayHaveReference reports whether the last token has an ampersand. Most have none, and one search serves all of them.
+func (s *scanner) mayHaveReference() bool {
+	if s.ampersand <= s.start {
+		s.ampersand = len(s.src) + 1
+		if at := strings.IndexByte(s.src[s.start:], '&'); at >= 0 {
+			s.ampersand = s.start + at + 1
+		}
+	}
+	return s.ampersand <= s.pos
 }
 
 // name reads up to a byte of the stop class. The first byte always belongs to the name, even "=".
