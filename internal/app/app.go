@@ -4,7 +4,7 @@ package app
 
 const (
 	// Version is what `trawl --version` prints.
-	Version = "0.1.0"
+	Version = "0.2.0"
 	// Software names this build in the default User-Agent and in archives.
 	Software = "trawl/" + Version
 )
