@@ -113,7 +113,7 @@ func TestEachLimitFailsOnePageByName(t *testing.T) {
 		"attribute limit":   reply(200, "<p "+many("a%d ", 3000)+">"),
 		"link limit":        reply(200, many(`<a href="/%d">x</a>`, 100_001)),
 		"record limit":      reply(200, many("<li>%d</li>", 20_001)),
-		"record size limit": reply(200, "<li>"+strings.Repeat("x", 400<<10)),
+		"record size limit": reply(200, "<li>"+strings.Repeat(`"`, 9<<20)),
 		"timeout":           hang,
 	} {
 		path := "/" + strings.ReplaceAll(limit, " ", "-")

@@ -15,11 +15,18 @@ func TestOnlyFetchLinksTheExtractorAndTheWebClients(t *testing.T) {
 			t.Fatalf("go list: %v\n%s", err, out)
 		}
 		linked := strings.Fields(string(out))
-		for _, heavy := range []string{"extract", "extract/tree", "web/download", "web/browser"} {
+		for _, heavy := range []string{"extract", "extract/tree", "web/download", "web/browser", "extract/pdf"} {
 			if got := slices.Contains(linked, "trawl/internal/"+heavy); got != (function == "fetch") {
 				t.Errorf("%s links %s: %t", function, heavy, got)
 			}
 		}
+	}
+}
+
+func TestDeliverLinksNoPDFReader(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./deliver").CombinedOutput()
+	if err != nil || strings.Contains(string(out), "wazero") {
+		t.Errorf("go list: %v\n%s", err, out)
 	}
 }
 

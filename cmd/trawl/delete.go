@@ -23,8 +23,9 @@ func (a *cli) deleteCommand() *cobra.Command {
 	command := a.onFile(&cobra.Command{
 		Use:   "delete FILE",
 		Short: "Delete a crawl's URLs, records, history and cookies, after asking",
-		Long: `Delete what a crawl has stored, or only some shards' part of it. Locally the archive
-goes too; on AWS it expires by itself. Today's spend still counts against the budget.
+		Long: `Delete what a crawl has stored, or only some shards' part of it. Files and long texts
+go unless another shard has them. Locally the archive goes too; on AWS it expires by itself.
+Today's spend still counts against the budget.
 If it is interrupted, nothing crawls or exports those shards until it is run again.
 
 A deployed crawl starts again from its seeds unless it is paused or removed first.`,
@@ -69,10 +70,15 @@ func (a *cli) delete(ctx context.Context, c *crawl.Crawl, picked deletion.Select
 		return errors.New("nothing was deleted; answer y, or pass --yes")
 	}
 	deleted, err := deletion.Run(ctx, s.State, picked, shards, s.ArchiveFolder)
-	if err == nil {
-		a.say("%s: deleted %s, %s, and their URLs and cookies", c.Name, plural(deleted[table.Records], "record"), plural(deleted[table.History], "older version"))
+	if err != nil {
+		return err
 	}
-	return err
+	counts := []string{plural(deleted.Items[table.Records], "record"), plural(deleted.Items[table.History], "older version")}
+	if deleted.Files > 0 {
+		counts = append(counts, plural(deleted.Files, "file"))
+	}
+	a.say("%s: deleted %s, and their URLs and cookies", c.Name, strings.Join(counts, ", "))
+	return nil
 }
 
 func (a *cli) confirmDeletion(ctx context.Context, c *crawl.Crawl, shards []*frontier.Shard, pages int) bool {
@@ -80,7 +86,7 @@ func (a *cli) confirmDeletion(ctx context.Context, c *crawl.Crawl, shards []*fro
 	for _, shard := range shards {
 		names = append(names, shard.String())
 	}
-	_, _ = fmt.Fprintf(a.stderr, "Delete %s of crawl %s (%s) with their records and history? This can't be undone. [y/N] ",
+	_, _ = fmt.Fprintf(a.stderr, "Delete %s of crawl %s (%s) with their records, history and files? This can't be undone. [y/N] ",
 		plural(pages, "URL"), c.Name, strings.Join(names, ", "))
 	answers := make(chan string, 1)
 	go func() {

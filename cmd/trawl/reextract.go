@@ -50,7 +50,7 @@ store what it yields. No record's last_seen moves, and no link is followed.`,
 func (a *cli) sayReread(c *crawl.Crawl, total fetch.Reread) {
 	a.say("%s: read %s from the archive", c.Name, plural(total.Read, "page"))
 	if total.NeverCollected > 0 {
-		a.say("never collected: %s, fetched without `archive: true`; with it set, `trawl recrawl` collects them", plural(total.NeverCollected, "page"))
+		a.say("never collected: %s, fetched without `archive: true`, or before a rule wanted the file; with it set, `trawl recrawl` collects them", plural(total.NeverCollected, "page"))
 	}
 	if total.Expired > 0 {
 		a.say("expired: %s, no longer in the archive; `trawl recrawl` fetches them again", plural(total.Expired, "page"))

@@ -11,8 +11,8 @@ import (
 const (
 	maxLinks   = 100_000
 	maxRecords = 20_000
-	// maxRecordBytes leaves room below DynamoDB's 400 KB for a record's other attributes.
-	maxRecordBytes = 300 << 10
+	// maxRecordBytes is far more than an item holds. The reader moves the longest values to the blob store.
+	maxRecordBytes = 16 << 20
 	// maxResultBytes bounds a page's records and links together, which may each repeat its text.
 	maxResultBytes = 32 << 20
 	maxIDBytes     = 1024
@@ -43,7 +43,7 @@ func (d *document) exceedTree(err error, nesting int) {
 }
 
 func (d *document) exceedRecord() {
-	d.exceed("record size limit", "a record's fields exceed %d KB; select less of the page", maxRecordBytes>>10)
+	d.exceed("record size limit", "a record's fields exceed %d MB; select less of the page", maxRecordBytes>>20)
 }
 
 // spend counts bytes that the result will hold towards maxResultBytes.

@@ -20,16 +20,16 @@ import (
 )
 
 const (
-	// maxMarkdownNodes is more than any text that fits a record needs.
-	maxMarkdownNodes = 150_000
+	// maxMarkdownNodes bounds the converter's memory. It is several times what a manual in one page has.
+	maxMarkdownNodes = 500_000
 	// maxMarkdownDepth bounds the converter, which goes over its output once for each level of lists and quotes.
 	maxMarkdownDepth = 64
 	// maxSpan bounds the empty cells that the converter writes for one colspan or rowspan.
 	maxSpan = 50
-	// maxMarkdownCells is more cells than fit a record, where even an empty one takes three bytes.
-	maxMarkdownCells = maxRecordBytes / 2
-	// maxMarkdownIndents is several times the indentation that fits a record, because indents overestimates.
-	maxMarkdownIndents = 4 * maxRecordBytes
+	// maxMarkdownCells bounds the cells of all tables, with the empty ones that the converter adds.
+	maxMarkdownCells = 150_000
+	// maxMarkdownIndents bounds the work on nested lists and quotes, which cannot be stopped half way.
+	maxMarkdownIndents = 1_200_000
 )
 
 var errMarkdown = errors.New("not convertible to Markdown")
@@ -77,8 +77,12 @@ func (d *document) toMarkdown(v value) (json.RawMessage, error) {
 	// The converter rewrites the tree that it is given.
 	root, nodes := &html.Node{Type: html.DocumentNode}, 0
 	d.copyForMarkdown(root, n, 0, &nodes)
-	if nodes > maxMarkdownNodes || len(textOf(root, false)) > maxRecordBytes || tableCells(root) > maxMarkdownCells || indents(root, 0) > maxMarkdownIndents {
+	if len(textOf(root, false)) > maxRecordBytes {
 		d.exceedRecord()
+		return nil, nil
+	}
+	if nodes > maxMarkdownNodes || tableCells(root) > maxMarkdownCells || indents(root, 0) > maxMarkdownIndents {
+		d.exceed("record size limit", "a Markdown field has too many elements, table cells or nested lines; select less of the page")
 		return nil, nil
 	}
 	if d.markdown == nil {

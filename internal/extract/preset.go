@@ -7,11 +7,16 @@ import (
 	"golang.org/x/net/html/atom"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/file"
 	"trawl/internal/extract/product"
 	"trawl/internal/extract/tree"
 )
 
-type presetItem = product.Product
+// presetItem is what a preset found: a file, or else a product.
+type presetItem struct {
+	product.Product
+	file *file.File
+}
 
 func (d *document) products() []item {
 	if d.format != formatHTML && d.format != formatXHTML {
@@ -29,13 +34,16 @@ func (d *document) products() []item {
 	found := product.Find(product.Page{Doc: d.root(), URL: d.URL, Locale: d.Locale, Done: d.ctx.Done()})
 	items := make([]item, len(found))
 	for i := range found {
-		items[i].preset = &found[i]
+		items[i].preset = &presetItem{Product: found[i]}
 	}
 	return items
 }
 
 // presetReading returns what the preset found for a field, and where. A price that it withheld is a refusal.
 func (d *document) presetReading(p *presetItem, f *field) (got reading, origin string) {
+	if p.file != nil {
+		return d.fileReading(p.file, f)
+	}
 	// A crawl's own field may have the name of one that the preset gives only when asked.
 	if !f.Preset && (f.Name == product.ListPrice || f.Name == product.UnitPrice || f.Name == product.Image) {
 		return reading{}, ""
@@ -58,6 +66,9 @@ func (d *document) presetReading(p *presetItem, f *field) (got reading, origin s
 }
 
 func (d *document) presetID(p *presetItem) string {
+	if p.file != nil {
+		return d.pageID()
+	}
 	id := shortened(p.ID)
 	if d.extractor.manySites && id != "" {
 		return siteOf(d.URL) + "/" + id

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"trawl/internal/extract/file"
 	"trawl/internal/web/weburl"
 )
 
@@ -25,6 +26,8 @@ type Response struct {
 	AskedPost *Post
 	// InChain is set on a chain's pages after the first, and FromSeed on a seed and the pages of its chain.
 	InChain, FromSeed bool
+	// File describes the body, if it is a file that a rule keeps.
+	File *file.File
 	// Explain fills in Record.Origins.
 	Explain bool
 }

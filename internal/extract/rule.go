@@ -82,6 +82,9 @@ func (d *document) items(r *rule) []item {
 	if r.Preset == crawl.PresetProduct {
 		return d.counted(d.products())
 	}
+	if r.Preset == crawl.PresetFile {
+		return d.counted(d.files())
+	}
 	if r.each == nil {
 		return d.counted([]item{{}})
 	}

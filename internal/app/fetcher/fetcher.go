@@ -6,10 +6,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"trawl/internal/app"
+	"trawl/internal/extract/pdf"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state"
@@ -48,9 +50,21 @@ func New(p *state.State, config fetch.Config) (*Fetcher, error) {
 	if config.Client == nil {
 		config.Client = f.client
 	}
+	if config.PDFs == nil {
+		config.PDFs = pdf.NewReader(cacheDir())
+	}
 	var err error
 	f.stage, err = fetch.New(config)
 	return f, err
+}
+
+// cacheDir is where the PDF reader keeps its compiled code, or empty if the user has no such folder.
+func cacheDir() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "trawl", "pdf")
 }
 
 // Run works through one lease.

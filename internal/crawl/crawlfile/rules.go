@@ -33,7 +33,7 @@ func (r *reader) rule(n *node) crawl.Rule {
 		return crawl.Rule{}
 	}
 	rule := crawl.Rule{
-		Preset:   r.oneOf(n.get("preset"), crawl.PresetProduct),
+		Preset:   r.oneOf(n.get("preset"), crawl.PresetProduct, crawl.PresetFile),
 		Match:    r.pathPattern(n.get("match")),
 		Each:     r.selection(n.get("each"), eachKeys),
 		GoneWhen: r.condition(n.get("gone_when")),
@@ -42,7 +42,9 @@ func (r *reader) rule(n *node) crawl.Rule {
 	if rule.Type == "" {
 		r.fail(n, "a rule under records needs a type to name its records, such as type: product")
 	}
-	if rule.Each != nil && rule.Preset != "" {
+	if rule.Each != nil && rule.Preset == crawl.PresetFile {
+		r.fail(n.get("each"), "preset: file makes one record of a whole file; remove each, and find the files' links under follow")
+	} else if rule.Each != nil && rule.Preset != "" {
 		r.fail(n.get("each"), "the preset finds a page's products by itself; remove each, or replace preset with fields")
 	}
 	rule.Fields = r.fields(n.get("fields"), rule.Preset)
@@ -69,8 +71,11 @@ func (r *reader) rule(n *node) crawl.Rule {
 
 func (r *reader) fields(n *node, preset string) []crawl.Field {
 	var fields []crawl.Field
-	if preset == crawl.PresetProduct {
+	switch preset {
+	case crawl.PresetProduct:
 		fields = productFields()
+	case crawl.PresetFile:
+		fields = crawl.FileFields()
 	}
 	presets := len(fields)
 	for _, entry := range r.named(n, "{name: {css: h1}}") {
@@ -79,7 +84,7 @@ func (r *reader) fields(n *node, preset string) []crawl.Field {
 		switch {
 		case usual >= 0:
 			fields[usual] = r.field(entry, fields[usual], true)
-		case asked >= 0 && preset != "" && r.asksPreset(entry):
+		case asked >= 0 && preset == crawl.PresetProduct && r.asksPreset(entry):
 			fields = append(fields, r.field(entry, askedFields()[asked], true))
 		default:
 			fields = append(fields, r.field(entry, crawl.Field{}, false))

@@ -60,9 +60,15 @@ func Survey(ctx context.Context, shards []*frontier.Shard) (pages int, leased *f
 	return pages, leased, nil
 }
 
-// Run deletes the selected shards, which are given too, and counts the items deleted from
-// each table. It also deletes their archives under archiveFolder, unless that is empty.
-func Run(ctx context.Context, s *state.State, picked Selection, shards []*frontier.Shard, archiveFolder string) (map[table.Name]int, error) {
+// Deleted counts what a deletion has removed.
+type Deleted struct {
+	Items map[table.Name]int
+	Files int
+}
+
+// Run deletes the selected shards, which are given too, with their files.
+// It also deletes their archives under archiveFolder, unless that is empty.
+func Run(ctx context.Context, s *state.State, picked Selection, shards []*frontier.Shard, archiveFolder string) (*Deleted, error) {
 	var names []regions.ShardName
 	for _, shard := range shards {
 		names = append(names, regions.ShardName{Geo: shard.Spec.Geo, Pool: shard.Spec.Pool})
@@ -73,7 +79,11 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 	if err := forgetChanges(ctx, s, picked); err != nil {
 		return nil, fmt.Errorf("the deletion is not complete, so run it again: %w", err)
 	}
-	deleted := map[table.Name]int{}
+	files, err := removeFiles(ctx, s, picked)
+	if err != nil {
+		return nil, fmt.Errorf("the deletion is not complete, so run it again: %w", err)
+	}
+	deleted := &Deleted{Items: map[table.Name]int{}, Files: files}
 	// The frontier goes first, for the sake of a region that still runs version 0.1.0 and
 	// ignores the note: without its records, a finished URL would never bring them back.
 	for _, name := range []table.Name{table.Frontier, table.Sessions, table.Records, table.History} {
@@ -85,7 +95,7 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 		if err != nil {
 			return nil, fmt.Errorf("the deletion is not complete, so run it again: %w", err)
 		}
-		deleted[name] = n
+		deleted.Items[name] = n
 	}
 	for i := 0; i < len(shards) && archiveFolder != ""; i++ {
 		if err := os.RemoveAll(filepath.Join(archiveFolder, shards[i].Spec.Geo, shards[i].Spec.Pool)); err != nil {

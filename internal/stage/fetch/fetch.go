@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/file"
 	"trawl/internal/port/blob"
 	"trawl/internal/stage"
 	"trawl/internal/stage/fetch/gate"
@@ -43,6 +44,7 @@ type Config struct {
 	// Client returns the client for a proxy, or for none.
 	Client  func(proxy string) (Client, error)
 	Browser getter.Renderer
+	PDFs    file.PDFReader
 	Archive blob.Store
 	// ArchivePrefix begins the name of each archive file, and Software names its writer.
 	ArchivePrefix, Software string
@@ -61,7 +63,7 @@ type Stage struct {
 
 // New compiles the crawl's rules.
 func New(config Config) (*Stage, error) {
-	readers, err := reader.New(config.Crawl, config.Shards, config.Records, config.Software)
+	readers, err := reader.New(config.Crawl, config.Shards, config.Records, config.PDFs, config.Software)
 	return &Stage{config: config, readers: readers, hosts: gate.NewMemory()}, err
 }
 

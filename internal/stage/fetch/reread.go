@@ -11,6 +11,7 @@ import (
 	"trawl/internal/port/blob"
 	"trawl/internal/port/table"
 	"trawl/internal/stage/fetch/gate"
+	"trawl/internal/stage/fetch/reader"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/web/archive"
@@ -19,7 +20,7 @@ import (
 // Reread counts what became of the finished pages in a pass over the archive.
 type Reread struct {
 	Read int `json:"read"`
-	// NeverCollected pages were fetched without archive, and Expired ones have left it.
+	// NeverCollected pages were fetched without archive, or before a rule wanted their file, and Expired ones have left it.
 	NeverCollected int `json:"never_collected"`
 	Expired        int `json:"expired"`
 	// Unreadable pages are damaged, or over a limit.
@@ -76,6 +77,8 @@ func (s *Stage) reread(ctx context.Context, shard *frontier.Shard, rows []*table
 		switch {
 		case errors.Is(err, blob.ErrNotFound):
 			total.Expired++
+		case errors.Is(err, reader.ErrNotCollected):
+			total.NeverCollected++
 		case errors.Is(err, errUnreadable):
 			total.Unreadable++
 		case err != nil:
@@ -113,6 +116,9 @@ func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *fronti
 	observation, yield, err := s.readers[shard].Reread(ctx, p, exchange.URL, exchange.Header, exchange.Body)
 	if ctx.Err() != nil {
 		return nil, frontier.Yield{}, ctx.Err()
+	}
+	if _, isFault := errors.AsType[reader.Fault](err); isFault || errors.Is(err, reader.ErrNotCollected) {
+		return nil, frontier.Yield{}, err
 	}
 	if err != nil {
 		return nil, frontier.Yield{}, errUnreadable

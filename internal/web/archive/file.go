@@ -31,6 +31,8 @@ type Exchange struct {
 	Header              http.Header
 	// Body is decoded.
 	Body []byte
+	// Unread says that the response had a body which was not downloaded. Its record is marked as truncated.
+	Unread bool
 	// SecretHeaders names headers to leave out, beside cookies and credentials.
 	SecretHeaders []string
 	// Secrets are masked in the URL, the headers and the bodies.
@@ -92,8 +94,12 @@ func responseRecord(e Exchange, m mask) record {
 	body := m.Bytes(e.Body)
 	status := fmt.Sprintf("HTTP/1.1 %d %s", e.Status, cmp.Or(http.StatusText(e.Status), "Unknown"))
 	header := m.header(e.Header)
-	header.Set("Content-Length", strconv.Itoa(len(body)))
-	return httpRecord("response", e.At, status, header, body)
+	if !e.Unread {
+		header.Set("Content-Length", strconv.Itoa(len(body)))
+	}
+	response := httpRecord("response", e.At, status, header, body)
+	response.truncated = e.Unread
+	return response
 }
 
 func requestRecord(e Exchange, m mask) record {

@@ -16,7 +16,7 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// Read decodes the bytes at an offset and length that Add returned. It fills URL, At, Status, Header and Body.
+// Read decodes the bytes at an offset and length that Add returned. It fills URL, At, Status, Header, Body and Unread.
 func Read(member []byte) (Exchange, error) {
 	e, err := read(member)
 	if err != nil {
@@ -48,7 +48,7 @@ func read(member []byte) (e Exchange, _ error) {
 	}
 	_, _ = message.ReadLine()
 	header, err := message.ReadMIMEHeader()
-	e.Header, e.Body = http.Header(header), body
+	e.Header, e.Body, e.Unread = http.Header(header), body, fields.Get("WARC-Truncated") != ""
 	return e, err
 }
 

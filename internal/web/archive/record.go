@@ -18,6 +18,7 @@ type record struct {
 	at                    time.Time
 	fields                []string
 	head, payload         []byte
+	truncated             bool
 }
 
 func httpRecord(kind string, at time.Time, firstLine string, header http.Header, body []byte) record {
@@ -33,7 +34,10 @@ func (r record) header() []byte {
 	for _, field := range r.fields {
 		h = fmt.Appendf(h, "%s\r\n", field)
 	}
-	if r.kind == "response" {
+	if r.truncated {
+		// The other reasons are limits and failures. It has no payload digest, which would make all such bodies look alike.
+		h = append(h, "WARC-Truncated: unspecified\r\n"...)
+	} else if r.kind == "response" {
 		h = fmt.Appendf(h, "WARC-Payload-Digest: %s\r\n", digest(r.payload))
 	}
 	return fmt.Appendf(h, "WARC-Block-Digest: %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n",

@@ -114,7 +114,7 @@ func (w *wireReader) Read(p []byte) (n int, err error) {
 }
 
 func tooLarge(limit int64) *Error {
-	return &Error{Permanent, "body limit", "the body is larger than the limit of " + size(limit) + " after decompression"}
+	return &Error{Permanent, "body limit", "the body is larger than the limit of " + size(limit) + " after decompression; raise limits.body"}
 }
 
 func explainBody(err error, wire *wireReader) *Error {

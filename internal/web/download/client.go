@@ -141,7 +141,7 @@ func (c *Client) exchange(ctx context.Context, req Request) (*Response, error) {
 	codings := raw.Header["Content-Encoding"]
 	delete(raw.Header, "Content-Encoding")
 	if req.Skip != nil && req.Skip(resp.Status, resp.Header) {
-		resp.Skipped = true
+		resp.Skipped = hasBody(raw)
 		return resp, nil
 	}
 	if !hasBody(raw) {

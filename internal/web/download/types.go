@@ -40,7 +40,7 @@ type Response struct {
 	Header http.Header
 	// Body is empty if the status is not 2xx and the body was cut, corrupt, too large or too slow.
 	Body []byte
-	// Skipped is set when Request.Skip left the body unread.
+	// Skipped is set when Request.Skip left a body unread.
 	Skipped bool
 
 	buffer *buffer

@@ -10,6 +10,7 @@ import (
 
 	"trawl/internal/app/fetcher"
 	"trawl/internal/app/function"
+	"trawl/internal/extract/pdf"
 	"trawl/internal/port/queue"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
@@ -33,8 +34,10 @@ type Handler struct {
 // New returns a handler for all the deployed crawls.
 func New(env *function.Env, config Config) (*Handler, error) {
 	h := &Handler{env: env, fetchers: map[string]*fetcher.Fetcher{}}
+	// The crawls share one PDF reader, whose memory is bounded. A function has no disk that outlasts it.
+	pdfs := pdf.NewReader("")
 	for _, s := range env.Crawls {
-		f, err := fetcher.New(s, fetch.Config{Platform: env.Platform, Client: config.Client, Send: function.Sender[message.Result](config.Store)})
+		f, err := fetcher.New(s, fetch.Config{Platform: env.Platform, Client: config.Client, PDFs: pdfs, Send: function.Sender[message.Result](config.Store)})
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
+	"trawl/internal/state/content"
 )
 
 // grant allows actions on one resource. The CDK's own grants are not used: each
@@ -25,6 +26,8 @@ type grant struct {
 const (
 	getObject = "s3:GetObject"
 	putObject = "s3:PutObject"
+	// Without listBucket, S3 answers for a missing object as it does for a forbidden one.
+	listBucket = "s3:ListBucket"
 )
 
 func claimGrants(r *regionStack) []grant {
@@ -39,6 +42,8 @@ func fetchGrants(r *regionStack) []grant {
 	return append([]grant{
 		r.onBlobs(deploy.SpillPrefix, getObject, putObject),
 		r.onBlobs(deploy.ArchivePrefix, putObject),
+		// Any page may prove to have a text that is too long for its record.
+		r.onBlobs(content.Prefix, getObject, putObject),
 		consume(r.fetchQueue.live),
 		send(r.storeQueue.live),
 	}, r.readSecrets(crawlfile.Secrets)...)

@@ -7,6 +7,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/state/content"
 )
 
 func hasOutputs(c *crawl.Crawl) bool { return len(c.Outputs) > 0 }
@@ -17,9 +18,19 @@ func deliverFunction() function {
 	return function{deploy.Deliver, deploy.DeliverMemoryMB, deploy.DeliverTimeout, true, noEnvironment, deliverGrants, triggerEachMinute}
 }
 
+// readLongTexts also reaches the other regions' buckets, since a shard that moves leaves its long texts behind.
+func (r *regionStack) readLongTexts() []grant {
+	grants := []grant{r.onBlobs(content.Prefix, getObject), {r.bucket.BucketArn(), []string{listBucket}}}
+	for _, region := range without(r.plan.regions(), r.region) {
+		bucket := r.plan.bucketPattern(*r.Partition(), region)
+		grants = append(grants, grant{jsii.String(bucket + "/" + content.Prefix + "*"), []string{getObject}}, grant{&bucket, []string{listBucket}})
+	}
+	return grants
+}
+
 // deliverGrants reach the destinations that the crawl files name, and no others.
 func deliverGrants(r *regionStack) []grant {
-	var grants []grant
+	grants := r.readLongTexts()
 	for _, c := range r.plan.crawlsIn(r.region) {
 		for _, o := range c.Outputs {
 			grants = append(grants, r.onDestination(o)...)

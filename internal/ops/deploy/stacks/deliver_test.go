@@ -50,7 +50,12 @@ func TestStacksOfACrawlWithOutputs(t *testing.T) {
 		named := []string{":s3:::lake/prices/*", ":s3:::lake/raw/*", ":sqs:us-west-2:210987654321:prices", "arn:aws:sns:us-east-1:123456789012:prices", "secret:hook/key-??????"}
 		for _, policy := range region.values("AWS::IAM::Role", "Policies") {
 			deliver := strings.Contains(policy, `"PolicyName":"deliver"`)
-			if slices.ContainsFunc(named, func(arn string) bool { return strings.Contains(policy, arn+`"`) != deliver }) || deliver && strings.Count(policy, "*") != 2 {
+			// Long texts are read from its own bucket, and from the other region's.
+			rest := strings.NewReplacer("trawl-"+east+"*-blobs*", "", "/files/*", "").Replace(policy)
+			if deliver && (strings.Count(rest, "*") != 2 || strings.Count(policy, "/files/*") != 2) {
+				t.Errorf("policy: %s", policy)
+			}
+			if slices.ContainsFunc(named, func(arn string) bool { return strings.Contains(policy, arn+`"`) != deliver }) {
 				t.Errorf("policy: %s", policy)
 			}
 		}

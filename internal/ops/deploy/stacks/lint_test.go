@@ -31,13 +31,13 @@ func accepted() map[string]*cdknag.NagPackSuppression {
 	prefixes := &cdknag.NagPackSuppression{
 		Id:        jsii.String("AwsSolutions-IAM5"),
 		Reason:    jsii.String("Objects are named at run time, so they are granted by prefix within the stack's own bucket."),
-		AppliesTo: &[]any{&cdknag.RegexAppliesTo{Regex: jsii.String(`/^Resource::<blobs\w+\.Arn>\/(spill|archive)\/\*$/`)}},
+		AppliesTo: &[]any{&cdknag.RegexAppliesTo{Regex: jsii.String(`/^Resource::<blobs\w+\.Arn>\/(spill|archive|files)\/\*$/`)}},
 	}
 	return map[string]*cdknag.NagPackSuppression{
 		"claim-role": prefixes, "fetch-role": prefixes, "store-role": prefixes,
 		"blobs": {
 			Id:     jsii.String("AwsSolutions-S1"),
-			Reason: jsii.String("The bucket is private and its objects expire; access logs would need a second bucket and add a line for each batch."),
+			Reason: jsii.String("The bucket is private; access logs would need a second bucket and add a line for each batch."),
 		},
 		"sessions": {
 			Id:     jsii.String("AwsSolutions-DDB3"),

@@ -9,7 +9,6 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
-	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
 )
 
@@ -48,7 +47,7 @@ func (w people) reading() []awsiam.PolicyStatement {
 		w.allow(slices.Concat(w.tables(table.Records, table.History, table.Frontier, table.Control), w.arns("dynamodb", dueIndex(d))),
 			"dynamodb:BatchGetItem", "dynamodb:GetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLSelect", "dynamodb:DescribeTable"),
 		accounts,
-		w.allow(w.archives(), getObject),
+		w.allow(w.buckets(), getObject, listBucket),
 		w.allow(w.queues("fetch-dead", "store-dead", "intake-dead"), "sqs:GetQueueUrl", "sqs:GetQueueAttributes"),
 		w.allow(w.arns("cloudformation", stacks...), "cloudformation:DescribeStacks"),
 		w.allow(w.arns("events", "rule/"+d.Name("tick")), "events:DescribeRule"),
@@ -70,7 +69,7 @@ func (w people) operating() []awsiam.PolicyStatement {
 	}
 	return []awsiam.PolicyStatement{
 		w.allow(w.tables(table.Names()...), "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PutItem", "dynamodb:DeleteItem"),
-		w.allow(w.archives(), putObject),
+		w.allow(w.buckets(), putObject, "s3:DeleteObject"),
 		// A redrive sends to the live queue in its caller's name.
 		w.allow(w.queues("fetch", "store", "intake"), "sqs:GetQueueUrl", "sqs:GetQueueAttributes", "sqs:SendMessage"),
 		w.allow(w.queues("fetch-dead", "store-dead", "intake-dead"), "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:PurgeQueue", "sqs:StartMessageMoveTask"),
@@ -107,16 +106,20 @@ func (w people) queues(names ...string) (arns []string) {
 	return arns
 }
 
-// archives matches the buckets by how CloudFormation names them: the stack's name, of
-// which it keeps at least keptOfStack characters, then the logical ID and a random end.
-func (w people) archives() (arns []string) {
-	const keptOfStack = 24
+// buckets matches every region's bucket, and its objects too. An ARN for each prefix would not fit a policy.
+func (w people) buckets() (arns []string) {
 	for _, region := range w.plan.regions() {
-		name := w.plan.deployment.RegionStack(region)
-		bucket := name[:min(len(name), keptOfStack)] + "*-" + bucketID + "*"
-		arns = append(arns, "arn:"+*w.stack.Partition()+":s3:::"+bucket+"/"+deploy.ArchivePrefix+"*")
+		arns = append(arns, w.plan.bucketPattern(*w.stack.Partition(), region))
 	}
 	return distinct(arns)
+}
+
+// bucketPattern matches a region's bucket by how CloudFormation names it: the stack's name, of
+// which it keeps at least keptOfStack characters, then the logical ID and a random end.
+func (p plan) bucketPattern(partition, region string) string {
+	const keptOfStack = 24
+	name := p.deployment.RegionStack(region)
+	return "arn:" + partition + ":s3:::" + name[:min(len(name), keptOfStack)] + "*-" + bucketID + "*"
 }
 
 func usesSecrets(c *crawl.Crawl) bool {

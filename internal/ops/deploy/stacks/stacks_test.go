@@ -225,7 +225,7 @@ func (s synthesised) testNoWildcards(t *testing.T) {
 	region.has(0, "AWS::IAM::Policy", object{})
 	for _, policy := range region.values("AWS::IAM::Role", "Policies") {
 		// Objects are granted by prefix; no other star may remain.
-		rest := strings.NewReplacer("/spill/*", "", "/archive/*", "").Replace(policy)
+		rest := strings.NewReplacer("/spill/*", "", "/archive/*", "", "/files/*", "").Replace(policy)
 		if strings.Contains(rest, "*") || strings.Contains(rest, east) || !strings.Contains(rest, ":dynamodb:"+frankfurt) {
 			t.Errorf("policy reaches beyond its own region's resources: %s", policy)
 		}

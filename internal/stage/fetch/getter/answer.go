@@ -1,6 +1,7 @@
 package getter
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"maps"
@@ -74,7 +75,9 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 			return err
 		}
 	}
-	answer.Body, answer.Header = session.Mask(answer.Body), session.MaskHeader(answer.Header)
+	masked := session.Mask(answer.Body)
+	answer.Masked, answer.Mask = !bytes.Equal(masked, answer.Body), session.Mask
+	answer.Body, answer.Header = masked, session.MaskHeader(answer.Header)
 	found, look, err := g.Reader.Read(ctx, &r.current, &answer)
 	if err != nil {
 		return unread(err)
@@ -89,7 +92,7 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 		r.result.response = response
 		r.result.Exchange = &archive.Exchange{
 			URL: r.hop.URL, Method: r.sent.Method, RequestBody: r.sent.Body, RequestHeader: r.sent.Header,
-			At: r.at.Std(), Status: response.Status, Header: answer.Header, Body: answer.Body,
+			At: r.at.Std(), Status: response.Status, Header: answer.Header, Body: answer.Body, Unread: response.Skipped,
 			SecretHeaders: slices.Collect(maps.Keys(session.SecretHeader)),
 			Secrets:       slices.Concat(session.Secrets, session.CookieValues(), session.Tokens()),
 		}

@@ -133,7 +133,7 @@ func (r *route) prepare(request *download.Request) {
 		return
 	}
 	request.Skip = func(status int, header http.Header) bool {
-		return status/100 == 2 && !r.getter.Reader.Wants(header.Get("Content-Type"))
+		return status/100 == 2 && !r.getter.Reader.Wants(r.hop.URL, header.Get("Content-Type"))
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract"
+	"trawl/internal/extract/file"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/stage/fetch/judge"
@@ -46,12 +47,13 @@ type Reader struct {
 	expected  *judge.Rules
 	digest    string
 	parsers   *parsers
+	pdfs      file.PDFReader
 	// seedBodies is the result of the function of that name.
 	seedBodies map[string]string
 }
 
 // New compiles the crawl's rules, and returns a reader for each shard. software names this release.
-func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, software string) (map[*frontier.Shard]*Reader, error) {
+func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, pdfs file.PDFReader, software string) (map[*frontier.Shard]*Reader, error) {
 	extractor, err := extract.New(c)
 	if err != nil {
 		return nil, err
@@ -62,7 +64,7 @@ func New(c *crawl.Crawl, shards []*frontier.Shard, store *records.Store, softwar
 	}
 	common := Reader{
 		expected: expected, crawl: c, extractor: extractor, records: store, rules: store.Rules(),
-		parsers: newParsers(),
+		parsers: newParsers(), pdfs: pdfs,
 	}
 	readers := map[*frontier.Shard]*Reader{}
 	for _, shard := range shards {
@@ -102,8 +104,10 @@ func (r *Reader) Digest() string { return r.digest }
 // Rules is what the rules expect of a page, for the judge.
 func (r *Reader) Rules() *judge.Rules { return r.expected }
 
-// Wants reports whether a body of this type can yield anything.
-func (r *Reader) Wants(contentType string) bool { return r.extractor.Wants(contentType) }
+// Wants reports whether a body of this type can yield anything at a URL.
+func (r *Reader) Wants(u weburl.URL, contentType string) bool {
+	return r.extractor.Wants(contentType) || r.wantsFile(u)
+}
 
 // Answer is the response that a request ended with, after any redirects.
 type Answer struct {
@@ -114,8 +118,10 @@ type Answer struct {
 
 	Status int
 	Header http.Header
-	// Body has its secrets masked.
-	Body []byte
+	// Body has its secrets masked, and Masked is set if it had any. Mask, if not nil, masks them in other text.
+	Body   []byte
+	Masked bool
+	Mask   func([]byte) []byte
 	// Before is what the page gave last time.
 	Before frontier.Yield
 	// Borrowed is set when the content is another URL's, and Rendered when a browser made it.
@@ -131,7 +137,7 @@ type Answer struct {
 
 // Read fills in o, which names the request, from an answer that is not worth a retry.
 // It returns what the rules found, if they were applied, and how the answer looks to the judge.
-// An error says that the page was not read, through no fault of its own: ctx ended, or ErrNoTurn.
+// An error says that the page was not read, through no fault of its own: ctx ended, ErrNoTurn, or a Fault.
 func (r *Reader) Read(ctx context.Context, o *message.Observation, a *Answer) (extract.Result, judge.Look, error) {
 	o.Status = a.Status
 	switch {
@@ -156,7 +162,7 @@ func (r *Reader) Read(ctx context.Context, o *message.Observation, a *Answer) (e
 func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer) (extract.Result, judge.Look, error) {
 	a.asked = &o.Request
 	read, err := r.apply(ctx, a)
-	if ctx.Err() != nil || errors.Is(err, ErrNoTurn) {
+	if ctx.Err() != nil || errors.Is(err, ErrNoTurn) || isFault(err) {
 		return extract.Result{}, judge.Look{}, cmp.Or(ctx.Err(), err)
 	}
 	if limit, ok := errors.AsType[*extract.LimitError](err); ok {
@@ -181,6 +187,9 @@ func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer
 	chained := o.Request.Cursor || o.More
 	if read.whole && !a.Rendered && !chained {
 		o.Validators = r.validators(a)
+	}
+	if read.kind != nil {
+		return read.Result, r.expected.LookAtFile(&a.Request, a.Body, &read.Result, &a.Before, read.kind), nil
 	}
 	return read.Result, r.expected.Look(&a.Request, a.Body, &read.Result, &a.Before), nil
 }
@@ -221,6 +230,9 @@ func (r *Reader) validators(a *Answer) frontier.Validators {
 
 // Reread applies the rules to a page's archived response, and follows no link.
 func (r *Reader) Reread(ctx context.Context, p *frontier.Page, u weburl.URL, header http.Header, body []byte) (*records.Observation, frontier.Yield, error) {
+	if len(body) == 0 && r.wantsFile(u) {
+		return nil, frontier.Yield{}, ErrNotCollected
+	}
 	read, err := r.apply(ctx, &Answer{Request: p.Request, URL: u, Header: header, Body: body, Before: p.Yield})
 	if err != nil {
 		return nil, frontier.Yield{}, err

@@ -7,6 +7,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract"
+	"trawl/internal/extract/file"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 )
@@ -24,20 +25,27 @@ type reading struct {
 	yield     frontier.Yield
 	// whole is set when yield names every record that the page gave.
 	whole bool
+	// kind is what the answer is, if a rule wants a file at its URL.
+	kind *file.Kind
 }
 
 // apply applies the rules to an answer.
 func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
 	page, before := r.Page(a), a.Before
+	kind, err := r.takeFile(ctx, a, &page)
+	if err != nil {
+		return nil, err
+	}
 	var result extract.Result
-	err := r.parsers.run(ctx, len(a.Body), a.WaitUntil, func(ctx context.Context) (err error) {
+	err = r.parsers.run(ctx, len(a.Body), a.WaitUntil, func(ctx context.Context) (err error) {
 		result, err = r.extractor.Extract(ctx, page)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	read := &reading{Result: result, sightings: make([]records.Sighting, 0, len(result.Records))}
+	r.noteFileProblems(a, kind, page.File, &result)
+	read := &reading{Result: result, kind: kind, sightings: make([]records.Sighting, 0, len(result.Records))}
 	target, refBytes := page.URL.Target(), 0
 	items, yielded := map[int]int{}, map[int]bool{}
 	for _, fit := range result.Rules {
@@ -45,6 +53,9 @@ func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
 	}
 	for _, found := range result.Records {
 		sighting := r.records.Sighting(records.Found{Rule: found.Rule, Items: items[found.Rule], ID: found.ID, Fields: found.Fields, Gone: found.Gone}, target)
+		if err := r.shrink(ctx, found.Rule, &sighting); err != nil {
+			return nil, err
+		}
 		read.sightings, read.yield.Records = append(read.sightings, sighting), append(read.yield.Records, sighting.Ref)
 		yielded[found.Rule] = true
 		refBytes += len(found.ID)
