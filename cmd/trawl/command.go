@@ -74,7 +74,7 @@ func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c 
 
 // loader reads crawl files with every check.
 func loader() crawlfile.Loader {
-	return crawlfile.Loader{Software: app.Software, CheckSource: extract.Check, CheckWhen: expression.CheckWhen}
+	return crawlfile.Loader{Software: app.Software, CheckSource: extract.Check, CheckWhen: expression.CheckWhen, CheckRule: expression.CheckRule}
 }
 
 // warn passes on the faults of a crawl file that do not stop it.

@@ -36,8 +36,8 @@ func (a *cli) tryCommand() *cobra.Command {
 	command := a.onFile(&cobra.Command{
 		Use:   "try FILE URL-or-PATH",
 		Short: "Show what one page yields, storing nothing",
-		Long: `Fetch one page as the crawl would, or read a saved one, and show its records, where each
-value came from, and the links that the crawl would follow.`,
+		Long: `Fetch one page as the crawl would, or read a saved one, and show its records, each step
+from source to value, why an item or a rule gave no record, and the links that the crawl would follow.`,
 		Example: "  trawl try shoes.yaml https://shop.example/p/1 --geo de\n  trawl try shoes.yaml saved.html --url https://shop.example/p/1 --json",
 	}, func(ctx context.Context, c *crawl.Crawl, args []string) error { return a.try(ctx, c, args[0], &o) })
 	command.Flags().BoolVar(&o.asJSON, "json", false, `print {"records": [...], "links": [...]}`)
@@ -88,7 +88,7 @@ func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 	if err != nil {
 		return err
 	}
-	return a.printTrial(c, describeTrial(trial, stored), o.asJSON)
+	return a.printTrial(c, describeTrial(c, trial, stored), o.asJSON)
 }
 
 // readSaved reads a saved page as if a site had sent it. It returns nil if the target is a URL.
@@ -97,7 +97,7 @@ func (a *cli) readSaved(c *crawl.Crawl, target string) (*download.Response, erro
 	if target != "-" {
 		file, err := os.Open(target)
 		name := strings.ToLower(target)
-		looksSaved := slices.Contains([]string{".html", ".htm", ".json", ".xml", ".gz"}, filepath.Ext(name)) && !strings.Contains(name, "://")
+		looksSaved := slices.Contains([]string{".html", ".htm", ".json", ".xml", ".csv", ".tsv", ".jsonl", ".ndjson", ".gz"}, filepath.Ext(name)) && !strings.Contains(name, "://")
 		if err != nil && (looksSaved || strings.HasPrefix(name, ".") || filepath.IsAbs(name)) {
 			return nil, usageError("%v", err)
 		}
@@ -119,7 +119,11 @@ func (a *cli) readSaved(c *crawl.Crawl, target string) (*download.Response, erro
 		return nil, fmt.Errorf("%s: body limit: it is over %s bytes; raise limits.body", target, count(limit))
 	}
 	header := http.Header{}
-	if kind, ok := map[string]string{".html": "text/html", ".htm": "text/html", ".json": "application/json", ".xml": "application/xml"}[filepath.Ext(strings.TrimSuffix(strings.ToLower(target), ".gz"))]; ok {
+	kinds := map[string]string{
+		".html": "text/html", ".htm": "text/html", ".json": "application/json", ".xml": "application/xml",
+		".csv": "text/csv", ".jsonl": "application/x-ndjson", ".ndjson": "application/x-ndjson",
+	}
+	if kind, ok := kinds[filepath.Ext(strings.TrimSuffix(strings.ToLower(target), ".gz"))]; ok {
 		header.Set("Content-Type", kind)
 	}
 	return &download.Response{Status: http.StatusOK, Header: header, Body: body}, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/state/frontier"
 	"trawl/internal/web/weburl"
@@ -24,26 +25,37 @@ type tried struct {
 	// Origins says, for each record, where its values came from.
 	Origins  []map[string]string `json:"origins"`
 	Problems []string            `json:"problems"`
+	// Steps says, for each record, how each field was read.
+	Steps   []map[string][]extract.Step `json:"steps"`
+	Rules   []triedRule                 `json:"rules"`
+	Dropped []droppedItem               `json:"dropped"`
 }
 
 // describeTrial lists the stored records in the order in which the page has them.
-func describeTrial(trial *fetch.Trial, stored []shared.Record) tried {
+func describeTrial(c *crawl.Crawl, trial *fetch.Trial, stored []shared.Record) tried {
 	t := tried{Records: []shared.Record{}, Links: []string{}, Origins: []map[string]string{}, Problems: []string{}}
+	t.Steps = []map[string][]extract.Step{}
+	t.Rules, t.Dropped = describeRules(c, trial)
+	steps := map[[2]string]map[string][]extract.Step{}
 	byID, origins := map[[2]string]shared.Record{}, map[[2]string]map[string]string{}
 	for _, r := range stored {
 		byID[[2]string{r.Type, r.ID}] = r
 	}
 	for _, found := range trial.Page.Records {
 		id := [2]string{found.Type, found.ID}
+		if found.OnlyIfStored {
+			continue
+		}
 		if origins[id] == nil {
-			origins[id] = map[string]string{}
+			origins[id], steps[id] = map[string]string{}, map[string][]extract.Step{}
 			if r, ok := byID[id]; ok {
-				t.Records, t.Origins = append(t.Records, r), append(t.Origins, origins[id])
+				t.Records, t.Origins, t.Steps = append(t.Records, r), append(t.Origins, origins[id]), append(t.Steps, steps[id])
 			} else {
 				t.Problems = append(t.Problems, fmt.Sprintf("%s %s would not be stored: record size limit", found.Type, found.ID))
 			}
 		}
 		maps.Copy(origins[id], found.Origins)
+		maps.Copy(steps[id], found.Steps)
 	}
 	linked := map[string]bool{}
 	for _, link := range trial.Links {
@@ -80,7 +92,11 @@ func (a *cli) printTrial(c *crawl.Crawl, t tried, asJSON bool) error {
 	for i, r := range t.Records {
 		out.section(strings.TrimSuffix(fmt.Sprintf("%s %s (%s)", r.Type, r.ID, r.State), " (live)"))
 		printFields(out, c, r, t.Origins[i])
+		if i < explainedItems {
+			printSteps(out, c, r.Type, t.Steps[i], false)
+		}
 	}
+	printRules(out, c, t)
 	out.section(plural(len(t.Links), "link") + " in scope")
 	for i, link := range t.Links {
 		if i == shownLinks {

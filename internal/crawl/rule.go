@@ -29,7 +29,14 @@ type Rule struct {
 	GoneWhen *Condition
 	// UnlistedGone makes a record gone once two whole passes of its listing in a row lack it.
 	UnlistedGone bool `json:",omitempty"`
+	// Where is a condition on an item's fields. Items that do not meet it are dropped.
+	Where string `json:",omitempty"`
+	// Unkept holds the fields with `keep: false`. They are apart from Fields, so that only extraction ever sees them.
+	Unkept []Field `json:",omitempty"`
 }
+
+// AllFields returns Fields and then Unkept.
+func (r *Rule) AllFields() []Field { return slices.Concat(r.Fields, r.Unkept) }
 
 // Field is one named value of a record.
 type Field struct {
@@ -41,7 +48,41 @@ type Field struct {
 	Many, Required bool
 	// Preset asks the rule's preset for a field that it gives only on request.
 	Preset bool `json:",omitempty"`
+	// Map applies to the preset's value, and to each source that has no map of its own.
+	Map *Mapping `json:",omitempty"`
 }
+
+// IsConstant reports whether the crawl file alone gives the field's value.
+func (f *Field) IsConstant() bool { return len(f.Sources) > 0 && f.Sources[0].Value != "" }
+
+// Mapping replaces a text with a value, which is written as JSON.
+type Mapping map[string]string
+
+// From says where a source starts to read, if not at the item.
+type From string
+
+// The places that `from` may name.
+const (
+	FromParent From = "parent"
+	FromPage   From = "page"
+)
+
+// ExpressionError is a wrong expression in a rule.
+type ExpressionError struct {
+	// Field is empty for the rule's where.
+	Field string
+	Text  string
+	Err   error
+}
+
+func (e *ExpressionError) Error() string {
+	if e.Field == "" {
+		return "where: " + e.Err.Error()
+	}
+	return "expr of field " + e.Field + ": " + e.Err.Error()
+}
+
+func (e *ExpressionError) Unwrap() error { return e.Err }
 
 // Type is the kind of a field's value.
 type Type string
@@ -55,11 +96,12 @@ const (
 	URL      Type = "url"
 	Date     Type = "date"
 	Markdown Type = "markdown"
+	GTIN     Type = "gtin"
 )
 
 // Source says where on a page a value, an item or a link is. CSS or XPath may be
 // combined with JSON, which then reads the JSON inside the selected element.
-// With none of the seven set, it is the current item itself.
+// If it names no place to read, it is the current item itself.
 type Source struct {
 	CSS, XPath, JSONLD, JSON string
 	FromURL                  *regexp.Regexp
@@ -68,9 +110,22 @@ type Source struct {
 	// Header names a response header. Like every member added since version 0.1.0, it is
 	// left out of the JSON while it is empty, so that the digests of older rules stay the same.
 	Header string `json:",omitempty"`
+	// CSV selects the rows of a CSV page, and Column names a cell of such a row.
+	CSV    bool   `json:",omitempty"`
+	Column string `json:",omitempty"`
+	// Expr computes the value from the item's other fields. Value is a constant, as JSON.
+	Expr  string `json:",omitempty"`
+	Value string `json:",omitempty"`
+	From  From   `json:",omitempty"`
 
-	Attr  string
-	Regex *regexp.Regexp
+	// These refine what was selected, in this order.
+	Attr string
+	// HTML reads a text as HTML, which drops its tags and decodes its entities.
+	HTML bool `json:",omitempty"`
+	// Exclude is a CSS selector of the parts to leave out.
+	Exclude string `json:",omitempty"`
+	Regex   *regexp.Regexp
+	Map     *Mapping `json:",omitempty"`
 }
 
 // Condition holds on a page where its source yields anything.

@@ -44,6 +44,8 @@ func (d *document) convert(v value, t crawl.Type) (json.RawMessage, error) {
 		return d.toMarkdown(plain(text))
 	case t == crawl.URL:
 		text, err = d.toURL(text)
+	case t == crawl.GTIN:
+		text, err = toGTIN(v, text)
 	case t == crawl.Date:
 		text, err = parseDate(text, d.Locale)
 	case v.kind == textValue:
@@ -70,6 +72,8 @@ func untyped(v value) json.RawMessage {
 // scalar narrows an element or a JSON-LD node to the part that stands for it as this type.
 func scalar(v value, t crawl.Type) (value, error) {
 	switch held := v.json.(type) {
+	case *longList:
+		return v, errCompound
 	case []any:
 		if len(held) > 1 {
 			return v, errCompound
@@ -137,7 +141,7 @@ func (d *document) textOf(v value) string {
 	case textValue:
 		return v.text
 	case pageValue:
-		if d.format == formatJSON || d.format == formatText {
+		if d.format == formatJSON || d.format == formatText || d.format == formatCSV {
 			return d.text
 		}
 		return textOf(d.root(), false)

@@ -27,7 +27,9 @@ type document struct {
 	source *source
 	format format
 	// text is the body in UTF-8. Like the tree's strings, it is borrowed through lender.
-	text   string
+	text string
+	// bytes is the same memory as text.
+	bytes  []byte
 	lender *borrow.Lender
 	// encoding is the charset in which links write their queries; nil means UTF-8.
 	encoding encoding.Encoding
@@ -51,11 +53,19 @@ type document struct {
 	// readings and conditions hold the outcomes of the sources that give every item the same.
 	readings   map[*source]reading
 	conditions map[*source]bool
+	// fromParents holds each source's last reading from an item's parent, which the item's siblings share.
+	fromParents map[*source]parentReading
+	// longXML is set on XML that is too long for one tree. root then gives the tree of its beginning.
+	longXML *tree.Feed
+	// table remembers the result of csvTable.
+	table *csvTable
 	// embedded holds the JSON values found in each text.
 	embedded map[string][]any
 
 	// These count towards the limits of the page.
-	records, resultBytes, jsonValues int
+	records, resultBytes, filteredBytes, jsonValues int
+	// overflowing is set once the Result takes no more records.
+	overflowing bool
 	// longLinks is set when a link was too long to request.
 	longLinks bool
 	// itemLinks is set when a follow rule's each has led to a link other than a next page.
@@ -77,10 +87,11 @@ type landmarks struct {
 // withDocument is the only way to read a response. What read returns refers to neither the
 // body nor the tree, whose memory is used again. If the page fails, the result is zero.
 func withDocument[T any](ctx context.Context, e *Extractor, response Response, read func(*document) T) (T, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, e.timeLimit, errTimeLimit)
-	defer cancel()
 	contentType := response.Header.Get("Content-Type")
-	d := &document{Response: response, extractor: e, ctx: ctx, format: formatOf(contentType, response.Body)}
+	d := &document{Response: response, extractor: e, format: e.formatOf(&response)}
+	var cancel context.CancelFunc
+	d.ctx, cancel = context.WithTimeoutCause(ctx, d.timeLimit(), errTimeLimit)
+	defer cancel()
 	text := d.format.decode(response.Body, contentType)
 	if d.format != formatJSON {
 		d.encoding = text.Encoding()
@@ -90,7 +101,7 @@ func withDocument[T any](ctx context.Context, e *Extractor, response Response, r
 		err   error
 	}
 	out := borrow.Run(func(lender *borrow.Lender) outcome {
-		d.lender, d.text = lender, lender.String(text.UTF8, 0)
+		d.lender, d.text, d.bytes = lender, lender.String(text.UTF8, 0), text.UTF8
 		value := read(d)
 		if err := d.failure(); err != nil {
 			return outcome{err: err}
@@ -124,7 +135,7 @@ func (d *document) parse() *html.Node {
 		}
 		return d.parseHTML(d.text)
 	case formatXML, formatXHTML:
-		root, err := tree.XML(d.text)
+		root, err := d.parseXML()
 		if err == nil {
 			return root
 		}

@@ -27,6 +27,8 @@ type Extractor struct {
 	agents []string
 	// tracksListings is set when a rule has `unlisted: gone`.
 	tracksListings bool
+	// readsCSV is set when a rule or a follow rule reads rows.
+	readsCSV bool
 	// manySites is set when the products of two shops could share an ID.
 	manySites bool
 	// logsIn is set when a pool logs in, so that logout links must be marked.
@@ -71,6 +73,8 @@ func New(c *crawl.Crawl) (*Extractor, error) {
 			return nil, fmt.Errorf("%s: %w", followLabel(i), err)
 		}
 	}
+	e.readsCSV = slices.ContainsFunc(e.rules, func(r *rule) bool { return isCSV(r.each) }) ||
+		slices.ContainsFunc(e.follow, func(f *follow) bool { return isCSV(f.each) })
 	for name, pool := range c.Pools {
 		if pool.LoggedOut == nil {
 			continue
@@ -90,11 +94,10 @@ func (e *Extractor) Extract(ctx context.Context, p Response) (Result, error) {
 }
 
 func (d *document) result() Result {
-	var result Result
+	result := Result{CSV: d.format == formatCSV}
 	for _, r := range d.extractor.rules {
 		if r.Match.Matches(d.URL.Target()) && d.workOn(r.label, nil) {
-			records, outcome := d.apply(r)
-			result.Records, result.Rules = append(result.Records, records...), append(result.Rules, outcome)
+			d.apply(r, &result)
 		}
 	}
 	result.Links, result.Refresh = d.links(), d.refresh()

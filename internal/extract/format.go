@@ -21,6 +21,8 @@ const (
 	formatXML
 	formatJSON
 	formatText
+	// formatCSV is text on which a rule reads rows.
+	formatCSV
 	formatBinary
 )
 
@@ -60,10 +62,10 @@ func formatOf(contentType string, body []byte) format {
 		return formatBinary
 	}
 	head := body[:min(len(body), sniffBytes)]
-	switch c := body[0]; {
-	case c == '<':
+	switch {
+	case body[0] == '<':
 		return markupFormat(declared, head)
-	case (c == '{' || c == '[') && declared != formatJSON && json.Valid(body):
+	case declared != formatJSON && holdsJSON(body):
 		return formatJSON
 	case declared != formatUnknown:
 		return declared
@@ -76,6 +78,19 @@ func formatOf(contentType string, body []byte) format {
 		return formatHTML
 	}
 	return formatText
+}
+
+// holdsJSON reports whether a body is an object or a list, also in a JSONP call, or begins with lines that each hold one.
+func holdsJSON(body []byte) bool {
+	from, to := unwrappedJSON(body)
+	inner := bytes.TrimSpace(body[from:to])
+	first, rest, _ := bytes.Cut(body, []byte("\n"))
+	second, _, _ := bytes.Cut(bytes.TrimSpace(rest), []byte("\n"))
+	return isCompoundJSON(inner) || isCompoundJSON(first) && isCompoundJSON(second)
+}
+
+func isCompoundJSON(text []byte) bool {
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[') && json.Valid(text)
 }
 
 func markupFormat(declared format, head []byte) format {

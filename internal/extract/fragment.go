@@ -21,18 +21,20 @@ func (d *document) fragmentValues(s *source, item value, q query) iter.Seq[value
 	path, rest := source{json: s.json}, *s
 	rest.json = nil
 	return func(yield func(value) bool) {
-		found, _ := d.selectJSON(&path, item, true)
-		for _, v := range found {
-			text, isText := v.json.(string)
-			if !isText || d.stopped() {
-				continue
+		roots, _ := d.jsonRoots(&path, item)
+		d.selectJSON(s.json, roots, true, func(found value) bool {
+			text, isText := found.json.(string)
+			if !isText {
+				return true
 			}
 			for v := range d.values(&rest, element(d.fragment(text)), q) {
+				v.holder = found.holder
 				if !yield(v) {
-					return
+					return false
 				}
 			}
-		}
+			return !d.stopped()
+		})
 	}
 }
 
@@ -48,9 +50,9 @@ func (d *document) fragment(text string) *html.Node {
 	return d.lastFragment
 }
 
-// selectIn makes the selectors' indexes those of the tree that holds a node. Only a JSON page has more than one tree.
+// selectIn makes the selectors' indexes those of the tree that holds a node. Only a JSON page and a long feed have more than one tree.
 func (d *document) selectIn(n *html.Node) (root *html.Node) {
-	if d.format != formatJSON {
+	if d.format != formatJSON && d.longXML == nil {
 		return d.root()
 	}
 	for n.Parent != nil {

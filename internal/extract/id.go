@@ -15,11 +15,11 @@ import (
 var idEscaper = strings.NewReplacer(`\`, `\\`, `|`, `\|`)
 
 // identify returns an item's ID, or nothing if it lacks a part of it.
-func (d *document) identify(r *rule, it item, fields map[string]json.RawMessage) string {
+func (d *document) identify(r *rule, it item, readings []reading) string {
 	var id string
 	switch {
 	case len(r.ID) > 0:
-		id = joinID(r.ID, fields)
+		id = joinID(r.ID, r.values(readings))
 	case it.preset != nil:
 		id = d.presetID(it.preset)
 	case it.position > 0:
@@ -33,10 +33,10 @@ func (d *document) identify(r *rule, it item, fields map[string]json.RawMessage)
 	return id
 }
 
-func joinID(names []string, fields map[string]json.RawMessage) string {
+func joinID(names []string, valueOf func(name string) json.RawMessage) string {
 	parts := make([]string, len(names))
 	for i, name := range names {
-		parts[i] = strings.TrimSpace(unquoted(fields[name]))
+		parts[i] = strings.TrimSpace(unquoted(valueOf(name)))
 		if parts[i] == "" {
 			return ""
 		}

@@ -27,38 +27,49 @@ var (
 	jsonGuard = regexp.MustCompile(`^\s*(?:\)\]\}',?|while\(1\);|for ?\(;;\);)`)
 	// JSONP wraps the value in a call, perhaps after a comment or a test that the function exists.
 	jsonpCall = regexp.MustCompile(`^\s*(?:/\*\*/\s*)?(?:typeof [\w$.]+ ===? ['"]function['"] && |[\w$.]+ ?&& ?)?[A-Za-z_$][\w$.]*(?:\[[^\]]*\])?\s*\(`)
+	// These are the types and the names of files that have one JSON value on each line.
+	jsonLinesType = regexp.MustCompile(`(?i)(?:nd-?json|json-?l(?:ines)?)(?:$|[; ])`)
+	jsonLinesName = regexp.MustCompile(`(?i)\.(?:ndjson|jsonl)(?:\.gz)?$`)
 	// A script holds its data in an assignment or a call, perhaps as a string for JSON.parse.
 	embeddedStart = regexp.MustCompile(`(?:^|[=(,]|<!--|CDATA\[)\s*([{\[])|JSON\.parse\(\s*(["'])`)
 )
 
-// selectJSON applies a source's JSONPath. It also returns the regex that is still to be applied
-// to the results, which is nil if the source's regex was used to cut the JSON out of a script.
-func (d *document) selectJSON(s *source, v value, spread bool) ([]value, *regex.Regex) {
-	re := s.regex
-	var roots []any
+// jsonRoots returns the JSON in a value, for a source's path to be tried on. It also returns the regex that is
+// still to be applied to the results, which is nil if the source's regex was used to cut the JSON out of a script.
+func (d *document) jsonRoots(s *source, v value) (roots []any, re *regex.Regex) {
 	switch {
 	case v.kind == jsonValue:
-		roots = []any{v.json}
-	case v.kind == pageValue && d.format == formatJSON:
-		roots = []any{d.bodyJSON().json}
-	case v.kind != pageValue || d.format == formatText || re != nil:
+		return []any{v.json}, s.regex
+	case v.kind == pageValue && d.format == formatJSON && (s.regex == nil || !d.isJSONP()):
+		root := d.bodyJSON().json
+		if _, isObject := root.(map[string]any); isObject && s.json.startsWithMembers() && d.isJSONLines() {
+			// A feed that has shrunk to one line is still a list.
+			root = []any{root}
+		}
+		return []any{root}, s.regex
+	case v.kind != pageValue || d.format == formatText || s.regex != nil:
 		text := d.sourceText(v)
-		if cut, ok := d.cutJSON(re, text); ok {
-			text, re = cut, nil
+		if cut, ok := d.cutJSON(s.regex, text); ok {
+			return d.embeddedJSON(cut), nil
 		}
-		roots = d.embeddedJSON(text)
+		return d.embeddedJSON(text), s.regex
 	}
+	return nil, s.regex
+}
+
+// selectJSON yields what a path finds in the first root that has anything. It returns false when yield does.
+func (d *document) selectJSON(path *jsonPath, roots []any, spread bool, yield func(value) bool) bool {
+	found, more := false, true
 	for _, root := range roots {
-		if found := s.json.find(d.ctx, root, spread); len(found) > 0 {
-			values := make([]value, len(found))
-			for i := range found {
-				values[i] = fromJSON(found[i])
-				values[i].machine = v.machine
-			}
-			return values, re
+		path.find(d.ctx, root, spread, func(selected, holder any) bool {
+			found, more = true, yield(value{kind: jsonValue, json: selected, holder: holder})
+			return more
+		})
+		if found {
+			break
 		}
 	}
-	return nil, re
+	return more
 }
 
 // sourceText returns the text of a value as the page wrote it, with its spaces.
@@ -88,15 +99,35 @@ func (d *document) cutJSON(re *regex.Regex, text string) (string, bool) {
 	return cut, strings.HasPrefix(cut, "{") || strings.HasPrefix(cut, "[")
 }
 
+// unwrappedJSON returns where a body's JSON is, without a guard before it or a call around it.
+func unwrappedJSON(body []byte) (from, to int) {
+	from = len(jsonGuard.Find(body[:min(len(body), 32)]))
+	call := jsonpCall.Find(body[from:min(len(body), sniffBytes)])
+	if call == nil {
+		return from, len(body)
+	}
+	from += len(call)
+	return from, from + len(bytes.TrimSuffix(bytes.TrimRight(body[from:], "; \t\r\n"), []byte(")")))
+}
+
+func (d *document) isJSONP() bool { return jsonpCall.Match(d.bytes[:min(len(d.bytes), sniffBytes)]) }
+
+// isJSONLines reports whether the page's type or name says that it has a value on each line.
+func (p *Response) isJSONLines() bool {
+	return jsonLinesType.MatchString(p.Header.Get("Content-Type")) || jsonLinesName.MatchString(p.URL.Path())
+}
+
 // bodyJSON decodes a JSON page. Values in a row, as in JSON Lines, are a list.
 func (d *document) bodyJSON() value {
 	if d.body != nil {
 		return *d.body
 	}
 	d.body = &value{kind: jsonValue}
-	text := d.text[len(jsonGuard.FindString(d.text[:min(len(d.text), 32)])):]
-	if call := jsonpCall.FindString(text[:min(len(text), sniffBytes)]); call != "" {
-		text = strings.TrimSuffix(strings.TrimRight(text[len(call):], "; \t\r\n"), ")")
+	from, to := unwrappedJSON(d.bytes)
+	text := d.text[from:to]
+	if d.Overflow != nil && d.isLongJSON(text) {
+		d.body.json = d.outlineBody(d.bytes[from:to])
+		return *d.body
 	}
 	if !d.affordJSON(text) {
 		return *d.body
@@ -232,6 +263,9 @@ func (d *document) linkedScripts(within *html.Node) (scripts []string) {
 
 // encode returns compact JSON with sorted keys, and with <, > and & as they are.
 func encode(v any) json.RawMessage {
+	if text, ok := v.(string); ok && !strings.ContainsFunc(text, mayNeedEscape) {
+		return append(append(append(make([]byte, 0, len(text)+2), '"'), text...), '"')
+	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
@@ -240,6 +274,8 @@ func encode(v any) json.RawMessage {
 	}
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
+
+func mayNeedEscape(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }
 
 // unquoted returns a JSON string's text, and any other value as it is written.
 func unquoted(raw json.RawMessage) string {

@@ -85,8 +85,9 @@ func parseStoppable(ctx context.Context, text string) ([]*spec.Segment, error) {
 	return path.Query().Segments(), nil
 }
 
-// find returns what the path selects, or nothing once ctx has ended. With spread, one array stands for its elements.
-func (p *jsonPath) find(ctx context.Context, root any, spread bool) (found []any) {
+// find yields what the path selects, until ctx ends or yield returns false. With spread, one array stands for its
+// elements. A value's holder is the nearest object around it, unless that object serves as a list.
+func (p *jsonPath) find(ctx context.Context, root any, spread bool, yield func(selected, holder any) bool) {
 	segments := p.segments
 	if p.stoppable != "" {
 		segments, _ = parseStoppable(ctx, p.stoppable) // compileJSONPath has tried it.
@@ -96,13 +97,37 @@ func (p *jsonPath) find(ctx context.Context, root any, spread bool) (found []any
 			}
 		}()
 	}
-	found = appendSelected(ctx, nil, segments, root, root)
-	if len(found) == 1 && spread && !p.endsInWildcard() {
-		if list, ok := found[0].([]any); ok {
-			return list
-		}
+	if !spread || p.endsInWildcard() {
+		pathWalk{ctx, root, yield}.follow(segments, root, nil)
+		return
 	}
-	return found
+	// The first result waits until it is known whether it is the only one.
+	var first, firstHolder any
+	results := 0
+	whole := pathWalk{ctx, root, func(selected, holder any) bool {
+		results++
+		if results == 1 {
+			first, firstHolder = selected, holder
+			return true
+		}
+		return (results > 2 || yield(first, firstHolder)) && yield(selected, holder)
+	}}.follow(segments, root, nil)
+	switch {
+	case !whole || results != 1:
+	case isList(first):
+		for element := range eachMember(first) {
+			if !yield(element, firstHolder) {
+				return
+			}
+		}
+	default:
+		yield(first, firstHolder)
+	}
+}
+
+// startsWithMembers reports whether the path takes its root for a list.
+func (p *jsonPath) startsWithMembers() bool {
+	return len(p.segments) > 0 && !p.segments[0].IsDescendant() && slices.ContainsFunc(p.segments[0].Selectors(), visitsMembers)
 }
 
 // endsInWildcard reports whether the path already lists members. If "$.rows[*]" finds only
@@ -119,30 +144,78 @@ func visitsMembers(s spec.Selector) bool {
 	return false
 }
 
-// appendSelected follows the segments from one value, depth first, so that only the results take memory.
-// It stops at more results than any limit of a page allows.
-func appendSelected(ctx context.Context, found []any, segments []*spec.Segment, current, root any) []any {
+// pathWalk follows a path depth first, so that it holds no results.
+type pathWalk struct {
+	ctx   context.Context
+	root  any
+	yield func(selected, holder any) bool
+}
+
+// follow applies segments to one value. It returns false once the walk is to stop.
+func (w pathWalk) follow(segments []*spec.Segment, current, holder any) bool {
 	switch {
-	case len(found) > maxJSONValues || ctx.Err() != nil:
-		return found
+	case w.ctx.Err() != nil:
+		return false
 	case len(segments) == 0:
-		return append(found, current)
+		return w.yield(current, holder)
+	}
+	nearest := holder
+	if _, isObject := current.(map[string]any); isObject {
+		nearest = current
 	}
 	for _, s := range segments[0].Selectors() {
-		within := current
+		within, around := current, nearest
+		if list, isLong := current.(*longList); isLong {
+			if !w.followLong(segments[1:], s, list, holder) {
+				return false
+			}
+			continue
+		}
 		if visitsMembers(s) {
-			within = members(current)
+			within, around = members(current), holder
 		}
-		for _, selected := range s.Select(within, root) {
-			found = appendSelected(ctx, found, segments[1:], selected, root)
-		}
-	}
-	if segments[0].IsDescendant() {
-		for _, child := range members(current) {
-			found = appendSelected(ctx, found, segments, child, root)
+		for _, selected := range s.Select(within, w.root) {
+			if !w.follow(segments[1:], selected, around) {
+				return false
+			}
 		}
 	}
-	return found
+	return !segments[0].IsDescendant() || w.descend(segments, current, nearest)
+}
+
+func (w pathWalk) descend(segments []*spec.Segment, current, holder any) bool {
+	for child := range eachMember(current) {
+		if !w.follow(segments, child, holder) {
+			return false
+		}
+	}
+	return true
+}
+
+// followLong applies one selector to a long list, and the rest of the path to what that selects.
+func (w pathWalk) followLong(rest []*spec.Segment, s spec.Selector, list *longList, holder any) bool {
+	if _, isName := s.(spec.Name); isName {
+		return true
+	}
+	if visitsMembers(s) {
+		for element := range eachMember(list) {
+			if len(s.Select([]any{element}, w.root)) > 0 && !w.follow(rest, element, holder) {
+				return false
+			}
+		}
+		return true
+	}
+	// An index or a slice picks among the positions.
+	positions := make([]any, len(list.elements))
+	for i := range positions {
+		positions[i] = i
+	}
+	for _, position := range s.Select(positions, w.root) {
+		if !w.follow(rest, list.at(position.(int)), holder) {
+			return false
+		}
+	}
+	return true
 }
 
 // members returns an array's elements, or an object's values by key, with whole numbers first and in their order.

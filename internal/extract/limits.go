@@ -11,6 +11,11 @@ import (
 const (
 	maxLinks   = 100_000
 	maxRecords = 20_000
+	// maxFeedItems replaces maxRecords on a page of CSV, JSON or XML. Each item costs some memory for its ID.
+	maxFeedItems = 1_000_000
+	// A feed's Result holds its records up to either of these, and the rest overflow.
+	heldRecords = 5_000
+	heldBytes   = 4 << 20
 	// maxRecordBytes is far more than an item holds. The reader moves the longest values to the blob store.
 	maxRecordBytes = 16 << 20
 	// maxResultBytes bounds a page's records and links together, which may each repeat its text.
@@ -60,30 +65,52 @@ func (d *document) affordJSON(text string) bool {
 	if d.stopped() {
 		return false
 	}
+	values, tooDeep := measureJSON(text, maxJSONValues-d.jsonValues)
+	d.jsonValues += values
+	if tooDeep {
+		d.exceedJSONNesting()
+	} else if d.jsonValues > maxJSONValues {
+		d.exceedJSONValues()
+	}
+	return d.err == nil
+}
+
+func (d *document) exceedJSONNesting() {
+	d.exceed("nesting limit", "JSON is nested deeper than %d levels", lenient.MaxNesting)
+}
+
+func (d *document) exceedJSONValues() {
+	d.exceed("element limit", "the page's JSON comes to more than %d values", maxJSONValues)
+}
+
+// measureJSON stops counting once there are more values than most, or they are nested too deeply.
+func measureJSON[Text string | []byte](text Text, most int) (values int, tooDeep bool) {
 	depth := 0
-	for i := 0; i < len(text) && d.err == nil; i++ {
+	for i := 0; i < len(text) && values <= most && depth <= lenient.MaxNesting; i++ {
 		switch text[i] {
 		case '"':
-			for i++; i < len(text) && text[i] != '"'; i++ {
-				if text[i] == '\\' {
-					i++
-				}
-			}
+			i = stringEnd(text, i)
 		case '{':
 			// A map takes the memory of several values.
-			depth, d.jsonValues = depth+1, d.jsonValues+3
+			depth, values = depth+1, values+3
 		case '[':
-			depth, d.jsonValues = depth+1, d.jsonValues+1
+			depth, values = depth+1, values+1
 		case '}', ']':
 			depth = max(depth-1, 0)
 		case ',':
-			d.jsonValues++
-		}
-		if depth > lenient.MaxNesting {
-			d.exceed("nesting limit", "JSON is nested deeper than %d levels", lenient.MaxNesting)
-		} else if d.jsonValues > maxJSONValues {
-			d.exceed("element limit", "the page's JSON comes to more than %d values", maxJSONValues)
+			values++
 		}
 	}
-	return d.err == nil
+	return values, depth > lenient.MaxNesting
+}
+
+// stringEnd returns the position of the quote that closes the one at start, or one past the text.
+func stringEnd[Text string | []byte](text Text, start int) int {
+	i := start + 1
+	for ; i < len(text) && text[i] != '"'; i++ {
+		if text[i] == '\\' {
+			i++
+		}
+	}
+	return i
 }

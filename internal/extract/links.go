@@ -63,6 +63,10 @@ func (d *document) headerLinks(links []Link) []Link {
 // elementLinks returns the links of the page's markup, for a crawl without follow rules.
 func (d *document) elementLinks() (links []Link) {
 	elements := d.landmarks().links
+	if len(elements) > 0 && d.longXML != nil {
+		count(&d.linkProblems, "the links of a long feed, which only a follow rule follows")
+		return nil
+	}
 	if len(elements) > 0 {
 		links = make([]Link, 0, min(len(elements), maxLinks))
 	}

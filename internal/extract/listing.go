@@ -50,10 +50,8 @@ func (d *document) selectedItems() (items []string, most int) {
 			continue
 		}
 		before := len(items)
-		for item := range d.values(r.each, value{}, query{all: true}) {
-			if item.kind != jsonValue || item.json != nil {
-				items = append(items, d.describe(r, item))
-			}
+		for it := range d.items(r) {
+			items = append(items, d.describe(r, it))
 		}
 		most = max(most, len(items)-before)
 	}
@@ -61,19 +59,21 @@ func (d *document) selectedItems() (items []string, most int) {
 }
 
 // describe tells an item from others: by its ID if it has one, because a repeated page may carry a new time or score.
-func (d *document) describe(r *rule, item value) string {
+func (d *document) describe(r *rule, it item) string {
 	id := ""
-	for i := range r.fields {
-		if f := &r.fields[i]; slices.Contains(r.ID, f.Name) {
-			part := d.read(f, item).value
-			if part == nil {
-				return d.content(item)
-			}
-			id += string(part) + ","
+	readings := make([]reading, len(r.fields))
+	d.readFields(r, r.idOrder, it, readings)
+	for _, i := range r.idOrder {
+		switch {
+		case !slices.Contains(r.ID, r.fields[i].Name):
+		case readings[i].value == nil:
+			return d.content(it.value)
+		default:
+			id += string(readings[i].value) + ","
 		}
 	}
 	if id == "" {
-		return d.content(item)
+		return d.content(it.value)
 	}
 	return id
 }
@@ -94,7 +94,7 @@ func (d *document) content(item value) string {
 
 // impliedItems stands in for the items of a page on which no each selects any.
 func (d *document) impliedItems(found *Result) (items []string) {
-	for _, record := range found.Records {
+	for _, record := range slices.Concat(found.Records, found.Filtered) {
 		if r := d.extractor.rules[record.Rule]; r.Preset != "" || len(r.ID) > 0 {
 			items = append(items, record.ID)
 		}
@@ -126,8 +126,11 @@ func (d *document) expectsItems() bool {
 
 // holdsList reports whether decoded JSON has a list with something in it.
 func holdsList(v any) bool {
-	if list, ok := v.([]any); ok {
+	switch list := v.(type) {
+	case []any:
 		return len(list) > 0
+	case *longList:
+		return len(list.elements) > 0
 	}
 	return slices.ContainsFunc(members(v), holdsList)
 }

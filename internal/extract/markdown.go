@@ -71,7 +71,7 @@ func (d *document) toMarkdown(v value) (json.RawMessage, error) {
 	switch {
 	case v.kind == pageValue && d.format == formatText:
 		return encode(d.text), nil
-	case v.kind == textValue, v.kind == elementValue && d.format == formatXML, n.DataAtom == atom.Meta:
+	case v.kind == textValue, v.kind == elementValue && d.format == formatXML && n.Type != html.DocumentNode, n.DataAtom == atom.Meta:
 		n = d.parseHTML(d.sourceText(v))
 	}
 	// The converter rewrites the tree that it is given.

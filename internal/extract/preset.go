@@ -55,7 +55,10 @@ func (d *document) presetReading(p *presetItem, f *field) (got reading, origin s
 	if t == "" && f.Name == product.Price {
 		t = crawl.Decimal
 	}
-	converted, err := d.convert(value{kind: textValue, text: p.Values[f.Name], machine: true}, t)
+	converted, err := d.convert(d.mapped(f.Map, value{kind: textValue, text: p.Values[f.Name], machine: true}), t)
+	if err != nil && t == crawl.GTIN {
+		return reading{refusal: &refusal{err, p.Values[f.Name]}}, ""
+	}
 	if err != nil || converted == nil {
 		return reading{}, ""
 	}

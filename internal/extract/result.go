@@ -28,8 +28,11 @@ type Response struct {
 	InChain, FromSeed bool
 	// File describes the body, if it is a file that a rule keeps.
 	File *file.File
-	// Explain fills in Record.Origins.
+	// Explain fills in each record's Origins and Steps, and says why items gave no record.
 	Explain bool
+	// Overflow, if set, lets a page of CSV, JSON or XML be a feed of many more items than other pages may have.
+	// It gets the records that do not fit in the Result, one by one. They count only if Extract succeeds.
+	Overflow func(Record) error
 }
 
 // Post is the body of a POST request.
@@ -41,6 +44,9 @@ type Post struct {
 type Result struct {
 	// Records are in rule order, then page order. One rule yields an ID once.
 	Records []Record
+	// Filtered holds what the first of the items that fail their rule's where would have given. They
+	// are never stored, but show as well as any record that the page is the one that was wanted.
+	Filtered []Record
 	// Links are in page order and not yet checked against the scope. They may repeat.
 	Links []Link
 	// LongLinks is set when a link was left out for being over weburl.MaxLength.
@@ -51,6 +57,8 @@ type Result struct {
 	PagingWithheld bool
 	// Listing is filled in for the pages of a chain.
 	Listing Listing
+	// CSV is set if a rule reads rows and the page can have them: it is not empty, markup or JSON.
+	CSV bool
 	// Refresh is the target of a meta refresh or a Refresh header that leads elsewhere.
 	Refresh *weburl.URL
 	// Rules has an entry for each rule that matches the page's URL.
@@ -66,8 +74,32 @@ type Record struct {
 	Fields map[string]json.RawMessage
 	// Gone is set when the rule's gone_when holds; only the ID is required then.
 	Gone bool
+	// OnlyIfStored is set on a gone item that fails where. It ends a stored record, and makes none.
+	OnlyIfStored bool
+	// Assumed names the fields that have a constant or computed value which owes nothing to the page.
+	Assumed []string
 	// Origins says where each value came from.
 	Origins map[string]string
+	// Steps says how each field came to its value, or to none. It includes those with `keep: false`.
+	Steps map[string][]Step
+}
+
+// Step is one stage in the reading of a field.
+type Step struct {
+	// Name is source, regex, map, type, expr or preset, and Rule what the crawl file says there.
+	Name string `json:"step"`
+	Rule string `json:"rule,omitempty"`
+	// Value is what the stage gave, as JSON, and nil for nothing. Error says why, if it failed.
+	Value json.RawMessage `json:"value,omitempty"`
+	Error string          `json:"error,omitempty"`
+}
+
+// Dropped is an item that gave no record.
+type Dropped struct {
+	// Position counts from one.
+	Position   int
+	ID, Reason string
+	Steps      map[string][]Step
 }
 
 // RuleResult says how well a rule fitted the page.
@@ -75,6 +107,8 @@ type RuleResult struct {
 	Rule int
 	// Items counts the candidates: matches of each, or one for the page.
 	Items int
+	// Filtered counts those that failed where. They are in no other count but Problems.
+	Filtered int
 	// Unidentified counts the items that had no ID.
 	Unidentified int
 	// Missing counts, by field, the items that had no value for it.
@@ -86,6 +120,11 @@ type RuleResult struct {
 	Details []string
 	// Gone is set when gone_when holds for the page as a whole.
 	Gone bool
+	// Disputed holds the IDs of items that disagree. The caller must drop the records with these IDs that overflowed.
+	Disputed map[string]bool
+	// With Explain, Dropped holds the first few items that gave no record, and NoItems says why there were no items.
+	Dropped []Dropped
+	NoItems string
 }
 
 // Link is a request that the page leads to.

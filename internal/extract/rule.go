@@ -1,14 +1,12 @@
 package extract
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/json"
 	"fmt"
-	"maps"
+	"iter"
 	"slices"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/expression"
 )
 
 // maxDetails is how many problems a RuleResult spells out.
@@ -19,7 +17,12 @@ type rule struct {
 	index      int
 	label      string
 	each, gone *source
-	fields     []field
+	// fields holds the rule's Fields and then its Unkept. places gives a name's position there.
+	fields []field
+	places map[string]int
+	// order lists the positions so that each field follows those that its expressions need. idOrder lists only what the ID needs.
+	order, idOrder []int
+	where          *expression.Program
 }
 
 // ruleLabel names a rule in messages.
@@ -38,17 +41,20 @@ func compileRule(index int, from crawl.Rule) (*rule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("gone_when: %w", err)
 	}
-	r.fields, err = compileFields(from.Fields)
+	r.fields, err = compileFields(from.AllFields())
 	if err != nil {
 		return nil, err
 	}
-	return r, nil
+	return r, r.compileExpressions()
 }
 
 // pageRule is the rule of a crawl that has none: one record for each page, with its title.
 func pageRule() *rule {
 	title := field{Field: crawl.Field{Name: "title", Type: crawl.Text}, sources: []*source{{title: true}}}
-	return &rule{Rule: crawl.Rule{Type: crawl.PageType}, label: "the default rule", fields: []field{title}}
+	return &rule{
+		Rule:  crawl.Rule{Type: crawl.PageType, Fields: []crawl.Field{title.Field}},
+		label: "the default rule", fields: []field{title}, order: []int{0},
+	}
 }
 
 // item is a candidate for a record.
@@ -61,159 +67,103 @@ type item struct {
 	gone   bool
 }
 
-// apply returns a rule's records on the page.
-func (d *document) apply(r *rule) ([]Record, RuleResult) {
-	outcome := RuleResult{Rule: r.index}
-	items := d.items(r)
-	outcome.Items, outcome.Gone = len(items), d.markGone(r, items)
-	var records []Record
-	for _, it := range items {
-		if d.stopped() {
+// apply adds a rule's records on the page to the result. It holds one item at a time, since a feed has very many.
+func (d *document) apply(r *rule, result *Result) {
+	outcome := RuleResult{Rule: r.index, Gone: d.isGone(r)}
+	readings, before := make([]reading, len(r.fields)), len(result.Records)
+	var seen repeats
+	for it := range d.items(r) {
+		outcome.Items++
+		if !d.countItem() {
 			break
 		}
-		if record, ok := d.record(r, it, &outcome); ok {
-			records = append(records, record)
+		it.gone = outcome.Gone || d.isMarkedGone(r, it)
+		record, verdict := d.record(r, it, readings, &outcome)
+		switch {
+		case verdict == filtered && len(result.Filtered) < heldRecords && d.filteredBytes < heldBytes:
+			d.filteredBytes += record.size()
+			result.Filtered = append(result.Filtered, record)
+		case verdict == kept && seen.isFirst(r, &record, &outcome):
+			d.hold(record, result)
 		}
 	}
-	return outcome.withoutRepeats(records), outcome
+	if outcome.Disputed != nil {
+		own := slices.DeleteFunc(result.Records[before:], func(record Record) bool { return outcome.Disputed[record.ID] })
+		result.Records = result.Records[:before+len(own)]
+	}
+	d.noteCSVProblems(r, &outcome)
+	if d.Explain && outcome.Items == 0 {
+		outcome.NoItems = d.whyNoItems(r)
+	}
+	result.Rules = append(result.Rules, outcome)
 }
 
-func (d *document) items(r *rule) []item {
+func (d *document) items(r *rule) iter.Seq[item] {
 	if r.Preset == crawl.PresetProduct {
-		return d.counted(d.products())
+		return slices.Values(d.products())
 	}
 	if r.Preset == crawl.PresetFile {
-		return d.counted(d.files())
+		return slices.Values(d.files())
 	}
 	if r.each == nil {
-		return d.counted([]item{{}})
+		return slices.Values([]item{{}})
 	}
-	var items []item
-	for v := range d.values(r.each, value{}, query{all: true}) {
-		if v.kind == jsonValue && v.json == nil {
-			continue
-		}
-		items = append(items, item{value: v, position: len(items) + 1})
-		if len(items) > maxRecords {
-			break
+	return func(yield func(item) bool) {
+		position := 0
+		for v := range d.values(r.each, value{}, query{all: true}) {
+			if v.kind == jsonValue && v.json == nil {
+				continue
+			}
+			position++
+			if !yield(item{value: v, position: position}) {
+				return
+			}
 		}
 	}
-	return d.counted(items)
 }
 
-// counted returns the items, or none once the page has too many.
-func (d *document) counted(items []item) []item {
-	d.records += len(items)
-	if d.records > maxRecords {
-		d.exceed("record limit", "the page has more than %d items; narrow each", maxRecords)
-		return nil
+// countItem counts one more item, and reports whether the page is still within its limits.
+func (d *document) countItem() bool {
+	limit := maxRecords
+	if d.isFeed() {
+		limit = maxFeedItems
 	}
-	return items
+	d.records++
+	if d.records > limit {
+		d.exceed("record limit", "the page has more than %d items; narrow each", limit)
+	}
+	return !d.stopped()
 }
 
-// markGone tries gone_when on each item, then on the page, and reports whether the page is gone.
-// A mark inside one item of a listing speaks for that item alone.
-func (d *document) markGone(r *rule, items []item) bool {
-	if r.gone == nil {
+// hold puts a record in the result or, once a feed has filled that, hands it on.
+func (d *document) hold(record Record, result *Result) {
+	d.overflowing = d.overflowing || d.isFeed() && (len(result.Records) >= heldRecords || d.resultBytes > heldBytes)
+	if !d.overflowing {
+		d.spend(record.size())
+		result.Records = append(result.Records, record)
+	} else if err := d.Overflow(record); err != nil {
+		d.fail(err)
+	}
+}
+
+// isGone reports whether gone_when holds for the page as a whole. A mark inside one item of a listing speaks for that item alone.
+func (d *document) isGone(r *rule) bool {
+	if r.gone == nil || !d.holds(r.gone, value{}) {
 		return false
 	}
-	marked := false
-	for i := range items {
-		if items[i].kind != pageValue && r.gone.FromURL == nil && d.holds(r.gone, items[i].value) {
-			items[i].gone, marked = true, true
+	if r.each == nil {
+		return true
+	}
+	for it := range d.items(r) {
+		if d.isMarkedGone(r, it) {
+			return false
 		}
-	}
-	if marked || !d.holds(r.gone, value{}) {
-		return false
-	}
-	for i := range items {
-		items[i].gone = true
 	}
 	return true
 }
 
-func (d *document) record(r *rule, it item, outcome *RuleResult) (Record, bool) {
-	record := Record{Rule: r.index, Type: r.Type, Gone: it.gone, Fields: make(map[string]json.RawMessage, len(r.fields))}
-	if d.Explain {
-		record.Origins = map[string]string{}
-	}
-	lacking := d.fill(&record, r, it, outcome)
-	record.ID = d.identify(r, it, record.Fields)
-	switch {
-	case record.ID == "":
-		outcome.Unidentified++
-		outcome.problem("missing id", "item %d has no id", max(it.position, 1))
-		return record, false
-	case lacking != "":
-		outcome.problem("missing "+lacking, "%.80q lacks the required field %s", record.ID, lacking)
-		return record, false
-	}
-	return record, true
-}
-
-// fill reads the fields, and returns the first required one that has no value. An item that is gone requires none.
-func (d *document) fill(record *Record, r *rule, it item, outcome *RuleResult) (lacking string) {
-	size := 0
-	for i := range r.fields {
-		f := &r.fields[i]
-		got := d.read(f, it.value)
-		origin := ""
-		if got.value == nil && it.preset != nil {
-			var found reading
-			found, origin = d.presetReading(it.preset, f)
-			got.value, got.refusal = found.value, cmp.Or(got.refusal, found.refusal)
-		} else if got.value != nil && d.Explain {
-			origin = got.source.String()
-		}
-		if got.refusal != nil && !it.gone {
-			outcome.problem(f.Name+": "+got.refusal.err.Error(), "%s: %v", f.Name, got.refusal)
-		}
-		switch {
-		case got.value != nil:
-			record.Fields[f.Name], size = got.value, size+len(f.Name)+len(got.value)
-			if d.Explain {
-				record.Origins[f.Name] = origin
-			}
-		case !it.gone:
-			count(&outcome.Missing, f.Name)
-			if f.Required && lacking == "" {
-				lacking = f.Name
-			}
-		}
-	}
-	d.spend(size)
-	if size > maxRecordBytes {
-		d.exceedRecord()
-	}
-	return lacking
-}
-
-// withoutRepeats keeps the first of equal records with one ID, and none of those that disagree.
-func (outcome *RuleResult) withoutRepeats(records []Record) []Record {
-	if len(records) < 2 {
-		return records
-	}
-	first, disputed := make(map[string]Record, len(records)), map[string]bool{}
-	for _, record := range records {
-		if earlier, ok := first[record.ID]; !ok {
-			first[record.ID] = record
-		} else if !agree(earlier, record) {
-			disputed[record.ID] = true
-		}
-	}
-	return slices.DeleteFunc(records, func(record Record) bool {
-		if disputed[record.ID] {
-			outcome.problem("conflicting id", "several items have the id %.80q and disagree", record.ID)
-			return true
-		}
-		_, isFirst := first[record.ID]
-		delete(first, record.ID)
-		return !isFirst
-	})
-}
-
-func agree(a, b Record) bool {
-	return a.Gone == b.Gone && maps.EqualFunc(a.Fields, b.Fields, func(x, y json.RawMessage) bool { return bytes.Equal(x, y) })
+func (d *document) isMarkedGone(r *rule, it item) bool {
+	return r.gone != nil && it.kind != pageValue && r.gone.FromURL == nil && d.holds(r.gone, it.value)
 }
 
 // problem counts a reason, and keeps the details of the first few.

@@ -18,9 +18,12 @@ func (d *document) selectCSS(s *css.Selector, item *html.Node, selfFirst bool) i
 	if d.css == nil {
 		d.css = css.NewDocument(d.ctx, root)
 	}
-	index := d.css
+	return elements(d.css.Select(s, item, selfFirst))
+}
+
+func elements(nodes iter.Seq[*html.Node]) iter.Seq[value] {
 	return func(yield func(value) bool) {
-		for n := range index.Select(s, item, selfFirst) {
+		for n := range nodes {
 			if !yield(element(n)) {
 				return
 			}
@@ -71,6 +74,8 @@ func fromNode(n xpath.Node) value {
 // ignoresItem reports whether a source reads the page as a whole from this item, so that every such item gets the same values.
 func (d *document) ignoresItem(s *source, item value) bool {
 	switch {
+	case s.Expr != "":
+		return false
 	case item.kind == pageValue:
 		return true
 	case d.format == formatJSON && (s.css != nil || s.xpath != nil):

@@ -11,7 +11,9 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract/css"
+	"trawl/internal/extract/expression"
 	"trawl/internal/extract/jsonld"
+	"trawl/internal/extract/lenient"
 	"trawl/internal/extract/regex"
 	"trawl/internal/extract/xpath"
 )
@@ -23,6 +25,8 @@ type value struct {
 	node *html.Node
 	text string
 	json any
+	// holder is the JSON object that holds the value or its list, for `from: parent`.
+	holder any
 	// ld and graph are set on a value from JSON-LD, so that paths can go on from it.
 	ld    *jsonld.Item
 	graph *jsonld.Graph
@@ -53,6 +57,11 @@ type source struct {
 	json   *jsonPath
 	jsonld *jsonld.Path
 	regex  *regex.Regex
+	// exclude is the selector of Exclude, and constant the decoded Value.
+	exclude  *css.Selector
+	constant any
+	// program is Expr, which only the source's rule can compile.
+	program *expression.Program
 	// title selects the page's title, for the default record.
 	title bool
 }
@@ -71,6 +80,18 @@ func compile(from crawl.Source) (*source, error) {
 		s.css, err = css.Compile(s.CSS)
 		if err != nil {
 			return nil, fmt.Errorf("bad CSS selector %q: %w", s.CSS, err)
+		}
+	}
+	if s.Exclude != "" {
+		s.exclude, err = css.Compile(s.Exclude)
+		if err != nil {
+			return nil, fmt.Errorf("bad CSS selector %q in exclude: %w", s.Exclude, err)
+		}
+	}
+	if s.Value != "" {
+		s.constant, err = lenient.Strict(s.Value)
+		if err != nil {
+			return nil, fmt.Errorf("bad value %s: %w", s.Value, err)
 		}
 	}
 	if s.XPath != "" {
@@ -110,12 +131,13 @@ func compileOptional(from *crawl.Source) (*source, error) {
 
 // isSelf reports whether the source selects nothing, and so reads the item itself.
 func (s *source) isSelf() bool {
-	return s.CSS+s.XPath+s.JSON+s.JSONLD+s.Carry+s.Header == "" && s.FromURL == nil && !s.title
+	return s.CSS+s.XPath+s.JSON+s.JSONLD+s.Carry+s.Header+s.Column+s.Expr+s.Value == "" && s.FromURL == nil && !s.CSV && !s.title
 }
 
 func (s *source) String() string {
 	parts := []string{"css", s.CSS, "xpath", s.XPath, "jsonld", s.JSONLD, "from_url", pattern(s.FromURL), "seed", s.Carry,
-		"header", s.Header, "attr", s.Attr, "json", s.JSON, "regex", pattern(s.Regex)}
+		"header", s.Header, "column", s.Column, "expr", s.Expr, "value", s.Value, "attr", s.Attr, "json", s.JSON,
+		"from", string(s.From), "exclude", s.Exclude, "regex", pattern(s.Regex)}
 	var given []string
 	for pair := range slices.Chunk(parts, 2) {
 		if pair[1] != "" {
@@ -125,6 +147,8 @@ func (s *source) String() string {
 	switch {
 	case s.title:
 		return "the page's title"
+	case s.CSV:
+		return "csv: true"
 	case len(given) == 0:
 		return "the item's text"
 	}
@@ -169,6 +193,8 @@ func (d *document) values(s *source, item value, q query) iter.Seq[value] {
 // selected yields what the source's selector or path finds, before attr, json and regex apply.
 func (d *document) selected(s *source, item value, q query) iter.Seq[value] {
 	switch {
+	case d.searchesWindows(s, item):
+		return d.selectInWindows(s, q)
 	case s.css != nil:
 		return d.selectCSS(s.css, d.scope(item), s.Attr != "" || q.link)
 	case s.xpath != nil:
@@ -181,6 +207,15 @@ func (d *document) selected(s *source, item value, q query) iter.Seq[value] {
 		return slices.Values(d.fromCarry(s.Carry, q.all))
 	case s.Header != "":
 		return slices.Values(d.fromHeader(s, q))
+	case s.CSV:
+		return d.rows()
+	case s.Column != "":
+		return slices.Values(d.cell(item, s.Column))
+	case s.Value != "":
+		return slices.Values(given(s.constant, true, q.all))
+	case s.Expr != "":
+		// The caller has put the expression's result in the item's place.
+		return slices.Values(given(item.json, false, q.all))
 	case s.title && d.landmarks().title != nil:
 		item = element(d.landmarks().title)
 	case s.title:
@@ -197,7 +232,20 @@ func (d *document) scope(item value) *html.Node {
 	return d.root()
 }
 
-// refine applies attr, json and regex to a selected value. It returns false when yield does.
+// given returns a constant or a computed value. With spread, a list stands for its elements.
+func given(decoded any, machine, spread bool) []value {
+	list, isList := decoded.([]any)
+	if !isList || !spread {
+		list = []any{decoded}
+	}
+	values := make([]value, len(list))
+	for i := range list {
+		values[i] = value{kind: jsonValue, json: list[i], machine: machine}
+	}
+	return values
+}
+
+// refine applies attr, json, html, exclude and regex to a selected value. It returns false when yield does.
 func (d *document) refine(s *source, v value, q query, yield func(value) bool) bool {
 	if s.Attr != "" {
 		var ok bool
@@ -206,22 +254,35 @@ func (d *document) refine(s *source, v value, q query, yield func(value) bool) b
 			return true
 		}
 	}
-	found, re := []value{v}, s.regex
 	switch {
 	case s.json != nil:
-		found, re = d.selectJSON(s, v, q.all)
+		roots, re := d.jsonRoots(s, v)
+		return d.selectJSON(s.json, roots, q.all, func(found value) bool {
+			found.machine = v.machine
+			return d.narrow(s, re, found, q, yield)
+		})
 	case q.link:
-		found = d.linkValues(v, re != nil)
-	}
-	for _, v := range found {
-		matches := []value{v}
-		if re != nil {
-			matches = d.search(re, v, q)
-		}
-		for _, match := range matches {
-			if d.stopped() || !yield(match) {
+		for _, link := range d.linkValues(v, s.regex != nil) {
+			if !d.narrow(s, s.regex, link, q, yield) {
 				return false
 			}
+		}
+		return true
+	}
+	return d.narrow(s, s.regex, v, q, yield)
+}
+
+// narrow is the last part of refine: html, exclude and a regex, which may be nil.
+func (d *document) narrow(s *source, re *regex.Regex, v value, q query, yield func(value) bool) bool {
+	if s.HTML || s.exclude != nil {
+		v = d.cleaned(s, v)
+	}
+	if re == nil {
+		return !d.stopped() && yield(v)
+	}
+	for _, match := range d.search(re, v, q) {
+		if d.stopped() || !yield(match) {
+			return false
 		}
 	}
 	return true

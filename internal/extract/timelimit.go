@@ -11,6 +11,19 @@ import (
 // and the largest a few seconds, so a busy machine fails neither. It fits well within a lease.
 const TimeLimit = 15 * time.Second
 
+// A feed of more than longFeedBytes has feedTimes as long. After the longest download, that still fits in a lease.
+const (
+	longFeedBytes = 1 << 20
+	feedTimes     = 6
+)
+
+func (d *document) timeLimit() time.Duration {
+	if d.isFeed() && len(d.Body) > longFeedBytes {
+		return feedTimes * d.extractor.timeLimit
+	}
+	return d.extractor.timeLimit
+}
+
 var errTimeLimit = errors.New("time limit")
 
 // stopped reports whether the page has failed or its time is up. Every loop over items, links or values asks.
@@ -38,5 +51,5 @@ func (d *document) failure() error {
 	if d.source != nil {
 		place += fmt.Sprintf(", at {%s}; narrow or simplify it", d.source)
 	}
-	return &LimitError{Limit: errTimeLimit.Error(), Detail: fmt.Sprintf("reading the page took over %v, in %s", d.extractor.timeLimit, place)}
+	return &LimitError{Limit: errTimeLimit.Error(), Detail: fmt.Sprintf("reading the page took over %v, in %s", d.timeLimit(), place)}
 }

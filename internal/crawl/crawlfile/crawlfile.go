@@ -42,6 +42,8 @@ type Loader struct {
 	CheckSource func(crawl.Source) error
 	// CheckWhen does the same for an output's condition on the events of a type, or of all types if that is empty.
 	CheckWhen func(condition string, c *crawl.Crawl, recordType string) error
+	// CheckRule does the same for a rule's expressions. Its error is a *crawl.ExpressionError.
+	CheckRule func(*crawl.Rule) error
 }
 
 // Load reads the crawl file at path, and the files that it names.
@@ -99,7 +101,7 @@ func (l Loader) load(path string, locate locator) (*crawl.Crawl, error) {
 }
 
 func (l Loader) parse(path string, text []byte, locate locator) (*crawl.Crawl, error) {
-	r := &reader{path: path, locate: locate, checkSource: l.CheckSource, checkWhen: l.CheckWhen, crawl: defaults(path, cmp.Or(l.Software, "trawl"))}
+	r := &reader{path: path, locate: locate, checkSource: l.CheckSource, checkWhen: l.CheckWhen, checkRule: l.CheckRule, crawl: defaults(path, cmp.Or(l.Software, "trawl"))}
 	if root := r.document(text); r.err == nil {
 		r.top(root)
 	}

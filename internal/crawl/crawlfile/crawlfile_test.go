@@ -17,11 +17,12 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract"
+	"trawl/internal/extract/expression"
 	"trawl/internal/ops/demo"
 )
 
 // smallest has two lines, so what a test adds to it starts on line 3.
-var loader = Loader{Software: "trawl/9", CheckSource: extract.Check}
+var loader = Loader{Software: "trawl/9", CheckSource: extract.Check, CheckRule: expression.CheckRule}
 
 const smallest = "name: shop\nseeds: [https://shop.example/]\n"
 

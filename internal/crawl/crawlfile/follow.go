@@ -60,6 +60,8 @@ func (r *reader) followRule(n *node) crawl.Follow {
 	}
 	for _, field := range r.named(n.get("carry"), "") {
 		rule.Carry = append(rule.Carry, r.field(field, crawl.Field{}, false))
+		r.refuseInCarry(field)
 	}
+	r.checkPlaces(n, n.get("carry"), rule.Each)
 	return rule
 }

@@ -25,17 +25,17 @@ var (
 	historyKeys    = section{"history", "history", strings.Fields("keep")}
 	shardKeys      = section{"shard", "shards", strings.Fields("geo pool locale region failover seeds seeds_file sitemaps setup headers cookies")}
 	poolKeys       = section{"pool", "pools", strings.Fields("login logged_out requests_per_account accounts proxy")}
-	ruleKeys       = section{"rule", "records", strings.Fields("type match each id fields preset expect gone_when unlisted")}
+	ruleKeys       = section{"rule", "records", strings.Fields("type match each id fields preset expect gone_when unlisted where")}
 	seedKeys       = section{"request", "seeds", strings.Fields("url method json form body content_type")}
 	revisitKeys    = section{"period", "revisit", strings.Fields("match every min max")}
 	loginKeys      = section{"login", "login", strings.Fields("url form json selector token basic")}
 	tokenKeys      = section{"token", "token", strings.Fields("json header css xpath attr regex")}
 	accountKeys    = section{"account", "accounts", strings.Fields("name secret")}
 	secretKeys     = section{"secret", "secret", strings.Fields("secret")}
-	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed header attr regex type many required preset")}
-	eachKeys       = section{"items", "each", strings.Fields("css xpath jsonld json attr")}
-	conditionKeys  = section{"test", "gone_when", strings.Fields("css xpath jsonld json from_url seed header attr regex")}
-	followKeys     = section{"link", "follow", strings.Fields("css xpath jsonld json header attr regex match each param step while url post priority paginate carry")}
+	fieldKeys      = section{"source", "fields", strings.Fields("css xpath jsonld json from_url seed header column expr value from attr html exclude regex map type many required keep preset")}
+	eachKeys       = section{"items", "each", strings.Fields("css xpath jsonld json csv attr")}
+	conditionKeys  = section{"test", "gone_when", strings.Fields("css xpath jsonld json from_url seed header column attr regex")}
+	followKeys     = section{"link", "follow", strings.Fields("css xpath jsonld json header column attr regex match each param step while url post priority paginate carry")}
 	postKeys       = section{"post", "post", strings.Fields("json form")}
 	outputKeys     = section{"output", "outputs", strings.Fields("name type when every webhook sign slack postgres files format sqs sns kafka")}
 	kafkaKeys      = section{"kafka", "kafka", strings.Fields("brokers topic tls sasl")}
@@ -50,7 +50,8 @@ var (
 		"depth": "max_depth", "delay": "rate", "selector": "css", "attribute": "attr", "jsonpath": "json", "pattern": "match",
 		"multiple": "many", "rules": "records", "language": "locale", "country": "geo", "max_attempts": "attempts",
 		"string": "text", "str": "text", "int": "integer", "number": "decimal", "float": "decimal", "money": "decimal",
-		"price": "decimal", "bool": "boolean", "datetime": "date", "link": "url",
+		"price": "decimal", "bool": "boolean", "datetime": "date", "link": "url", "ean": "gtin", "upc": "gtin",
+		"filter": "where", "expression": "expr", "constant": "value", "const": "value",
 	}
 )
 

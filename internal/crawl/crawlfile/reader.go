@@ -25,9 +25,10 @@ type reader struct {
 	locate locator
 	crawl  *crawl.Crawl
 	err    *Error
-	// checkSource and checkWhen are the Loader's, and may be nil.
+	// checkSource, checkWhen and checkRule are the Loader's, and may be nil.
 	checkWhen   func(string, *crawl.Crawl, string) error
 	checkSource func(crawl.Source) error
+	checkRule   func(*crawl.Rule) error
 	// columns are the names that a seed source can read.
 	columns []string
 }

@@ -37,6 +37,7 @@ func (r *reader) rule(n *node) crawl.Rule {
 		Match:    r.pathPattern(n.get("match")),
 		Each:     r.selection(n.get("each"), eachKeys),
 		GoneWhen: r.condition(n.get("gone_when")),
+		Where:    r.where(n.get("where")),
 	}
 	rule.Type = r.name(n.get("type"), rule.Preset)
 	if rule.Type == "" {
@@ -47,11 +48,15 @@ func (r *reader) rule(n *node) crawl.Rule {
 	} else if rule.Each != nil && rule.Preset != "" {
 		r.fail(n.get("each"), "the preset finds a page's products by itself; remove each, or replace preset with fields")
 	}
-	rule.Fields = r.fields(n.get("fields"), rule.Preset)
-	if len(rule.Fields) == 0 && rule.GoneWhen == nil {
+	rule.Fields, rule.Unkept = r.splitUnkept(n.get("fields"), r.fields(n.get("fields"), rule.Preset))
+	r.checkPlaces(n, n.get("fields"), rule.Each)
+	if len(rule.Fields) == 0 && len(rule.Unkept) > 0 && !n.has("id") {
+		r.fail(n, "the rule for %q keeps none of its fields; remove keep: false from one", rule.Type)
+	}
+	if len(rule.AllFields()) == 0 && rule.GoneWhen == nil {
 		r.fail(n, "the rule for %q extracts nothing; add fields or a preset", rule.Type)
 	}
-	rule.ID = r.id(n.get("id"), rule.Fields)
+	rule.ID = r.id(n.get("id"), rule.AllFields())
 	if rule.Each != nil && rule.ID == nil {
 		r.warn(n.get("each"), "without an id, each match is identified by its position on the page, which shifts when the page changes; add id")
 	}
@@ -60,12 +65,16 @@ func (r *reader) rule(n *node) crawl.Rule {
 		r.fail(n.get("unlisted"), "unlisted needs each and id, to tell which of a listing's items are missing")
 	}
 	for _, entry := range r.named(n.get("expect"), "{name: 95%}") {
+		if slices.ContainsFunc(rule.Unkept, func(f crawl.Field) bool { return f.Name == entry.key }) {
+			r.failAt(entry.keyLine, "expect watches stored fields, and %q has keep: false; name a field that is computed from it", entry.key)
+		}
 		r.fieldNamed(entry.keyLine, "expect", entry.key, rule.Fields)
 		if rule.Expect == nil {
 			rule.Expect = map[string]float64{}
 		}
 		rule.Expect[entry.key] = r.fraction(entry)
 	}
+	r.checkExpressions(n, &rule)
 	return rule
 }
 

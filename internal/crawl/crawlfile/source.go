@@ -12,7 +12,7 @@ import (
 )
 
 // origins are the keys that say where a source reads. Only json goes with another.
-var origins = []string{"css", "xpath", "jsonld", "from_url", "seed", "header", "json"}
+var origins = []string{"css", "xpath", "jsonld", "from_url", "seed", "header", "column", "csv", "expr", "value", "json"}
 
 // source reads a CSS selector, or the source keys of a mapping with these keys.
 func (r *reader) source(n *node, keys section) crawl.Source {
@@ -39,13 +39,19 @@ func (r *reader) check(n *node, s crawl.Source) {
 func (r *reader) sourceKeys(n *node) crawl.Source {
 	given := slices.DeleteFunc(slices.Clone(origins), func(key string) bool { return n.get(key) == nil })
 	inElement := len(given) == 2 && given[1] == "json" && (given[0] == "css" || given[0] == "xpath")
-	if len(given) > 1 && !inElement {
+	switch {
+	case len(given) > 1 && slices.Contains(given, "expr"):
+		r.fail(n.get("expr"), "expr computes a value from other fields, and reads nothing itself; read the input in a field of its own, with keep: false")
+	case len(given) > 1 && !inElement:
 		r.fail(n.get(given[1]), "%s and %s cannot be combined; to try one and then the other, make them entries of a list", given[0], given[1])
 	}
-	if len(given) > 0 && n.has("attr") && slices.Contains([]string{"jsonld", "from_url", "seed", "header"}, given[0]) {
+	if len(given) > 0 && n.has("attr") && slices.Contains([]string{"jsonld", "from_url", "seed", "header", "column", "csv", "expr", "value"}, given[0]) {
 		r.fail(n.get("attr"), "attr reads an element's attribute, so it does not go with %s; remove it", given[0])
 	}
-	for _, key := range append(given, "attr", "regex") {
+	if len(given) > 0 && n.has("from") && !slices.Contains([]string{"css", "xpath", "jsonld", "json"}, given[0]) {
+		r.fail(n.get("from"), "from says where a selector or a path starts, so it does not go with %s; remove it", given[0])
+	}
+	for _, key := range append(given, "attr", "regex", "exclude", "map", "from") {
 		if value := n.get(key); value.is(null) {
 			r.refuseLostSelector(value)
 			r.fail(value, "%s has no value; give it one or remove it", key)
@@ -61,6 +67,14 @@ func (r *reader) sourceKeys(n *node) crawl.Source {
 		Header:  r.responseHeader(n.get("header")),
 		Attr:    r.text(n.get("attr")),
 		Regex:   r.regexp(n.get("regex")),
+		CSV:     r.boolean(n.get("csv")),
+		Column:  r.text(n.get("column")),
+		Expr:    r.text(n.get("expr")),
+		Value:   r.constant(n.get("value")),
+		From:    crawl.From(r.oneOf(n.get("from"), string(crawl.FromParent), string(crawl.FromPage))),
+		HTML:    r.boolean(n.get("html")),
+		Exclude: r.excluded(n.get("exclude")),
+		Map:     r.valueMap(n.get("map")),
 	}
 }
 
@@ -98,6 +112,9 @@ func (r *reader) refuseLostSelector(n *node) {
 func (r *reader) faultyKey(n *node, s crawl.Source) *node {
 	if s.JSON != "" && r.checkSource(crawl.Source{JSON: s.JSON}) != nil {
 		return n.get("json")
+	}
+	if s.Exclude != "" && r.checkSource(crawl.Source{Exclude: s.Exclude}) != nil {
+		return n.get("exclude")
 	}
 	for _, key := range origins {
 		if n.has(key) {
@@ -166,7 +183,10 @@ func (r *reader) field(n *node, f crawl.Field, preset bool) crawl.Field {
 	}
 	for _, entry := range entries {
 		// An entry that has only options is no fallback to the item's whole text.
-		if s := r.source(entry, fieldKeys); s != (crawl.Source{}) || len(entry.items) == 0 {
+		switch s := r.source(entry, fieldKeys); {
+		case s.Map != nil && s == (crawl.Source{Map: s.Map}):
+			f.Map = s.Map
+		case s != (crawl.Source{}) || len(entry.items) == 0:
 			f.Sources = append(f.Sources, s)
 		}
 	}
@@ -184,7 +204,7 @@ func (r *reader) field(n *node, f crawl.Field, preset bool) crawl.Field {
 
 func (r *reader) fieldType(n *node) crawl.Type {
 	return crawl.Type(r.oneOf(n, string(crawl.Text), string(crawl.Integer), string(crawl.Decimal), string(crawl.Boolean),
-		string(crawl.URL), string(crawl.Date), string(crawl.Markdown)))
+		string(crawl.URL), string(crawl.Date), string(crawl.Markdown), string(crawl.GTIN)))
 }
 
 // agreed reads an option that may stand on any of a field's fallbacks.

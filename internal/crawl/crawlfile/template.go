@@ -64,7 +64,7 @@ func withPlaceholders(n *node) *node {
 
 // checkNames refuses a name that can have no value. Only a JSON item has members, which the file cannot know.
 func (r *reader) checkNames(n *node, names []string, rule *crawl.Follow) {
-	if rule.Each == nil || rule.Each.JSON != "" || rule.Each.JSONLD != "" {
+	if rule.Each == nil || rule.Each.JSON != "" || rule.Each.JSONLD != "" || rule.Each.CSV {
 		return
 	}
 	for _, name := range names {

@@ -10,10 +10,7 @@ import (
 // sampleRows is how many rows decide a file's layout.
 const sampleRows = 200
 
-var (
-	separatorLine = regexp.MustCompile(`(?i)^"?sep=([\t -~])"?[,;\t ]*\n`)
-	urlHeading    = regexp.MustCompile(`(?i)^((page|product|start|seed|web)[ _-]?)?(urls?|uri|links?|address|href|loc|pages?|website|site|seeds?)$`)
-)
+var urlHeading = regexp.MustCompile(`(?i)^((page|product|start|seed|web)[ _-]?)?(urls?|uri|links?|address|href|loc|pages?|website|site|seeds?)$`)
 
 // table is the layout of a file that has columns.
 type table struct {
@@ -22,14 +19,6 @@ type table struct {
 	header row
 	// url is the index of the column of URLs.
 	url int
-}
-
-// declaredSeparator reads Excel's "sep=;" line. It leaves the line's end, so that line numbers hold.
-func declaredSeparator(text string) (rest, separators string) {
-	if m := separatorLine.FindStringSubmatch(text); m != nil {
-		return text[len(m[0])-1:], m[1]
-	}
-	return text, "\t,;|"
 }
 
 func isURLHeading(text string) bool {

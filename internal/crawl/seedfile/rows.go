@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"trawl/internal/web/delimited"
 )
 
 // row is one record of a table, with its cells trimmed.
@@ -21,15 +23,14 @@ func (r row) cell(i int) string {
 	return ""
 }
 
-// rows yields the rows that hold anything. It stands in for encoding/csv, which
-// refuses padding around quotes and lets one stray quote swallow the rest of the file.
+// rows yields the rows that hold anything.
 func (w *window) rows(separator byte) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		for line := 1; w.fill(); {
 			r, rest, more := row{line: line}, w.text, true
 			for more {
 				var cell string
-				cell, rest, more = cutCell(rest, separator)
+				cell, rest, more = delimited.CutCell(rest, separator)
 				r.cells = append(r.cells, cell)
 			}
 			r.raw, w.text = w.text[:len(w.text)-len(rest)], rest
@@ -39,49 +40,4 @@ func (w *window) rows(separator byte) iter.Seq[row] {
 			}
 		}
 	}
-}
-
-// cutCell returns the first cell, what follows it, and whether its row goes on.
-func cutCell(text string, separator byte) (cell, rest string, more bool) {
-	cell, end, ok := quotedCell(text, separator)
-	if !ok {
-		for end = 0; end < len(text) && text[end] != separator && text[end] != '\n'; {
-			end++
-		}
-		cell = text[:end]
-	}
-	cell = trim(cell)
-	// ="00123" is how a file keeps Excel from dropping the zeros.
-	if len(cell) > 2 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
-		cell = cell[2 : len(cell)-1]
-	}
-	if end == len(text) {
-		return cell, "", false
-	}
-	return cell, text[end+1:], text[end] == separator
-}
-
-// quotedCell reads a cell whose quotes close just before its end.
-func quotedCell(text string, separator byte) (cell string, end int, ok bool) {
-	padding := " \t\u00a0"
-	if separator == '\t' {
-		padding = " \u00a0"
-	}
-	body, ok := strings.CutPrefix(strings.TrimLeft(text, padding), `"`)
-	if !ok {
-		return "", 0, false
-	}
-	for i := 0; i < len(body); i++ {
-		if body[i] != '"' {
-			continue
-		}
-		if strings.HasPrefix(body[i:], `""`) {
-			i++
-			continue
-		}
-		rest := strings.TrimLeft(body[i+1:], padding)
-		closed := rest == "" || rest[0] == separator || rest[0] == '\n'
-		return strings.ReplaceAll(body[:i], `""`, `"`), len(text) - len(rest), closed
-	}
-	return "", 0, false
 }

@@ -13,6 +13,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/web/charset"
+	"trawl/internal/web/delimited"
 	"trawl/internal/web/weburl"
 )
 
@@ -123,7 +124,7 @@ func (f *file) read(text *window) error {
 		return err
 	}
 	var separators string
-	text.text, separators = declaredSeparator(text.text)
+	text.text, separators = delimited.DeclaredSeparator(text.text)
 	t, err := findTable(text.text, separators)
 	switch {
 	case err != nil:

@@ -110,6 +110,9 @@ func list(elements []term) term {
 
 func (c *compiler) name(name string) term {
 	i := slices.IndexFunc(c.names, func(n Name) bool { return n.Name == name })
+	if len(c.names) == 0 {
+		return c.fail("unknown name %q; there is no field to read", name)
+	}
 	if i < 0 {
 		return c.fail("unknown name %q; use %s", name, strings.Join(c.namesLike(name), ", "))
 	}

@@ -39,7 +39,7 @@ func eventNames(c *crawl.Crawl, recordType string) []Name {
 		if recordType != "" && t != recordType {
 			continue
 		}
-		for _, f := range c.Fields(t) {
+		for _, f := range TypedFields(c, t) {
 			if earlier, seen := kinds[f.Name]; seen && earlier != KindOf(f) {
 				kinds[f.Name] = Unknown
 			} else {

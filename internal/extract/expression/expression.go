@@ -50,6 +50,11 @@ type Name struct {
 
 // KindOf returns the kind of a field's values.
 func KindOf(f crawl.Field) Kind {
+	return kindOfField(f, func(string) Kind { return Unknown })
+}
+
+// kindOfField is KindOf for a caller that knows what the field's expressions give.
+func kindOfField(f crawl.Field, kindOfExpr func(text string) Kind) Kind {
 	switch {
 	case f.Many:
 		return List
@@ -60,13 +65,32 @@ func KindOf(f crawl.Field) Kind {
 	case f.Type == crawl.Date:
 		// A date is text, but unlike other text it can be earlier or later than another.
 		return Unknown
-	case f.Type == "" && (len(f.Sources) == 0 || slices.ContainsFunc(f.Sources, readsJSON)):
+	case f.Type != "":
+		return Text
+	case len(f.Sources) == 0 || f.Map != nil:
 		return Unknown
+	}
+	kind := kindOfSource(f.Sources[0], kindOfExpr)
+	if slices.ContainsFunc(f.Sources, func(s crawl.Source) bool { return kindOfSource(s, kindOfExpr) != kind }) {
+		return Unknown
+	}
+	return kind
+}
+
+func kindOfSource(s crawl.Source, kindOfExpr func(text string) Kind) Kind {
+	switch {
+	case s.Map != nil, s.JSON != "", s.JSONLD != "":
+		return Unknown
+	case s.Regex != nil, s.HTML, s.Exclude != "":
+		return Text
+	case s.Expr != "":
+		return kindOfExpr(s.Expr)
+	case s.Value != "":
+		constant := evaluation{values: func(string) json.RawMessage { return json.RawMessage(s.Value) }}
+		return kindOfValue(constant.read("value"))
 	}
 	return Text
 }
-
-func readsJSON(s crawl.Source) bool { return s.JSON != "" || s.JSONLD != "" }
 
 // Values returns the JSON value of a name, or nil if it is absent.
 type Values func(name string) json.RawMessage

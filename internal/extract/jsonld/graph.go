@@ -36,6 +36,9 @@ type Item struct {
 	aside bool
 }
 
+// Parent returns the node that holds the item, or nil.
+func (it *Item) Parent() *Item { return it.parent }
+
 // NewGraph indexes parsed blocks.
 func NewGraph(blocks []any) *Graph {
 	g := &Graph{byID: map[string]map[string]any{}, byType: map[string][]*Item{}, shared: map[[2]string][]*Item{}, followed: map[pathFrom][]*Item{}}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/expression"
 	"trawl/shared"
 )
 
@@ -93,7 +94,7 @@ func Columns(c *crawl.Crawl, types []string) []crawl.Field {
 		if len(types) > 0 && !slices.Contains(types, recordType) {
 			continue
 		}
-		for _, f := range c.Fields(recordType) {
+		for _, f := range expression.TypedFields(c, recordType) {
 			i := slices.IndexFunc(fields, func(known crawl.Field) bool { return known.Name == f.Name })
 			if i < 0 {
 				fields = append(fields, f)

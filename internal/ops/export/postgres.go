@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/expression"
 	"trawl/shared"
 )
 
@@ -83,7 +84,7 @@ func (s *PostgresSink) table(recordType string) (*pgTable, error) {
 	t := &pgTable{recordType: recordType, name: pgName(recordType), batch: map[pgKey]shared.Record{}}
 	err := s.run(func(conn *pgx.Conn) error {
 		return pgx.BeginTxFunc(s.ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-			return t.prepare(s.ctx, tx, s.crawl.Fields(recordType))
+			return t.prepare(s.ctx, tx, expression.TypedFields(s.crawl, recordType))
 		})
 	})
 	if err != nil {

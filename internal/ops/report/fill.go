@@ -20,6 +20,8 @@ type Fill struct {
 	Rate   float64 `json:"rate"`
 	Expect float64 `json:"expect,omitempty"`
 	Missed bool    `json:"missed"`
+	// Filtered counts the rule's items that failed its where. They are not among Items.
+	Filtered int `json:"filtered,omitempty"`
 	// Shards has the same figures for each shard in which the rule has met an item.
 	Shards []ShardFill `json:"shards,omitempty"`
 }
@@ -31,12 +33,16 @@ func fillRates(p *state.State, counts frontier.Counts, pages Pages) []Fill {
 	for name, tallied := range p.Records.TalliedRules(slices.Collect(maps.Keys(items))) {
 		names[tallied.Rule] = append(names[tallied.Rule], name)
 	}
+	filtered, filteredOf := counts.Group(frontier.GroupFiltered), map[int]int{}
+	for name, tallied := range p.Records.TalliedRules(slices.Collect(maps.Keys(filtered))) {
+		filteredOf[tallied.Rule] += filtered[name]
+	}
 	// A rule that has matched nothing is a miss only once there is nothing left to match.
 	finished := pages.Done > 0 && pages.Pending+pages.InFlight == 0
 	rates := []Fill{}
 	for i, rule := range p.Records.Rules() {
 		for _, field := range rule.Fields {
-			f := Fill{Rule: p.Records.RuleName(i), Type: rule.Type, Field: field.Name, Expect: rule.Expect[field.Name]}
+			f := Fill{Rule: p.Records.RuleName(i), Type: rule.Type, Field: field.Name, Expect: rule.Expect[field.Name], Filtered: filteredOf[i]}
 			for _, name := range names[i] {
 				f.Items += items[name]
 				f.Filled += max(0, items[name]-missing[name+" "+field.Name])
@@ -44,7 +50,7 @@ func fillRates(p *state.State, counts frontier.Counts, pages Pages) []Fill {
 			if f.Items > 0 {
 				f.Rate = float64(f.Filled) / float64(f.Items)
 			}
-			f.Missed = f.Rate < f.Expect-1e-9 && (f.Items > 0 || finished)
+			f.Missed = f.Rate < f.Expect-1e-9 && (f.Items > 0 || finished && f.Filtered == 0)
 			rates = append(rates, f)
 		}
 	}

@@ -158,7 +158,7 @@ func (c *checkup) checkRules() {
 // barren says why a rule has made no record, given the fill of its fields. It is empty if the rule has made one.
 func barren(rule *crawl.Rule, fill []Fill, served int) string {
 	switch {
-	case len(fill) == 0:
+	case len(fill) == 0, fill[0].Items == 0 && fill[0].Filtered > 0:
 		return ""
 	case fill[0].Items == 0 && rule.Match != nil && rule.Preset == "":
 		return fmt.Sprintf("has a match, %s, that fits the path of none of the %s fetched", rule.Match, plural(served, "page"))

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/expression"
 	"trawl/internal/ops/export"
 	"trawl/internal/port/blob/s3"
 	"trawl/internal/port/stamp"
@@ -64,7 +65,7 @@ func (s *Sinks) encodeFile(format string, events []shared.Event) ([]byte, error)
 	var data bytes.Buffer
 	writer := export.EventsJSONL(&data)
 	if format == crawl.Parquet {
-		writer = export.EventsParquet(&data, s.config.Crawl.Fields(events[0].Record.Type))
+		writer = export.EventsParquet(&data, expression.TypedFields(s.config.Crawl, events[0].Record.Type))
 	}
 	for _, e := range events {
 		if err := writer.Write(e); err != nil {

@@ -76,6 +76,10 @@ func emptied(o *message.Observation) bool {
 	if !o.Succeeded() || slices.ContainsFunc(o.Sightings, records.Sighting.Live) {
 		return false
 	}
+	if len(o.Tally.Group(frontier.GroupFiltered)) > 0 {
+		// Its items may meet their rule's where again at any visit.
+		return false
+	}
 	// A page that fetch found without its own records still lists them.
 	return len(o.Sightings) > 0 || len(o.Records) > 0 || o.Basis.Emptied
 }

@@ -21,6 +21,8 @@ const (
 	GroupItems = "items"
 	// GroupMissing counts those without a value, by "rule field".
 	GroupMissing = "missing"
+	// GroupFiltered counts the items that failed their rule's where, by rule. They are not among GroupItems.
+	GroupFiltered = "filtered"
 	// GroupProblems counts dropped items and refused values, by "type: reason".
 	GroupProblems = "problems"
 	// GroupCut counts the pages that had links cut, by the limit or trap guard.

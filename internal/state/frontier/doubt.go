@@ -21,6 +21,7 @@ const (
 	ReasonMaintenance Reason = "maintenance page"
 	ReasonErrorPage   Reason = "error page"
 	ReasonNotJSON     Reason = "not JSON"
+	ReasonNotCSV      Reason = "not CSV"
 	ReasonFalse304    Reason = "false 304"
 )
 
@@ -38,7 +39,7 @@ const ReasonBlocked Reason = "blocked"
 // Doubted reports whether the reason is that of an answer which was not believed.
 func (r Reason) Doubted() bool {
 	switch r {
-	case ReasonMaintenance, ReasonErrorPage, ReasonNotJSON, ReasonFalse304, ReasonSamePage, ReasonAllMissing, ReasonAllMoved, ReasonFieldsLost:
+	case ReasonMaintenance, ReasonErrorPage, ReasonNotJSON, ReasonNotCSV, ReasonFalse304, ReasonSamePage, ReasonAllMissing, ReasonAllMoved, ReasonFieldsLost:
 		return true
 	}
 	return false

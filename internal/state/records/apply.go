@@ -86,7 +86,7 @@ func (s *Store) overlay(r *record, fields map[string]json.RawMessage, rule *rule
 	gave, lost := false, false
 	for _, f := range rule.Fields {
 		value, has := values[f.Name]
-		gave = gave || has && !slices.Contains(rule.ID, f.Name)
+		gave = gave || has && !slices.Contains(rule.ID, f.Name) && !f.IsConstant()
 		later, other := s.otherValues(r, rule, f.Name)
 		_, had := merged[f.Name]
 		switch {

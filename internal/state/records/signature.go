@@ -57,7 +57,7 @@ func selectorText(s *crawl.Source) string {
 	if s == nil {
 		return ""
 	}
-	return fmt.Sprintln(s.CSS, s.XPath, s.JSONLD, s.JSON, s.FromURL, s.Carry, s.Attr, s.Regex) + s.Header
+	return fmt.Sprintln(s.CSS, s.XPath, s.JSONLD, s.JSON, s.FromURL, s.Carry, s.Attr, s.Regex) + s.Header + s.Column + s.Expr + s.Value + string(s.From)
 }
 
 // part returns one digest, or nothing if the signature is empty.

@@ -25,7 +25,7 @@ func loadCrawls(path string, notes io.Writer) ([]*crawl.Crawl, error) {
 	var faults []error
 	named := map[string]string{}
 	for _, file := range files {
-		c, err := crawlfile.Loader{CheckSource: extract.Check, CheckWhen: expression.CheckWhen}.Load(file)
+		c, err := crawlfile.Loader{CheckSource: extract.Check, CheckWhen: expression.CheckWhen, CheckRule: expression.CheckRule}.Load(file)
 		if err != nil {
 			faults = append(faults, err)
 			continue

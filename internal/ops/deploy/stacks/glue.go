@@ -10,6 +10,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"trawl/internal/crawl"
+	"trawl/internal/extract/expression"
 	"trawl/internal/ops/export"
 )
 
@@ -35,7 +36,7 @@ func lakeTables(crawls []*crawl.Crawl) (tables []lakeTable) {
 			for _, recordType := range c.Types() {
 				if o.Kind == crawl.Files && (o.Type == "" || o.Type == recordType) {
 					location := "s3://" + bucket + "/" + prefix + recordType + "/"
-					tables = append(tables, lakeTable{glueName(c.Name, o.Name, recordType), location, o.Format, c.Fields(recordType)})
+					tables = append(tables, lakeTable{glueName(c.Name, o.Name, recordType), location, o.Format, expression.TypedFields(c, recordType)})
 				}
 			}
 		}

@@ -35,7 +35,7 @@ func (r *Rules) wantsJSON(request *frontier.Request, found *extract.Result, kind
 	meant := request.Cursor || followsOnlyJSON || (request.Seed || continuesParent(request)) && len(found.Links) == 0
 	for _, fit := range found.Rules {
 		rule := &r.rules[fit.Rule]
-		isJSON := slices.ContainsFunc(rule.Fields, func(f crawl.Field) bool { return len(f.Sources) > 0 && readsBodyJSON(f.Sources[0]) })
+		isJSON := slices.ContainsFunc(rule.AllFields(), func(f crawl.Field) bool { return len(f.Sources) > 0 && readsBodyJSON(f.Sources[0]) })
 		if rule.Each != nil {
 			isJSON = readsBodyJSON(*rule.Each)
 		}
@@ -44,6 +44,15 @@ func (r *Rules) wantsJSON(request *frontier.Request, found *extract.Result, kind
 		}
 	}
 	return false
+}
+
+// wantsCSV is wantsJSON for rows. A count may run into an empty page, which is the end of its listing.
+func (r *Rules) wantsCSV(request *frontier.Request, found *extract.Result, kindBefore uint8) bool {
+	meant := request.Seed && len(found.Links) == 0
+	return !request.Progress.Counted && slices.ContainsFunc(found.Rules, func(fit extract.RuleResult) bool {
+		rule := &r.rules[fit.Rule]
+		return rule.Each != nil && rule.Each.CSV && (meant || request.Cursor || rule.Match != nil || int(kindBefore) == fit.Rule+1)
+	})
 }
 
 func readsBodyJSON(s crawl.Source) bool { return s.JSON != "" && s.CSS == "" && s.XPath == "" }

@@ -79,6 +79,13 @@ func NewRules(rules []crawl.Rule, follow []crawl.Follow) (*Rules, error) {
 
 // Look describes a page from its body and what the rules found there. before is what it gave last time.
 func (r *Rules) Look(request *frontier.Request, body []byte, found *extract.Result, before *frontier.Yield) Look {
+	if len(found.Filtered) > 0 {
+		// The page is judged as it would be without where.
+		unfiltered := *found
+		unfiltered.Records = slices.Concat(found.Records, found.Filtered)
+		slices.SortStableFunc(unfiltered.Records, func(a, b extract.Record) int { return a.Rule - b.Rule })
+		found = &unfiltered
+	}
 	l := Look{read: true, checksum: crc32.ChecksumIEEE(body)}
 	l.rules, l.body = r.digest, short(l.checksum)
 	r.noteRecords(&l, found)
@@ -102,7 +109,10 @@ func (r *Rules) Look(request *frontier.Request, body []byte, found *extract.Resu
 	case request.Progress.JSON && !found.Listing.JSON:
 		l.fault, l.detail = frontier.ReasonNotJSON, "the page before it in its listing was JSON, and this one is not"
 	case l.vouched || l.identified || l.gone || l.sharesValue(&was):
-	case len(found.Records) == 0 && holdsNoJSON(start) && r.wantsJSON(request, found, was.kind):
+	case len(found.Records) == 0 && !found.CSV && r.wantsCSV(request, found, was.kind):
+		l.fault, l.detail = frontier.ReasonNotCSV, "the rules read rows, and the answer is empty, markup or JSON"
+	case found.CSV:
+	case len(found.Records) == 0 && !found.Listing.JSON && holdsNoJSON(start) && r.wantsJSON(request, found, was.kind):
 		l.fault, l.detail = frontier.ReasonNotJSON, "the rules read JSON, and the answer holds none"
 	case len(found.Records) == 0 && !leadsOn(found) && (len(found.Rules) > 0 || request.Cursor) && isJSONError(start):
 		l.fault, l.detail = frontier.ReasonErrorPage, "the answer reports an error: "+string(start)
@@ -140,7 +150,7 @@ func (r *Rules) noteRecords(l *Look, found *extract.Result) {
 		for i := range rule.Fields {
 			field := &rule.Fields[i]
 			value, has := record.Fields[field.Name]
-			if !has || !readsPage(field) {
+			if !has || !readsPage(field) || slices.Contains(record.Assumed, field.Name) {
 				continue
 			}
 			sums[r.offsets[record.Rule]+i] += hash(hashStart, value) | 1

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"trawl/internal/crawl/trap"
@@ -120,7 +121,7 @@ func (r *Reader) barren(from *frontier.Request, page weburl.URL, read *reading) 
 			content = append(content, u.Path())
 		}
 	}
-	for _, found := range read.Records {
+	for _, found := range slices.Concat(read.Records, read.Filtered) {
 		if rule := &r.rules[found.Rule]; hasContent(rule) && len(found.Fields) > 0 {
 			content = append(content, found.ID)
 		}

@@ -52,7 +52,7 @@ func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
 		items[fit.Rule] = fit.Items
 	}
 	for _, found := range result.Records {
-		sighting := r.records.Sighting(records.Found{Rule: found.Rule, Items: items[found.Rule], ID: found.ID, Fields: found.Fields, Gone: found.Gone}, target)
+		sighting := r.sighting(&found, items[found.Rule], target)
 		if err := r.shrink(ctx, found.Rule, &sighting); err != nil {
 			return nil, err
 		}
@@ -83,6 +83,15 @@ func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
 	return read, nil
 }
 
+// sighting describes a record of a page with this path and query, on which its rule found so many items.
+func (r *Reader) sighting(found *extract.Record, items int, target string) records.Sighting {
+	sighting := r.records.Sighting(records.Found{Rule: found.Rule, Items: items, ID: found.ID, Fields: found.Fields, Gone: found.Gone}, target)
+	if found.OnlyIfStored {
+		sighting.Kind, sighting.Fields = records.Vanished, nil
+	}
+	return sighting
+}
+
 // countedBefore reports whether a page counted towards a rule's fill rates last time. After an edit of the
 // rules that is a guess, which is not made if the page now has records of the type from another rule.
 func (r *Reader) countedBefore(rule int, before frontier.Counts, now []records.Ref) bool {
@@ -108,14 +117,16 @@ func (r *Reader) countedBefore(rule int, before frontier.Counts, now []records.R
 // only if the rule names it with match; otherwise it is just another kind of page.
 func (r *Reader) tally(tally *frontier.Counts, fit extract.RuleResult, hasYielded bool) {
 	rule, name := &r.rules[fit.Rule], r.records.TallyName(fit.Rule)
+	// A rule whose items were all filtered has matched, which its fill rates must be able to tell.
+	tally.Note(frontier.GroupFiltered, name, fit.Filtered)
 	for reason, n := range fit.Problems {
 		tally.Note(frontier.GroupProblems, rule.Type+": "+reason, n)
 	}
 	meant := rule.Match != nil && rule.Preset == "" || rule.Each != nil && fit.Items > 0
-	if !hasYielded && !meant {
+	if !hasYielded && !meant || fit.Filtered > 0 && fit.Filtered == fit.Items {
 		return
 	}
-	tally.Note(frontier.GroupItems, name, max(1, fit.Items))
+	tally.Note(frontier.GroupItems, name, max(1, fit.Items-fit.Filtered))
 	for _, field := range rule.Fields {
 		missing := fit.Missing[field.Name]
 		if fit.Items == 0 {
