@@ -7,6 +7,7 @@ follow:
   # Repeats the request with ?cursor=..., until the answer has none.
   - {json: $.next_cursor, param: cursor, paginate: true}
 politeness: {rate: 1}
+budget: {rewrite_unchanged: 30d}    # once you add revisit, one that finds nothing new costs almost no writes
 records:
   - type: product
     each: {json: '$.items[*]'}      # paths below start at the item

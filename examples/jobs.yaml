@@ -7,6 +7,7 @@ follow:
   - {each: {json: '$.jobs[*]'}, url: '/api/jobs/{id}'}
 politeness: {rate: 1}
 revisit: 6h
+budget: {rewrite_unchanged: 30d}    # a revisit that finds nothing new costs almost no writes
 records:
   - type: job                       # from the listing
     match: '^/api/jobs($|\?)'

@@ -9,6 +9,7 @@ follow:
     carry: {title: {css: a}}
 politeness: {rate: 1}
 revisit: 24h
+budget: {rewrite_unchanged: 30d}    # a revisit that finds nothing new costs almost no writes
 limits: {body: 50MB}                # a larger file fails, and is never kept in part
 records:
   - type: rule

@@ -10,6 +10,7 @@ shards:
   - {geo: de, locale: de-DE}        # reads "1.379,08 €" as 1379.08
 politeness: {rate: 1}
 revisit: 24h
+budget: {rewrite_unchanged: 30d}    # a revisit that finds nothing new costs almost no writes
 records:
   - type: product
     match: '^/p/'

@@ -7,6 +7,7 @@ follow:
   - {param: page, step: 1, paginate: true}
 politeness: {rate: 1}
 revisit: 24h
+budget: {rewrite_unchanged: 30d}    # a revisit that finds nothing new costs almost no writes
 records:
   - type: variant
     each: {json: '$.products[*].variants[*]'}

@@ -43,6 +43,8 @@ type Crawl struct {
 	Revisit []Revisit
 	// WritesPerDay is zero when the file sets no budget.
 	WritesPerDay int64
+	// RewriteUnchanged is how long an unchanged record's item may go unwritten; zero writes it on each visit.
+	RewriteUnchanged time.Duration `json:",omitempty"`
 	// KeepHistory is how long a replaced version is kept; zero is for ever.
 	KeepHistory time.Duration
 	Archive     bool

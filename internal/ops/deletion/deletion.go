@@ -16,6 +16,7 @@ import (
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
+	"trawl/internal/state/visits"
 )
 
 // Selection picks shards. An empty name picks any.
@@ -96,6 +97,10 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 			return nil, fmt.Errorf("the deletion is not complete, so run it again: %w", err)
 		}
 		deleted.Items[name] = n
+	}
+	ofPicked := func(key table.Key) bool { return picked.Covers(records.ShardOf(key)) }
+	if _, err := table.Purge(ctx, s.Unmetered, table.Control, visits.Prefix(s.Crawl.Name), ofPicked); err != nil {
+		return nil, fmt.Errorf("the deletion is not complete, so run it again: %w", err)
 	}
 	for i := 0; i < len(shards) && archiveFolder != ""; i++ {
 		if err := os.RemoveAll(filepath.Join(archiveFolder, shards[i].Spec.Geo, shards[i].Spec.Pool)); err != nil {

@@ -128,9 +128,9 @@ func TestDemoShopGetsAProductCrawl(t *testing.T) {
 
 func TestCommentedHintsAreValid(t *testing.T) {
 	_, result := draft(t, serve(t, map[string]string{"/": "<title>Home</title>"}).URL)
-	text := strings.NewReplacer("# revisit", "revisit", "# budget", "budget", "# For a shop, add: ", "").Replace(string(result.YAML))
+	text := strings.NewReplacer("# revisit", "revisit", "# writes_per_day", "writes_per_day", "# For a shop, add: ", "").Replace(string(result.YAML))
 	c, err := new(crawlfile.Loader).Parse("site.yaml", []byte(text))
-	if err != nil || len(c.Revisit) != 1 || c.WritesPerDay == 0 || len(c.Rules) != 2 {
+	if err != nil || len(c.Revisit) != 1 || c.WritesPerDay == 0 || c.RewriteUnchanged == 0 || len(c.Rules) != 2 {
 		t.Errorf("got %+v, %v", c, err)
 	}
 }

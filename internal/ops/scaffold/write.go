@@ -49,7 +49,9 @@ func writeTail(b *strings.Builder, seed weburl.URL) {
 		b.WriteString("\npoliteness: {rate: 1, concurrency: 2}  # requests a second; a Crawl-delay in robots.txt is obeyed too\n")
 	}
 	b.WriteString("# revisit: 24h                      # fetch each page again, and keep what changed\n" +
-		"# budget: {writes_per_day: 100000}  # a ceiling on billed writes\n")
+		"budget:\n" +
+		"  rewrite_unchanged: 30d            # a revisit that finds nothing new costs almost no writes\n" +
+		"  # writes_per_day: 100000          # a ceiling on billed writes\n")
 }
 
 func (s *survey) writeScope(b *strings.Builder) {

@@ -44,6 +44,8 @@ func (a *audit) vet(ctx context.Context, g *getter.Getter, store *records.Store,
 			task.Validators = frontier.Validators{}
 		case task.Uses == 0 || distrusted:
 			a.withheld[task], task.Validators = task.Validators, frontier.Validators{}
+		case task.Basis.Before != nil:
+			// Its seat would have been marked for a recheck before any of its records was changed.
 		default:
 			conditional, refs = append(conditional, task), append(refs, task.Records)
 		}

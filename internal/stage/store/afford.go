@@ -30,6 +30,9 @@ const (
 
 // recordCost is the least that an observation's records cost, in write units of one replica.
 func recordCost(o *message.Observation) (units int64) {
+	if o.RepeatsRecords() {
+		return 0
+	}
 	for i := range o.Sightings {
 		size := itemOverhead
 		for name, value := range o.Sightings[i].Fields {

@@ -49,7 +49,7 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 		return err
 	}
 	began, update := stamp.Now(), shard.Begin(result.Lease)
-	update.Region = view.Region
+	update.Region, update.Upgraded = view.Region, view.Upgraded(s.Crawl)
 	if s.Platform.AdmitTime > 0 {
 		update.AdmitUntil = began.Add(s.Platform.AdmitTime)
 	}

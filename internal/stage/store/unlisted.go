@@ -9,6 +9,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/stage/message"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/records"
 	"trawl/internal/web/weburl"
 )
 
@@ -28,7 +29,7 @@ func (s *Stage) writeUnlisted(ctx context.Context, update *frontier.Update, obse
 		if err != nil {
 			return fmt.Errorf("note what %s lists: %w", o.Request.URL, err)
 		}
-		ownPages, err := s.Records.Unlist(ctx, update.Spec, unlisted.Items, o.Request.URL, unlisted.Since)
+		ownPages, err := s.Records.Unlist(ctx, update.Spec, s.notShownBy(observations, unlisted), o.Request.URL, unlisted.Since)
 		if err != nil {
 			return fmt.Errorf("store unlisted records: %w", err)
 		}
@@ -37,6 +38,24 @@ func (s *Stage) writeUnlisted(ctx context.Context, update *frontier.Update, obse
 		}
 	}
 	return nil
+}
+
+// notShownBy returns the unlisted items that none of the observations shows. The records
+// can't tell, because a visit that leaves them unchanged reaches its seat only later.
+func (s *Stage) notShownBy(observations []message.Observation, unlisted frontier.Unlisted) []records.Ref {
+	if len(unlisted.Items) == 0 || s.Crawl.RewriteUnchanged == 0 {
+		return unlisted.Items
+	}
+	name := func(ref records.Ref) records.Ref { return records.Ref{Type: ref.Type, ID: ref.ID, Rule: ref.Rule} }
+	shown := map[records.Ref]bool{}
+	for i := range observations {
+		if o := &observations[i]; o.At >= unlisted.Since {
+			for _, item := range s.Records.Listed(o.Sightings) {
+				shown[name(item)] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(unlisted.Items), func(item records.Ref) bool { return shown[name(item)] })
 }
 
 // listingPage reports false for a page that was not read well, or that is no listing under `unlisted: gone`.

@@ -48,12 +48,19 @@ func stays(o frontier.Outcome) bool {
 // writeRecords merges the observations' sightings, and returns their outcomes.
 func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, observations []message.Observation) ([]frontier.Outcome, error) {
 	seen := make([]*records.Observation, len(observations))
+	sighted := make([]frontier.Sighted, len(observations))
 	for i := range observations {
 		o := &observations[i]
 		seen[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings, Refs: o.Records}
 		seen[i].Period = update.AdaptivePeriod(&o.Outcome)
+		o.Emptied = emptied(o)
+		sighted[i] = frontier.Sighted{Outcome: &o.Outcome, Seen: seen[i]}
 	}
-	problems, err := s.Records.Merge(ctx, update.Spec, seen)
+	merged, err := update.TakeSeats(ctx, sighted)
+	if err != nil {
+		return nil, err
+	}
+	problems, err := s.Records.Merge(ctx, update.Spec, merged)
 	if err != nil {
 		return nil, fmt.Errorf("store records: %w", err)
 	}
@@ -63,7 +70,6 @@ func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, obser
 	outcomes := make([]frontier.Outcome, len(observations))
 	for i := range observations {
 		outcomes[i] = observations[i].Outcome
-		outcomes[i].Emptied = emptied(&observations[i])
 		for _, problem := range problems[seen[i]] {
 			outcomes[i].Mark(frontier.GroupProblems, frontier.Reason(problem))
 		}

@@ -102,7 +102,12 @@ func (s *Shard) tooDeep(r *Request) bool {
 
 // admit reads before it writes, because a refused write is billed too.
 func (u *Update) admit(ctx context.Context, links []located) (cuts []Cut, err error) {
-	rows, err := u.Shard.pages.Get(ctx, keysOf(links))
+	read := u.Shard.pages.items.Get
+	if slices.ContainsFunc(links, func(link located) bool { return link.Lastmod != 0 }) {
+		// Only a lastmod is compared with the time of the page's last visit.
+		read = u.Shard.pages.Get
+	}
+	rows, err := read(ctx, keysOf(links))
 	if err != nil {
 		return nil, err
 	}

@@ -59,13 +59,9 @@ func (b *batch) read(ctx context.Context, from *backlog, want int) error {
 	if from.sitemaps {
 		want = min(want, maxSitemaps)
 	}
-	n := 0
-	for size := 0; n < len(from.unread) && size < max(1, want); n++ {
-		size += len(from.unread[n].Value.Entries)
-	}
-	chunks := from.unread[:n]
-	from.unread, b.chunks = from.unread[n:], append(b.chunks, chunks...)
-	entries, err := b.shard.readEntries(ctx, chunks, b.pages)
+	chunks := b.pick(from, want)
+	b.chunks = append(b.chunks, chunks...)
+	entries, err := b.shard.readEntries(ctx, chunks, b.pages, nil)
 	if err != nil {
 		return err
 	}
@@ -76,11 +72,32 @@ func (b *batch) read(ctx context.Context, from *backlog, want int) error {
 		b.draft.Chunks = append(b.draft.Chunks, c.SK)
 		for _, e := range entries[i] {
 			if page := b.pages[e.key]; c.Value.keeps(page) {
-				from.ready = append(from.ready, candidate{page.Value.task(e.Request, &c.Value), e.key, page.Value.Strikes > 0})
+				task := page.Value.task(e.Request, &c.Value)
+				if task.Basis.Seated {
+					task.Basis.Before = b.shard.before(&page.Value)
+					// The links of a page that is read in full then need not be looked up again.
+					b.shard.remember(&e, &page.Value)
+				}
+				from.ready = append(from.ready, candidate{task, e.key, page.Value.Strikes > 0})
 			}
 		}
 	}
 	return b.heedMaxPages(ctx, from)
+}
+
+// pick takes chunks with about want entries off a backlog. Where pages have seats, it passes over the revisits
+// that would fit the batch only in part, unless they are its first. Otherwise each batch would cut into the
+// next chunk, and in time hold a few pages of each of many groups.
+func (b *batch) pick(from *backlog, want int) (chunks []*table.Row[chunk]) {
+	whole := from.queue == queueRevisit && b.shard.crawl.RewriteUnchanged > 0
+	for size := 0; len(from.unread) > 0 && size < max(1, want); from.unread = from.unread[1:] {
+		entries := len(from.unread[0].Value.Entries)
+		if whole && (from.began || size > 0) && len(b.draft.Tasks)+size+entries > b.limit {
+			continue
+		}
+		chunks, size = append(chunks, from.unread[0]), size+entries
+	}
+	return chunks
 }
 
 // heedMaxPages skips sitemaps while there is no room for what they list. Once there is
@@ -126,11 +143,14 @@ func (b *batch) take(from *backlog) {
 		if from.began && c.Request.Depth != from.depth {
 			return
 		}
-		from.began, from.depth = true, c.Request.Depth
 	}
+	from.began, from.depth = true, c.Request.Depth
 	c.Basis.LastmodTrusted = c.Request.Lastmod != 0 && b.draft.lane.Value.TrustsLastmod()
 	b.taken[c.key], b.draft.Tasks = true, append(b.draft.Tasks, c.Task)
 	b.draft.Alone = b.draft.Alone || c.suspect
 	b.bytes += c.Request.size() + refBytes*len(c.Records)
+	if c.Basis.Before != nil {
+		b.bytes += beforeBytes
+	}
 	b.full = c.suspect || tasks+1 == b.limit || b.bytes > maxBatchBytes || from.sitemaps && tasks+1 == maxSitemaps
 }

@@ -103,49 +103,73 @@ type entry struct {
 	located
 	queue      queue
 	due, again stamp.Time
+	// group is that of the page's seat, if it has one.
+	group string
 }
 
-// enqueue writes entries as chunks, and returns when each host's lane has become due.
-func (s *Shard) enqueue(ctx context.Context, entries []entry) (wakes, error) {
-	type group struct {
+// enqueue writes entries as chunks, and returns when each host's lane has become due. The pages of a
+// group are kept together, in their chunks and in the queue, so that a batch writes few groups.
+func (u *Update) enqueue(ctx context.Context, entries []entry) (wakes, error) {
+	type run struct {
 		host            string
 		queue           queue
 		due, again      stamp.Time
 		priority, depth int
+		group           string
 	}
-	var order []group
-	groups, origins := map[group][]Request{}, map[group]string{}
+	var order []run
+	runs := map[run][]entry{}
 	for _, e := range entries {
-		g := group{e.url.Host(), e.queue, e.due, e.again, e.Priority, e.Depth}
-		if groups[g] == nil {
-			order, origins[g] = append(order, g), e.url.Origin()
+		r := run{host: e.url.Host(), queue: e.queue, due: e.due, again: e.again, priority: e.Priority, depth: e.Depth}
+		if u.lease.ID == "" {
+			// A walk meets a group's pages a few at a time. Only chunks of their own bring them together again.
+			r.group = e.group
+		}
+		if runs[r] == nil {
+			order = append(order, r)
 		}
 		if e.queue != queueNew {
 			e.Parent = "" // The URL's item has it by now.
 		}
-		groups[g] = append(groups[g], e.Request)
+		runs[r] = append(runs[r], e)
 	}
 	var rows []*table.Row[chunk]
 	woken, id := wakes{}, table.NewID()
-	for _, g := range order {
-		woken.of(g.host).due(g.queue, g.due)
+	for _, r := range order {
+		woken.of(r.host).due(r.queue, r.due)
 		rank := ""
-		if g.queue == queueNew {
-			rank = fmt.Sprintf("%04d#%06d#", SitemapPriority-g.priority, g.depth)
+		if r.queue == queueNew {
+			rank = fmt.Sprintf("%04d#%06d#", SitemapPriority-r.priority, r.depth)
 		}
-		for rest := groups[g]; len(rest) > 0; {
-			n := fitInChunk(rest)
-			c := chunk{Due: g.due, Again: g.again, Priority: g.priority, Depth: g.depth, Origin: origins[g]}
-			c.pack(rest[:n])
-			sk := fmt.Sprintf("%s%s%s#%s%03d", g.queue, rank, g.due, id, len(rows))
-			rows, rest = append(rows, &table.Row[chunk]{Key: table.Key{PK: s.partition(g.host), SK: sk}, Value: c}), rest[n:]
+		rest := runs[r]
+		origin := rest[0].url.Origin()
+		slices.SortStableFunc(rest, func(a, b entry) int { return strings.Compare(a.group, b.group) })
+		for len(rest) > 0 {
+			requests := nextChunk(rest)
+			c := chunk{Due: r.due, Again: r.again, Priority: r.priority, Depth: r.depth, Origin: origin}
+			c.pack(requests)
+			sk := fmt.Sprintf("%s%s%s#%s%s%03d", r.queue, rank, r.due, rest[0].group, id, len(rows))
+			rows, rest = append(rows, &table.Row[chunk]{Key: table.Key{PK: u.partition(r.host), SK: sk}, Value: c}), rest[len(requests):]
 		}
 	}
 	// The keys are new, so a conflict can only be with this same write, from an unconfirmed first try.
-	if _, err := s.chunks.Put(ctx, rows...); err != nil {
+	if _, err := u.chunks.Put(ctx, rows...); err != nil {
 		return nil, fmt.Errorf("write chunks: %w", err)
 	}
 	return woken, nil
+}
+
+// nextChunk returns the requests of as many entries as fit one chunk, but leaves out a group that fits only in part.
+func nextChunk(entries []entry) []Request {
+	var requests []Request
+	for _, e := range entries[:min(len(entries), chunkEntries)] {
+		requests = append(requests, e.Request)
+	}
+	n := fitInChunk(requests)
+	if n < len(entries) && entries[n].group != "" && entries[n].group != entries[0].group {
+		n = slices.IndexFunc(entries, func(e entry) bool { return e.group == entries[n].group })
+	}
+	return requests[:n]
 }
 
 // fitInChunk is how many of the requests go into one chunk.
@@ -169,11 +193,11 @@ func (r *Request) size() int {
 }
 
 // sweep removes the entries that no longer stand for work, and deletes the chunks that are then empty.
-// pages holds the items that were already read. A chunk that another worker changed meanwhile is left for
-// the next pop.
-func (s *Shard) sweep(ctx context.Context, chunks []*table.Row[chunk], pages map[table.Key]*table.Row[Page]) error {
+// pages holds the items that were already read, and those in movedOn need not be. A chunk that another
+// worker changed meanwhile is left for the next pop.
+func (s *Shard) sweep(ctx context.Context, chunks []*table.Row[chunk], pages map[table.Key]*table.Row[Page], movedOn dueTimes) error {
 	chunks = slices.DeleteFunc(chunks, func(c *table.Row[chunk]) bool { return !c.Exists() })
-	entries, err := s.readEntries(ctx, chunks, pages)
+	entries, err := s.readEntries(ctx, chunks, pages, movedOn)
 	if err != nil {
 		return err
 	}
@@ -187,7 +211,7 @@ func (s *Shard) sweep(ctx context.Context, chunks []*table.Row[chunk], pages map
 		}
 		if len(kept) == 0 {
 			empty = append(empty, c)
-		} else if len(kept) < len(entries[i]) {
+		} else if len(kept) < len(c.Value.Entries) {
 			c.Value.pack(kept)
 			shorter = append(shorter, c)
 		}
@@ -201,8 +225,8 @@ func (s *Shard) sweep(ctx context.Context, chunks []*table.Row[chunk], pages map
 	return nil
 }
 
-// readEntries unpacks chunks, and adds to pages the items that it lacks.
-func (s *Shard) readEntries(ctx context.Context, chunks []*table.Row[chunk], pages map[table.Key]*table.Row[Page]) ([][]located, error) {
+// readEntries unpacks chunks, and adds to pages the items that it lacks. It leaves out the revisits that have moved on.
+func (s *Shard) readEntries(ctx context.Context, chunks []*table.Row[chunk], pages map[table.Key]*table.Row[Page], movedOn dueTimes) ([][]located, error) {
 	entries := make([][]located, len(chunks))
 	var keys []table.Key
 	for i, c := range chunks {
@@ -210,6 +234,9 @@ func (s *Shard) readEntries(ctx context.Context, chunks []*table.Row[chunk], pag
 		entries[i], err = s.unpack(&c.Value)
 		if err != nil {
 			return nil, err
+		}
+		if strings.HasPrefix(c.SK, string(queueRevisit)) && c.Value.Again == 0 {
+			entries[i] = slices.DeleteFunc(entries[i], func(e located) bool { return movedOn[e.key] > c.Value.Due })
 		}
 		for _, e := range entries[i] {
 			if pages[e.key] == nil {

@@ -3,6 +3,7 @@ package frontier
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
@@ -27,7 +28,11 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 		byKey[request.key] = append(byKey[request.key], o)
 		visited = max(visited, o.At, o.Basis.Floor+1)
 	}
-	rows, err := u.Shard.pages.Get(ctx, keysOf(requests))
+	requests, err := u.closeSeats(ctx, requests, byKey, visited)
+	if err != nil {
+		return fmt.Errorf("store outcomes: %w", err)
+	}
+	rows, err := u.readPages(ctx, keysOf(requests))
 	if err != nil {
 		return fmt.Errorf("read URLs: %w", err)
 	}
@@ -43,7 +48,7 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 		for _, o := range byKey[row.Key] {
 			write = u.complete(p, o, &request, &parent, visited) || write
 		}
-		if !write || p.Due == 0 {
+		if queued := u.movedOn[row.Key]; !write || p.Due == 0 || p.Due == queued && p.queue() == queueRevisit {
 			return nil, write
 		}
 		request.Request = p.Request
@@ -62,7 +67,27 @@ func (u *Update) Complete(ctx context.Context, outcomes []Outcome) error {
 			freed--
 		}
 	}
+	for key := range byKey {
+		delete(u.sittings, key)
+	}
 	return u.freePlaces(ctx, freed)
+}
+
+// readPages returns the pages' items, and reads only those that TakeSeats has not.
+func (u *Update) readPages(ctx context.Context, keys []table.Key) ([]*table.Row[Page], error) {
+	unread, err := u.Shard.pages.Get(ctx, slices.DeleteFunc(slices.Clone(keys), func(key table.Key) bool { return u.readAhead[key] != nil }))
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]*table.Row[Page], len(keys))
+	for i, key := range keys {
+		rows[i] = u.readAhead[key]
+		if rows[i] == nil {
+			rows[i], unread = unread[0], unread[1:]
+		}
+		delete(u.readAhead, key)
+	}
+	return rows, nil
 }
 
 // complete applies one outcome to its page, and reports whether it was news.
@@ -79,6 +104,7 @@ func (u *Update) complete(p *Page, o *Outcome, request *located, parent *Page, v
 		p.Region = u.Region
 	}
 	wait := u.observe(p, o)
+	p.Seated = u.seatedAfter(p, o, request.key)
 	if p.State == Pending {
 		p.Due = visited.Add(wait)
 		return true

@@ -100,7 +100,7 @@ func (c *Counts) count(p *Page, sign int) {
 // recount adds up a lane's pages.
 func (s *Shard) recount(ctx context.Context, host string) (Counts, error) {
 	var counts Counts
-	err := s.Pages(ctx, host, func(rows []*table.Row[Page]) error {
+	err := s.pages.items.Each(ctx, table.Range{PK: s.partition(host), Prefix: pagePrefix}, func(rows []*table.Row[Page]) error {
 		for _, row := range rows {
 			counts.count(&row.Value, 1)
 		}

@@ -70,7 +70,7 @@ func (s *Shard) Sample(ctx context.Context, near Request) ([]Page, error) {
 	}
 	pages := []Page{}
 	for r := (table.Range{PK: at.key.PK, Prefix: pagePrefix, Limit: samplePart}); ; {
-		rows, err := s.pages.Range(ctx, r)
+		rows, err := s.pages.items.Range(ctx, r)
 		for _, row := range rows {
 			pages = append(pages, row.Value)
 		}

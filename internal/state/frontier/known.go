@@ -45,6 +45,12 @@ func (k *known) enter(epoch string) bool {
 	return true
 }
 
+func (k *known) currentEpoch() string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.epoch
+}
+
 func (k *known) hash(host, identity string) uint64 {
 	return (maphash.Comparable(k.seed, [2]string{host, identity}) | 1<<63) &^ depthMask
 }

@@ -104,6 +104,9 @@ type Basis struct {
 	// Changes is the Page's, and LastmodTrusted is set if its lane trusts its sitemap's lastmod.
 	Changes        Changes `json:"changes,omitzero"`
 	LastmodTrusted bool    `json:"lastmod_trusted,omitempty"`
+	// Seated is set if the page has a seat, and Before if this visit may be quiet.
+	Seated bool    `json:"seated,omitempty"`
+	Before *Before `json:"before,omitempty"`
 }
 
 // Outcome is the frontier's part of an observation.

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"trawl/internal/port/stamp"
+	"trawl/internal/state/visits"
 )
 
 // The states of a URL.
@@ -46,6 +47,10 @@ type Page struct {
 	Strikes  int    `json:"strikes,omitempty"`
 	StruckBy string `json:"struck_by,omitempty"`
 	Yield
+	Seated Seated `json:"seat,omitzero"`
+
+	// visit is what its seat held when the page was read.
+	visit visits.Entry
 }
 
 // isNews reports whether the outcome may change the page.

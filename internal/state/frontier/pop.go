@@ -82,7 +82,7 @@ func (s *Shard) tidy(ctx context.Context, lane *table.Row[Lane], chunks []*table
 	if len(chunks) == 0 {
 		l.SuspectSince = 0
 	}
-	if err := s.sweep(ctx, chunks, pages); err != nil {
+	if err := s.sweep(ctx, chunks, pages, nil); err != nil {
 		return err
 	}
 	if err := s.readDueTimes(ctx, l); err != nil {
@@ -108,5 +108,6 @@ func (p *Page) task(entry Request, c *chunk) Task {
 		task.Basis.Scheduled = p.Due
 	}
 	task.Basis.Emptied, task.Basis.Changes = p.Dead.Emptied, p.Changes
+	task.Basis.Seated = !p.Seated.Seat.IsZero()
 	return task
 }

@@ -72,7 +72,7 @@ func (s *Shard) adoptAndRecount(ctx context.Context, host string) error {
 	err := s.chunks.Each(ctx, table.Range{PK: s.partition(host), Prefix: string(queueNew)}, func(chunks []*table.Row[chunk]) error {
 		for _, c := range chunks {
 			pages := map[table.Key]*table.Row[Page]{}
-			entries, err := s.readEntries(ctx, []*table.Row[chunk]{c}, pages)
+			entries, err := s.readEntries(ctx, []*table.Row[chunk]{c}, pages, nil)
 			if err != nil {
 				return err
 			}
@@ -83,7 +83,7 @@ func (s *Shard) adoptAndRecount(ctx context.Context, host string) error {
 					orphans = append(orphans, row)
 				}
 			}
-			if _, err := s.pages.Put(ctx, orphans...); err != nil {
+			if _, err := s.pages.items.Put(ctx, orphans...); err != nil {
 				return err
 			}
 		}

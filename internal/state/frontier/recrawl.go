@@ -3,6 +3,7 @@ package frontier
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
@@ -38,12 +39,25 @@ func (s *Shard) Recrawl(ctx context.Context, pick func(*Page, weburl.URL) bool) 
 // Reread replaces what pages yielded, for archived responses that were read with
 // other rules. A page that was fetched again meanwhile is left alone.
 func (s *Shard) Reread(ctx context.Context, rows []*table.Row[Page], yields map[table.Key]Yield) error {
-	return s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) {
+	replace := func(p *Page, at located) (*entry, bool) {
 		yield, ok := yields[at.key]
 		if !ok || p.Archive == nil || *p.Archive != *yield.Archive || reflect.DeepEqual(p.Yield, yield) {
 			return nil, false
 		}
 		p.Yield = yield
 		return nil, true
-	})
+	}
+	// A seat vouches for the records that its page lists, so a page that lists others must leave it.
+	var same, other []*table.Row[Page]
+	for _, row := range rows {
+		if yield, ok := yields[row.Key]; ok && !slices.Equal(yield.Records, row.Value.Records) {
+			other = append(other, row)
+		} else {
+			same = append(same, row)
+		}
+	}
+	if err := s.unseat(ctx, other, replace); err != nil {
+		return err
+	}
+	return s.revisePages(ctx, same, replace)
 }

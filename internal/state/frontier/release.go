@@ -3,6 +3,7 @@ package frontier
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"trawl/internal/port/table"
 	"trawl/internal/state/budget"
@@ -19,6 +20,7 @@ type Report struct {
 
 // Progress writes the counts of one part of a batch, whose lease goes on.
 func (u *Update) Progress(ctx context.Context, stored int) error {
+	u.parts.add(u.lease, u.movedOn)
 	return u.updateLane(budget.Closing(ctx), func(l *Lane) (bool, error) {
 		if l.hasLease(u.lease.ID) {
 			l.Lease.Stored += stored
@@ -38,7 +40,8 @@ func (u *Update) Release(ctx context.Context, report Report) error {
 	if err != nil {
 		return err
 	}
-	if err := u.sweep(ctx, chunks, u.pages); err != nil {
+	maps.Copy(u.movedOn, u.parts.take(u.lease))
+	if err := u.sweep(ctx, chunks, u.pages, u.movedOn); err != nil {
 		return err
 	}
 	err = u.updateLane(budget.Closing(ctx), func(l *Lane) (bool, error) {
@@ -85,6 +88,7 @@ func (l *Lane) resize(reached int) {
 // lost, because its chunks are untouched, and no URL is blamed. Health is nil if
 // no request was sent.
 func (u *Update) Abandon(ctx context.Context, health *Health) error {
+	u.parts.take(u.lease)
 	ctx = budget.Closing(ctx)
 	return u.updateLane(ctx, func(l *Lane) (bool, error) {
 		if !l.hasLease(u.lease.ID) || health == nil && l.Lease.StartedBy != "" {

@@ -198,6 +198,9 @@ func lackingSince(rosters []*table.Row[roster], since Pass) Unlisted {
 	return unlisted
 }
 
+// outlivesItem reports whether a page is left alone when its item is unlisted.
+func outlivesItem(p *Page) bool { return p.Seed || p.Cursor || p.Parent == "" || p.retired() }
+
 // ForgetUnlisted retires the own pages of items that are now gone, and deletes the rosters that had them.
 func (s *Shard) ForgetUnlisted(ctx context.Context, unlisted Unlisted, ownPages []string) error {
 	var keys []table.Key
@@ -210,11 +213,11 @@ func (s *Shard) ForgetUnlisted(ctx context.Context, unlisted Unlisted, ownPages 
 	if err != nil {
 		return err
 	}
-	rows = slices.DeleteFunc(rows, func(row *table.Row[Page]) bool { return !row.Exists() })
+	rows = slices.DeleteFunc(rows, func(row *table.Row[Page]) bool { return !row.Exists() || outlivesItem(&row.Value) })
 	now, freed := stamp.Now(), map[table.Key]bool{}
-	err = s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) {
+	err = s.unseat(ctx, rows, func(p *Page, at located) (*entry, bool) {
 		delete(freed, at.key)
-		if p.Seed || p.Cursor || p.Parent == "" || p.retired() {
+		if outlivesItem(p) {
 			return nil, false
 		}
 		if !p.Dead.Vacated {

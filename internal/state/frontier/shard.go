@@ -9,11 +9,13 @@ package frontier
 
 import (
 	"strings"
+	"sync"
 	"time"
 
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/scope"
 	"trawl/internal/port/table"
+	"trawl/internal/state/visits"
 )
 
 // Shard is the frontier of one geo and pool. It is safe for concurrent use.
@@ -28,15 +30,20 @@ type Shard struct {
 	peers  []*Shard
 	lanes  table.Of[Lane]
 	chunks table.Of[chunk]
-	pages  table.Of[Page]
+	pages  pageTable
+	visits visits.Book
 	known  known
 	quota  quota
 	plan   planner
+	parts  earlierParts
+	// rulesDigest returns a digest of the record rules.
+	rulesDigest func() string
 }
 
 // New returns the crawl's shards, in the file's order.
 func New(store table.Store, c *crawl.Crawl) []*Shard {
 	shards := make([]*Shard, len(c.Shards))
+	book, rulesDigest := visits.New(store, c.Name), sync.OnceValue(func() string { return digestRules(c) })
 	for i := range c.Shards {
 		spec := &c.Shards[i]
 		shards[i] = &Shard{
@@ -44,8 +51,9 @@ func New(store table.Store, c *crawl.Crawl) []*Shard {
 			name:   table.Join(c.Name, spec.Geo, spec.Pool),
 			lanes:  table.Of[Lane]{Store: store, Table: table.Frontier},
 			chunks: table.Of[chunk]{Store: store, Table: table.Frontier},
-			pages:  table.Of[Page]{Store: store, Table: table.Frontier},
-			quota:  quota{turn: make(chan struct{}, 1)},
+			pages:  pageTable{items: table.Of[Page]{Store: store, Table: table.Frontier}, visits: book, shard: table.Join(spec.Geo, spec.Pool)},
+			visits: book, rulesDigest: rulesDigest,
+			quota: quota{turn: make(chan struct{}, 1)},
 		}
 	}
 	return shards

@@ -17,11 +17,18 @@ type Update struct {
 	leasedCounts Counts
 	// pages holds the items that Complete read, for the sweep.
 	pages map[table.Key]*table.Row[Page]
+	// sittings holds what TakeSeats planned, and readAhead the items that it read, for Complete.
+	sittings  map[table.Key]*sitting
+	readAhead map[table.Key]*table.Row[Page]
+	// movedOn holds the seated pages that the lease has finished. Their items may not say so.
+	movedOn dueTimes
 	// repeated is set on meeting an outcome that an earlier delivery stored. That delivery may have died
 	// before it wrote the counts.
 	repeated bool
 	// Region is where the outcomes are being stored.
 	Region string
+	// Upgraded is since when no region of the crawl has run version 0.1.0. While it is zero, no page gets a seat.
+	Upgraded stamp.Time
 	// AdmitUntil is when Admit stops and leaves the rest of its links in the inbox; zero is never.
 	AdmitUntil stamp.Time
 	// Price, if set, replaces that of the leased lane.
@@ -35,7 +42,7 @@ func (s *Shard) Begin(lease LeaseRef) *Update {
 	if lease.Epoch != "" {
 		s.Enter(lease.Epoch)
 	}
-	return &Update{Shard: s, lease: lease, pages: map[table.Key]*table.Row[Page]{}}
+	return &Update{Shard: s, lease: lease, pages: map[table.Key]*table.Row[Page]{}, movedOn: dueTimes{}}
 }
 
 // edit changes one page. It returns the entry that the page needs afterwards, if
@@ -69,6 +76,7 @@ func (u *Update) apply(ctx context.Context, rows []*table.Row[Page], change edit
 			moved.count(&row.Value, -1)
 			next, write := change(index[row], row)
 			if next != nil {
+				next.group = row.Value.Seated.Seat.Group
 				entries = append(entries, *next)
 			}
 			if write {

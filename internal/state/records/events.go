@@ -65,6 +65,9 @@ func (s *Store) Resolve(ctx context.Context, versions []Version) ([]Resolved, er
 	if err != nil {
 		return nil, err
 	}
+	if err := catchUp(ctx, s.visits.Reader(), current); err != nil {
+		return nil, err
+	}
 	keys = keys[:0]
 	for i, v := range versions {
 		if current[i].Value.LastChanged != v.At {

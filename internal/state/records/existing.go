@@ -21,12 +21,18 @@ func (s *Store) Some(ctx context.Context, recordType string, after table.Key) (f
 	if err != nil {
 		return nil, next, err
 	}
-	size := 0
+	rows := make([]*table.Row[record], len(items))
 	for i, item := range items {
-		row, err := table.Decode[record](item)
+		rows[i], err = table.Decode[record](item)
 		if err != nil {
 			return nil, next, err
 		}
+	}
+	if err := catchUp(ctx, s.visits.Reader(), rows); err != nil {
+		return nil, next, err
+	}
+	size := 0
+	for i, row := range rows {
 		r := s.export(row)
 		if err := s.Content.Load(ctx, &r); err != nil {
 			return nil, next, err

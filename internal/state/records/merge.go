@@ -9,6 +9,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/internal/state/visits"
 	"trawl/shared"
 )
 
@@ -75,7 +76,7 @@ func (s *Store) Merge(ctx context.Context, shard *crawl.Shard, pages []*Observat
 	}
 	var keys []table.Key
 	byKey := map[table.Key][]pageSighting{}
-	for _, seen := range sightings {
+	for _, seen := range withDropped(sightings, pages) {
 		key := s.key(shard, seen.Type, seen.ID)
 		if byKey[key] == nil {
 			keys = append(keys, key)
@@ -116,7 +117,7 @@ type newVersion struct {
 	kind, token string
 }
 
-// mergeRows writes in the protocol's order: the feed's hint, history, then the records. A crash in
+// mergeRows writes in the protocol's order: rechecks, the feed's hint, history, then the records. A crash in
 // between leaves a spare hint or a spare copy, never a gap. Records that lose a race start again.
 func (s *Store) mergeRows(ctx context.Context, rows []*table.Row[record], byKey map[table.Key][]pageSighting, problems Problems) error {
 	ctx, cancel := context.WithTimeout(ctx, MergeTime)
@@ -126,10 +127,14 @@ func (s *Store) mergeRows(ctx context.Context, rows []*table.Row[record], byKey 
 	return s.records.UpdateAll(ctx, rows, func(rows []*table.Row[record]) (changed []*table.Row[record], err error) {
 		var versioned, replaced []*table.Row[record]
 		var versions []Version
+		seats, rechecks := s.visits.Reader(), map[visits.Seat]bool{}
+		if err := catchUp(ctx, seats, rows); err != nil {
+			return nil, err
+		}
 		for _, row := range rows {
 			delete(attempted, row)
 			before := row.Value
-			if !s.apply(&row.Value, byKey[row.Key], problems) {
+			if !s.mergeRecord(&row.Value, byKey[row.Key], problems, seats, rechecks) {
 				continue
 			}
 			changed = append(changed, row)
@@ -142,6 +147,10 @@ func (s *Store) mergeRows(ctx context.Context, rows []*table.Row[record], byKey 
 			if before.Version > 0 {
 				replaced = append(replaced, s.historyRow(row, before))
 			}
+		}
+		// The records of one merge are all of one shard.
+		if err := s.markRechecks(ctx, rows[0].SK, rechecks); err != nil {
+			return nil, err
 		}
 		if err := s.announce(ctx, versioned, versions); err != nil {
 			return nil, err

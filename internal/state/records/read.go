@@ -8,6 +8,7 @@ import (
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
+	"trawl/internal/state/visits"
 	"trawl/internal/web/weburl"
 	"trawl/shared"
 )
@@ -28,7 +29,8 @@ func (s *Store) Each(ctx context.Context, filter Filter, visit func(shared.Recor
 	if filter.Type != "" {
 		prefix += filter.Type + "#"
 	}
-	emit := func(rows []*table.Row[record]) error { return s.visitRows(rows, filter, visit) }
+	seats := s.visits.Reader()
+	emit := func(rows []*table.Row[record]) error { return s.visitRows(ctx, seats, rows, filter, visit) }
 	if filter.History {
 		err := s.history.Scan(ctx, prefix, func(rows []*table.Row[record]) error {
 			rows, err := s.visibleHistory(ctx, rows)
@@ -47,24 +49,28 @@ func (s *Store) Each(ctx context.Context, filter Filter, visit func(shared.Recor
 // EachOf is Each for the current records with these keys, which it reads without a scan.
 func (s *Store) EachOf(ctx context.Context, keys []table.Key, filter Filter, visit func(shared.Record) error) error {
 	visit = s.Content.Loading(ctx, visit)
+	seats := s.visits.Reader()
 	for keys := range slices.Chunk(keys, mergeSize) {
 		rows, err := s.records.Get(ctx, keys)
 		if err != nil {
 			return err
 		}
-		if err := s.visitRows(rows, filter, visit); err != nil {
+		if err := s.visitRows(ctx, seats, rows, filter, visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) visitRows(rows []*table.Row[record], filter Filter, visit func(shared.Record) error) error {
-	for _, row := range rows {
+func (s *Store) visitRows(ctx context.Context, seats *visits.Reader, rows []*table.Row[record], filter Filter, visit func(shared.Record) error) error {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row *table.Row[record]) bool {
 		geo, _ := ShardOf(row.Key)
-		if !row.Exists() || row.Value.LastChanged < filter.Since || filter.Geo != "" && geo != filter.Geo {
-			continue
-		}
+		return !row.Exists() || row.Value.LastChanged < filter.Since || filter.Geo != "" && geo != filter.Geo
+	})
+	if err := catchUp(ctx, seats, rows); err != nil {
+		return err
+	}
+	for _, row := range rows {
 		if err := visit(s.export(row)); err != nil {
 			return err
 		}
@@ -79,6 +85,9 @@ func (s *Store) Versions(ctx context.Context, id string) ([]shared.Record, error
 		partition := table.Range{PK: table.Join(s.crawl.Name, recordType, id)}
 		current, err := s.records.Range(ctx, partition)
 		if err != nil {
+			return nil, err
+		}
+		if err := catchUp(ctx, s.visits.Reader(), current); err != nil {
 			return nil, err
 		}
 		old, err := s.history.Range(ctx, partition)
@@ -130,6 +139,7 @@ func ShardOf(key table.Key) (geo, pool string) {
 
 func currentKey(key table.Key) table.Key { return table.Key{PK: key.PK, SK: table.Join(ShardOf(key))} }
 
+// export gives a record its public form. A current one must have been through catchUp.
 func (s *Store) export(row *table.Row[record]) shared.Record {
 	r := &row.Value
 	recordType := TypeOf(row.Key)

@@ -11,6 +11,7 @@ import (
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/state/content"
+	"trawl/internal/state/visits"
 )
 
 // Store holds one crawl's records.
@@ -24,6 +25,7 @@ type Store struct {
 	region           string
 	records, history table.Of[record]
 	sites            table.Of[sites]
+	visits           visits.Book
 	// rules are in the file's order, and so are those of each type.
 	rules  []rule
 	ofType map[string][]*rule
@@ -40,6 +42,7 @@ func New(store table.Store, c *crawl.Crawl, region string) *Store {
 		records: table.Of[record]{Store: store, Table: table.Records},
 		history: table.Of[record]{Store: store, Table: table.History},
 		sites:   table.Of[sites]{Store: store, Table: table.Control},
+		visits:  visits.New(store, c.Name),
 	}
 	for i := range s.rules {
 		r := &s.rules[i]
@@ -96,6 +99,8 @@ type source struct {
 	Rivals []string `json:"rivals,omitempty"`
 	// PeriodMillis is the page's adaptive period after it was last seen. It is zero for a fixed one.
 	PeriodMillis int64 `json:"period_ms,omitempty"`
+	// Vouchers name the seats that may hold a later sighting than Seen.
+	Vouchers []voucher `json:"vouchers,omitempty"`
 }
 
 // goneChecksum replaces a source's checksum once its page has said that the record is gone.
@@ -133,6 +138,8 @@ const (
 	Vanished Kind = "vanished"
 	// unlisted says that two whole passes of the record's listing have lacked it.
 	unlisted Kind = "unlisted"
+	// earlier says only that the page gave the record on an earlier visit.
+	earlier Kind = "earlier"
 )
 
 // Sighting is what one page said about one record.
@@ -157,6 +164,7 @@ type Observation struct {
 	Period time.Duration
 	// Replay marks an archived observation that is read again with other rules.
 	Replay bool
+	Seating
 }
 
 func historyKey(current table.Key, lastChanged stamp.Time) table.Key {

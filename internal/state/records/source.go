@@ -77,11 +77,12 @@ func (r *record) note(seen pageSighting) {
 		last.PeriodMillis = seen.page.Period.Milliseconds()
 	}
 	if seen.Kind != Unchanged {
-		last.Checksum, last.Page = seen.Checksum, table.Digest(seen.page.Requested)
+		last.setChecksum(seen.Checksum)
+		last.Page = table.Digest(seen.page.Requested)
 		last.Listed, last.Signature = !seen.Own, seen.rule.signature
 	}
 	if seen.Kind == Vanished || seen.Kind == unlisted {
-		last.Checksum = goneChecksum
+		last.setChecksum(goneChecksum)
 	}
 	if seen.Kind == Seen && seen.rule.shared {
 		r.refetchOverruled(last, seen.Fields)
@@ -108,7 +109,7 @@ func (r *record) refetchOverruled(from *source, gives map[string]json.RawMessage
 		to := &r.Sources[i]
 		dropped := func(name string) bool { return gives[name] == nil && slices.Contains(to.Gave, name) }
 		if to.Rule < from.Rule && to.Checksum != goneChecksum && slices.ContainsFunc(from.Gave, dropped) {
-			to.Checksum = ""
+			to.setChecksum("")
 		}
 	}
 }

@@ -72,6 +72,19 @@ func (v *View) Silent(region string) bool {
 	return stamp.Now() > max(heard, v.Heartbeats[v.Region].Since).Add(patience)
 }
 
+// Upgraded is since when none of a crawl's regions has run version 0.1.0. It is zero while one does.
+func (v *View) Upgraded(c *crawl.Crawl) stamp.Time {
+	since := Always
+	for _, region := range Of(c, v.Home) {
+		beat, heard := v.Heartbeats[region]
+		if heard && beat.Feed == 0 {
+			return 0
+		}
+		since = max(since, beat.Feed)
+	}
+	return since
+}
+
 // Barred says why this region may not work on the shard now. It is empty when it may.
 func (v *View) Barred(s *crawl.Shard) string {
 	if v.isDeleting(s) {

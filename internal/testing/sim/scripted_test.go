@@ -135,7 +135,11 @@ func eachSlowRunner(t *testing.T, scenario func(w *world, r *region, start func(
 func eachOf(t *testing.T, runners map[string]runner, scenario func(w *world, r *region, start func())) {
 	for name, run := range runners {
 		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(w *world, r *region) { scenario(w, r, func() { run(r) }) })
+			inWorld(t, func(w *world, r *region) {
+				// A scenario must end the same with quiet revisits and without, so its runners differ in that too.
+				w.quiet = name == "functions"
+				scenario(w, r, func() { run(r) })
+			})
 		})
 	}
 }

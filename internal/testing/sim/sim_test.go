@@ -22,6 +22,9 @@ var (
 // The scenarios of the feed and the outputs are slow, so they run one seed for every deliveryShare of the others.
 const deliveryShare = 5
 
+// Those of last_seen are slower still, since they last for hours.
+const quietShare = 10
+
 func eachSeed(t *testing.T, scenario func(*world)) { eachSeedOf(t, *seeds, scenario) }
 
 func eachSeedOf(t *testing.T, count uint64, scenario func(*world)) {
@@ -39,6 +42,7 @@ func eachSeedOf(t *testing.T, count uint64, scenario func(*world)) {
 			synctest.Test(t, func(t *testing.T) {
 				w := newWorld(t, seed)
 				w.tracing = *oneSeed != 0
+				w.quiet = seed%2 == 0
 				defer w.stop()
 				scenario(w)
 			})

@@ -3,12 +3,14 @@ package sim
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/memory"
 	"trawl/internal/state/regions"
+	"trawl/internal/state/visits"
 )
 
 // region is one replica of the tables, and the functions that use it.
@@ -46,6 +48,11 @@ type written struct {
 	refused  bool
 	// units is for one replica, without the index.
 	units int
+}
+
+// holdsTimes reports whether the item is a record or a group of visits.
+func (e written) holdsTimes() bool {
+	return e.table == table.Records || strings.HasPrefix(e.PK, visits.Prefix("sim"))
 }
 
 func (w *world) addRegion(name string) *region {

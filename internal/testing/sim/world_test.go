@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -52,6 +53,8 @@ type world struct {
 	// slots and pack size the fetch function.
 	slots, pack int
 	tracing     bool
+	// quiet adds budget.rewrite_unchanged to a crawl file that does not mention it.
+	quiet bool
 
 	ctx     context.Context
 	end     func()
@@ -75,6 +78,9 @@ func (w *world) deploy(text string) {
 	c, err := new(crawlfile.Loader).Parse("sim.yaml", []byte(text))
 	if err != nil {
 		w.t.Fatalf("%v\n%s", err, text)
+	}
+	if w.quiet && !strings.Contains(text, "rewrite_unchanged") {
+		c.RewriteUnchanged = 30 * day
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

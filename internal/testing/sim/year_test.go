@@ -17,6 +17,7 @@ import (
 	"trawl/internal/port/table/memory"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
+	"trawl/internal/state/visits"
 	"trawl/shared"
 )
 
@@ -197,7 +198,9 @@ func (y *year) checkDay(today int) {
 
 func (y *year) countFinished(e written) {
 	fetchedToday := `"fetched":"` + stamp.Now().Day()
-	if !e.refused && bytes.Contains(e.new.Body, []byte(`"state":"done"`)) && bytes.Contains(e.new.Body, []byte(fetchedToday)) {
+	done := bytes.Contains(e.new.Body, []byte(`"state":"done"`)) && bytes.Contains(e.new.Body, []byte(fetchedToday))
+	quiet := e.table == table.Control && e.holdsTimes() && bytes.Contains(e.new.Body, []byte(`"stored":"`+stamp.Now().Day()))
+	if !e.refused && (done || quiet) {
 		y.finished++
 	}
 }
@@ -253,6 +256,12 @@ func (y *year) eachRecord(today int, visit func(shared.Record) error) error {
 	tables := y.region.tables
 	if today%10 != 0 {
 		tables = memory.New()
+		_ = table.ScanAll(y.ctx, y.region.tables, table.Control, visits.Prefix("sim"), func(groups []table.Item) error {
+			for _, group := range groups {
+				tables.Set(table.Control, group)
+			}
+			return nil
+		})
 		for id, it := range y.market.items {
 			if it.removed == 0 || it.removed > today-7 {
 				items, _ := y.region.tables.Range(y.ctx, table.Records, table.Range{PK: table.Join("sim", it.kind, id)})
