@@ -11,22 +11,46 @@ import (
 	"trawl/internal/testing/emulator"
 )
 
-// No emulator models a table that is busy, so this runs the manual's script with commands that
-// only log themselves, and checks their order.
-func TestManualsTearDownWaitsForEachStep(t *testing.T) {
+// tearDown runs the manual's script with commands that only log themselves, and returns them.
+// left is what CloudFormation says of the data stack after the destroy.
+func tearDown(t *testing.T, left string) (calls []string, err error) {
 	manual, err := os.ReadFile(filepath.Join(emulator.Root(t), "docs", "deploy.md"))
 	must(t, err)
 	_, section, _ := strings.Cut(string(manual), "## Tearing down")
 	_, script, _ := strings.Cut(section, "```bash\n")
 	script, _, _ = strings.Cut(script, "```")
-	const standIns = `aws() { echo "$*" >&2; if [ "$2" = describe-stacks ]; then echo "bucket-$4"; fi; }; cdk() { echo "$*" >&2; }` + "\n"
-	output, err := exec.Command("bash", "-c", standIns+script).CombinedOutput()
-	must(t, err)
-	calls := strings.Split(strings.TrimSpace(string(output)), "\n")
+	const standIns = `
+cdk() { echo "$*" >&2; }
+aws() {
+  echo "$*" >&2
+  case "$*" in
+    *OutputKey*) echo "bucket-$4" ;;
+    *describe-stacks*) echo "$LEFT" ;;
+  esac
+}
+`
+	bash := exec.Command("bash", "-c", standIns+script)
+	bash.Env = append(cleanEnv(), "LEFT="+left)
+	output, err := bash.CombinedOutput()
+	return strings.Split(strings.TrimSpace(string(output)), "\n"), err
+}
 
+// The CDK may have destroyed another deployment than the one that the script names, or none.
+func TestManualsTearDownKeepsTheDataOfAStackThatStillExists(t *testing.T) {
+	calls, err := tearDown(t, "trawl-data")
+	deletes := func(call string) bool { return strings.HasPrefix(call, "dynamodb ") || strings.HasPrefix(call, "s3 ") }
+	if err == nil || slices.ContainsFunc(calls, deletes) {
+		t.Errorf("it ended with %v after %q", err, calls)
+	}
+}
+
+// No emulator models a table that is busy, so this checks the order of the commands.
+func TestManualsTearDownWaitsForEachStep(t *testing.T) {
+	calls, err := tearDown(t, "")
+	must(t, err)
 	destroyed, deletedIn := slices.Index(calls, "destroy --all"), map[string]string{}
 	for i, call := range calls {
-		if strings.Contains(call, "describe-stacks") && i > destroyed {
+		if strings.Contains(call, "OutputKey") && i > destroyed {
 			t.Errorf("%s reads a stack that is gone", call)
 		}
 		if target, deletes := strings.CutPrefix(call, "dynamodb delete-table "); deletes {
@@ -38,6 +62,6 @@ func TestManualsTearDownWaitsForEachStep(t *testing.T) {
 		}
 	}
 	if len(deletedIn) != 4 || deletedIn["trawl-records"] != " eu-central-1 us-west-2 us-east-1" || !slices.Contains(calls, "s3 rb --force s3://bucket-us-west-2") {
-		t.Errorf("not all is deleted, with the home last:\n%s", output)
+		t.Errorf("not all is deleted, with the home last: %q", calls)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/deploy/project"
 )
@@ -31,7 +32,7 @@ func (a *cli) initProject(dir string, o projectOptions, replace bool) error {
 		return err
 	}
 	settings := project.Settings{Deployment: a.deployment, Home: cmp.Or(o.home, deploy.DefaultHome), AlarmEmail: o.alarmEmail}
-	if !deploy.IsRegion(settings.Home) {
+	if !crawlfile.IsRegion(settings.Home) {
 		return usageError("--home %q is not a region, such as us-east-1", o.home)
 	}
 	if o.alarmEmail != "" && !deploy.IsEmail(o.alarmEmail) {

@@ -149,9 +149,12 @@ func (r *reader) region(n *node) string {
 	if nearest(name, knownRegions) != "" {
 		hint = suggest(name, knownRegions)
 	}
-	if !regionPattern.MatchString(name) {
+	if !IsRegion(name) {
 		r.fail(n, "unknown region %q; %s", n.text, hint)
 	}
 	r.warn(n, "region %q is not one that this version knows; %s", name, hint)
 	return name
 }
+
+// IsRegion reports whether text has the form of an AWS region's name, down to its point of the compass.
+func IsRegion(text string) bool { return regionPattern.MatchString(text) }

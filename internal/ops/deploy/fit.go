@@ -14,14 +14,9 @@ import (
 // ManagedSecret begins the name of a secret in Secrets Manager.
 const ManagedSecret = "secretsmanager:"
 
-var (
-	// secretID is a secret's name or ARN. It admits no wildcard, as it goes into a policy.
-	secretID   = regexp.MustCompile(`^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@-]+$`)
-	regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
-)
-
-// IsRegion reports whether text has the form of a region's name.
-func IsRegion(text string) bool { return regionName.MatchString(text) }
+// secretID is a secret's name or ARN. It admits no wildcard, as it goes into a policy.
+// The secrets that other AWS services make have a "!" in their names.
+var secretID = regexp.MustCompile(`^(arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:)?[\w/+=.@!-]+$`)
 
 // IsEmail reports whether text is one address with nothing around it.
 func IsEmail(text string) bool {

@@ -4,25 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
-	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
-	secrettypes "github.com/aws/aws-sdk-go-v2/service/secretsmanager/types"
+	"github.com/aws/smithy-go"
 
-	"trawl/internal/crawl"
-	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/deploy/deployed"
+	"trawl/internal/port/table"
 	"trawl/internal/port/table/dynamo"
-	"trawl/internal/state/regions"
 )
 
 const redeploy = "run `cdk deploy --all`"
+
+// neverCreated is the status of a stack whose first deploy failed.
+const neverCreated = "ROLLBACK_COMPLETE"
 
 // regionExam checks one region. This file has what a deploy needs, and running.go what is checked after one.
 type regionExam struct {
@@ -34,7 +33,14 @@ type regionExam struct {
 
 // run checks the region. crawls is false for a home that only holds the tables.
 func (e *regionExam) run(ctx context.Context, crawls bool) {
-	e.checkBootstrap(ctx)
+	toolkit, err := deployed.CloudFormation(e.cfg)(ctx, e.cfg.Region, "CDKToolkit")
+	// The credentials have been checked. A region that the account has not opted in to does not know them.
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok && refusal.ErrorCode() == "InvalidClientTokenId" {
+		e.found.add(Problem, "credentials", "this region does not accept them, so it is probably not enabled for the account",
+			"run `aws account enable-region --region-name "+e.cfg.Region+"`, and wait until it is enabled")
+		return
+	}
+	e.checkBootstrap(toolkit, err)
 	if e.cfg.Region == e.home {
 		e.checkDataStack(ctx)
 	}
@@ -52,10 +58,9 @@ func (e *regionExam) run(ctx context.Context, crawls bool) {
 	}
 }
 
-func (e *regionExam) checkBootstrap(ctx context.Context) {
+func (e *regionExam) checkBootstrap(stack deployed.Stack, err error) {
 	// oldestBootstrap is the version that the CDK's templates ask for.
 	const check, oldestBootstrap = "bootstrap", 6
-	stack, err := deployed.CloudFormation(e.cfg)(ctx, e.cfg.Region, "CDKToolkit")
 	// An emulator or a customised template may state no version, which is no fault.
 	version, unstated := strconv.Atoi(stack.Outputs["BootstrapVersion"])
 	switch {
@@ -63,7 +68,7 @@ func (e *regionExam) checkBootstrap(ctx context.Context) {
 		e.found.unchecked(check, err)
 	case stack.Status == "":
 		e.found.add(Problem, check, "the CDK has no stack CDKToolkit here", "run `cdk bootstrap`")
-	case stack.Status == "ROLLBACK_COMPLETE" || strings.HasSuffix(stack.Status, "_FAILED"):
+	case stack.Status == neverCreated || strings.HasSuffix(stack.Status, "_FAILED"):
 		e.found.add(Problem, check, "CDKToolkit is "+stack.Status, "run `cdk bootstrap`")
 	case unstated == nil && version < oldestBootstrap:
 		e.found.add(Problem, check, fmt.Sprintf("CDKToolkit has version %d, and the stacks need %d", version, oldestBootstrap), "run `cdk bootstrap`")
@@ -72,17 +77,38 @@ func (e *regionExam) checkBootstrap(ctx context.Context) {
 	}
 }
 
+// checkDataStack also looks for tables that no stack owns. A first deploy that fails leaves
+// behind those that it had made, and the next one then fails on their names.
 func (e *regionExam) checkDataStack(ctx context.Context) {
 	name := e.subject.Deployment.DataStack()
-	if stack, err := deployed.CloudFormation(e.cfg)(ctx, e.cfg.Region, name); err == nil && stack.Status == "" {
-		if _, err := e.tables().Replicas(ctx); err == nil {
-			e.found.add(Problem, "stack", "the tables exist without the stack "+name+", so creating it would fail",
-				"if an earlier stack left them, deploy with --import-existing-resources; if `trawl tables create` made them, "+
-					"delete them, or give this deployment another name")
-			return
+	stack, err := deployed.CloudFormation(e.cfg)(ctx, e.cfg.Region, name)
+	var orphans []string
+	if err == nil && (stack.Status == "" || stack.Status == neverCreated) {
+		orphans = e.globalTables(ctx)
+	}
+	if len(orphans) == 0 || stack.Status != "" {
+		e.checkStack(ctx, name)
+	}
+	if len(orphans) > 0 {
+		e.found.add(Problem, "stack", fmt.Sprintf("no stack owns %s, so creating %s would fail", strings.Join(orphans, ", "), name),
+			"if an earlier stack left them, deploy with --import-existing-resources; if `trawl tables create` made them, "+
+				"delete them, or give this deployment another name")
+	}
+}
+
+// globalTables names those of the data stack's tables that are known to exist here.
+func (e *regionExam) globalTables(ctx context.Context) (found []string) {
+	client := dynamodb.NewFromConfig(e.cfg)
+	for _, name := range table.Names() {
+		if !name.Global() {
+			continue
+		}
+		physical := e.subject.Deployment.Table(name)
+		if _, err := client.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: &physical}); err == nil {
+			found = append(found, physical)
 		}
 	}
-	e.checkStack(ctx, name)
+	return found
 }
 
 func (e *regionExam) tables() *dynamo.Store { return dynamo.New(e.cfg, e.subject.Deployment.String()) }
@@ -131,47 +157,4 @@ func (e *regionExam) checkConcurrency(ctx context.Context, stack deployed.Stack)
 		return
 	}
 	e.found.ok(check, "%s", standing)
-}
-
-// checkSecrets asks whether each secret exists, and never for its value.
-func (e *regionExam) checkSecrets(ctx context.Context) {
-	const check = "secret"
-	for _, secret := range e.secrets() {
-		id, managed := strings.CutPrefix(secret, deploy.ManagedSecret)
-		if !managed {
-			continue // It is among the faults of the crawl file.
-		}
-		cfg := e.cfg.Copy()
-		if parsed, err := arn.Parse(id); err == nil {
-			cfg.Region = parsed.Region
-		}
-		reply, err := secretsmanager.NewFromConfig(cfg).DescribeSecret(ctx, &secretsmanager.DescribeSecretInput{SecretId: &id})
-		switch _, missing := errors.AsType[*secrettypes.ResourceNotFoundException](err); {
-		case missing:
-			e.found.add(Problem, check, fmt.Sprintf("%s does not exist in %s", id, cfg.Region), fmt.Sprintf(
-				"create it there, or copy it from its own region with `aws secretsmanager replicate-secret-to-regions --secret-id %s --add-replica-regions Region=%s`",
-				id, cfg.Region))
-		case err != nil:
-			e.found.unchecked(check, fmt.Errorf("%s: %w", id, err))
-		case reply.DeletedDate != nil:
-			e.found.add(Problem, check, id+" is scheduled for deletion, and cannot be read",
-				fmt.Sprintf("run `aws secretsmanager restore-secret --region %s --secret-id %s`", cfg.Region, id))
-		case cfg.Region != e.cfg.Region:
-			e.found.add(Warning, check, fmt.Sprintf("%s is read from %s, and is lost with that region", id, cfg.Region), "replicate it, and write its name in place of its ARN")
-		default:
-			e.found.ok(check, "%s exists", id)
-		}
-	}
-}
-
-// secrets lists those that the outputs need, and the shards that may run in this region.
-func (e *regionExam) secrets() []string {
-	whole := e.subject.Crawl
-	here := crawl.Crawl{Browser: whole.Browser, Pools: map[string]crawl.Pool{}}
-	for _, shard := range whole.Shards {
-		if slices.Contains(regions.Candidates(&shard, e.home), e.cfg.Region) {
-			here.Shards, here.Pools[shard.Pool] = append(here.Shards, shard), whole.Pools[shard.Pool]
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(append(crawlfile.Secrets(&here), crawlfile.OutputSecrets(whole)...))))
 }

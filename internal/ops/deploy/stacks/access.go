@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
@@ -120,22 +119,4 @@ func (r *regionStack) readSecrets(secretsOf func(*crawl.Crawl) []string) []grant
 
 func (r *regionStack) arn(service, resource string) *string {
 	return r.FormatArn(&awscdk.ArnComponents{Service: &service, Resource: &resource})
-}
-
-// newRole puts the policy inside the role, so that the function is never deployed before its permissions.
-func (r *regionStack) newRole(function string, grants []grant, inVPC bool) awsiam.Role {
-	policy := awsiam.NewPolicyDocument(nil)
-	for _, g := range grants {
-		policy.AddStatements(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
-			Actions:   jsii.Strings(g.actions...),
-			Resources: &[]*string{g.resource},
-		}))
-	}
-	if inVPC {
-		policy.AddStatements(networkStatements()...)
-	}
-	return awsiam.NewRole(r.Stack, jsii.String(function+"-role"), &awsiam.RoleProps{
-		AssumedBy:      awsiam.NewServicePrincipal(jsii.String("lambda.amazonaws.com"), nil),
-		InlinePolicies: &map[string]awsiam.PolicyDocument{function: policy},
-	})
 }

@@ -24,7 +24,7 @@ func guard(ctx context.Context, p plan, notes io.Writer) error {
 	if p.deployed != nil {
 		return checkChange(*p.deployed, p)
 	}
-	now, err := lookUp(ctx, p.deployment, p.replicas())
+	now, err := lookUp(ctx, p)
 	if err != nil {
 		fmt.Fprintf(notes, "warning: could not check the regions against what is deployed: %v. "+
 			"To check without AWS, pass -c deployed=HOME,OTHER,...\n", err)

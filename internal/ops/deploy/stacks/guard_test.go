@@ -107,3 +107,9 @@ func TestSettingThatADeployWouldDropIsPointedOut(t *testing.T) {
 		t.Errorf("notes: %s", got)
 	}
 }
+
+func TestAnotherAccountIsNotTakenForTheOneThatIsDeployedTo(t *testing.T) {
+	t.Setenv("CDK_DEFAULT_ACCOUNT", "210987654321")
+	_, err := lookUp(t.Context(), plan{settings: settings{home: east, account: account}})
+	wantError(t, err, account, "210987654321")
+}

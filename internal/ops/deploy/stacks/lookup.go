@@ -18,14 +18,18 @@ import (
 
 const lookUpTimeout = 20 * time.Second
 
-// lookUp finds the deployment that touches one of the regions, or the caller's own.
-func lookUp(ctx context.Context, d deploy.Deployment, regions []string) (existing, error) {
+// lookUp finds the deployment that touches one of the plan's regions, or the caller's own.
+func lookUp(ctx context.Context, p plan) (existing, error) {
 	// The CDK sets this only when it has credentials that work. Without them, giving
 	// up here keeps the synth from waiting on the network.
 	account := os.Getenv("CDK_DEFAULT_ACCOUNT")
 	if account == "" {
 		return existing{}, errors.New("the CDK found no AWS credentials")
 	}
+	if p.account != "" && p.account != account {
+		return existing{}, fmt.Errorf("context account is %s, and the credentials are those of %s", p.account, account)
+	}
+	regions := p.replicas()
 	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(regions[0]), config.WithRetryMaxAttempts(2))
@@ -42,7 +46,7 @@ func lookUp(ctx context.Context, d deploy.Deployment, regions []string) (existin
 	if own := os.Getenv("CDK_DEFAULT_REGION"); own != "" && !slices.Contains(regions, own) {
 		regions = append(slices.Clone(regions), own)
 	}
-	return readDeployment(ctx, deployed.CloudFormation(cfg), d, regions)
+	return readDeployment(ctx, deployed.CloudFormation(cfg), p.deployment, regions)
 }
 
 func readDeployment(ctx context.Context, read deployed.Reader, d deploy.Deployment, regions []string) (existing, error) {

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/jsii-runtime-go"
 
-	"trawl/internal/ops/deploy"
+	"trawl/internal/crawl/crawlfile"
 )
 
 // network places a region's functions that reach outside AWS in a VPC of the user's.
@@ -21,15 +21,15 @@ type network struct {
 const maxSubnets = 16
 
 var (
-	subnetID        = regexp.MustCompile(`^subnet-[0-9a-f]+$`)
-	securityGroupID = regexp.MustCompile(`^sg-[0-9a-f]+$`)
+	subnetID        = regexp.MustCompile(`^subnet-([0-9a-f]{8}|[0-9a-f]{17})$`)
+	securityGroupID = regexp.MustCompile(`^sg-([0-9a-f]{8}|[0-9a-f]{17})$`)
 )
 
 func (r *contextReader) vpc(key string) (networks map[string]network) {
 	valid := r.object(key, &networks)
 	for region, n := range networks {
 		badSubnet := slices.ContainsFunc(n.Subnets, func(id string) bool { return !subnetID.MatchString(id) })
-		valid = valid && deploy.IsRegion(region) && securityGroupID.MatchString(n.SecurityGroup) &&
+		valid = valid && crawlfile.IsRegion(region) && securityGroupID.MatchString(n.SecurityGroup) &&
 			!badSubnet && len(n.Subnets) > 0 && len(n.Subnets) <= maxSubnets
 	}
 	if !valid {

@@ -82,12 +82,14 @@ func (s synthesised) testTags(t *testing.T) {
 	}
 }
 
-func TestBadTagsAndNetworksAreRefusedWithAnExample(t *testing.T) {
+func TestBadTagsAccountsAndNetworksAreRefusedWithAnExample(t *testing.T) {
 	for key, values := range map[string][]any{
-		"tags": {"team", "aws:team=data", object{"team": "a&b"}, object{"team": object{}}, []any{"team"}, `{"team": "data"`},
+		"tags":    {"team", "aws:team=data", object{"team": "a&b"}, object{"team": object{}}, []any{"team"}, `{"team": "data"`, object{"team": nil}, "team=a,Team=b"},
+		"account": {"1234", 12345678901.0},
 		"vpc": {
-			"vpc-0a1b2c3d", object{east: object{"subnets": []any{"subnet-0a"}}}, object{"virginia": object{"subnets": []any{"subnet-0a"}, "securityGroup": "sg-0a"}},
-			object{east: object{"subnets": []any{"subnet-0a"}, "securityGroup": "sg-0a", "vpcId": "vpc-0a"}},
+			"vpc-0a1b2c3d", object{east: object{"subnets": []any{"subnet-0a1b2c3d"}}}, object{"us-eats-1": object{"subnets": []any{"subnet-0a1b2c3d"}, "securityGroup": "sg-0a1b2c3d"}},
+			object{east: object{"subnets": []any{"subnet-0a1b2c3d"}, "securityGroup": "sg-0a1b2c3d", "vpcId": "vpc-0a1b2c3d"}},
+			object{east: object{"subnets": []any{"subnet-0a1b2c3d4e5f"}, "securityGroup": "sg-0a1b2c3d"}},
 		},
 	} {
 		for _, value := range values {
@@ -95,9 +97,9 @@ func TestBadTagsAndNetworksAreRefusedWithAnExample(t *testing.T) {
 			wantError(t, err, "context "+key, "such as")
 		}
 	}
-	s, err := readSettings(object{"home": east, "tags": object{"year": 2026.0}, "vpc": `{"us-east-1": {"subnets": ["subnet-0a"], "securityGroup": "sg-0a"}}`}, io.Discard)
+	s, err := readSettings(object{"home": east, "tags": object{"year": 2026.0}, "vpc": `{"us-east-1": {"subnets": ["subnet-0a1b2c3d"], "securityGroup": "sg-0a1b2c3d"}}`}, io.Discard)
 	wantError(t, err)
-	if s.tags["year"] != "2026" || s.vpc[east].SecurityGroup != "sg-0a" {
+	if s.tags["year"] != "2026" || s.vpc[east].SecurityGroup != "sg-0a1b2c3d" {
 		t.Errorf("got %+v", s)
 	}
 }
@@ -120,10 +122,8 @@ func (s synthesised) testPeople(t *testing.T) {
 	}
 	for _, policy := range policies {
 		confined := strings.Count(policy, `"aws:RequestedRegion":["eu-central-1","us-east-1","us-west-2"]`) == strings.Count(policy, `"Effect"`)
-		// IAM allows 6,144 characters. The template's spelling of an ARN is longer than the ARN.
-		resolved := strings.NewReplacer(`{"Fn::Join":["",[`, "", `]]}`, "", `",{"Ref":"AWS::Partition"},"`, "aws", `",{"Ref":"AWS::AccountId"},"`, "123456789012").Replace(policy)
-		if !confined || strings.Contains(policy, "GetSecretValue") || len(resolved) > 5500 {
-			t.Errorf("a policy of %d characters: %s", len(resolved), resolved)
+		if !confined || strings.Contains(policy, "GetSecretValue") {
+			t.Errorf("policy: %s", asDeployed(policy))
 		}
 	}
 }

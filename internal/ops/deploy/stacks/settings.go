@@ -8,10 +8,12 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
 )
 
@@ -20,6 +22,8 @@ type settings struct {
 	deployment deploy.Deployment
 	crawls     string
 	home       string
+	// account is empty to take that of the caller's credentials.
+	account    string
 	arch       string
 	alarmEmail string
 	// fetchConcurrency and storeConcurrency are zero for the defaults, which depend on the region's crawls.
@@ -54,6 +58,7 @@ func readSettings(given map[string]any, notes io.Writer) (settings, error) {
 		deployment:       r.deployment("deployment"),
 		crawls:           r.text("crawls", "crawls"),
 		home:             r.region("home"),
+		account:          r.account("account"),
 		arch:             r.text("arch", "arm64"),
 		alarmEmail:       r.email("alarmEmail"),
 		fetchConcurrency: r.number("fetchConcurrency", 0, minConcurrency, maxConcurrency),
@@ -147,8 +152,18 @@ func (r *contextReader) object(key string, into any) bool {
 
 func (r *contextReader) region(key string) string {
 	text := r.text(key, "")
-	if text != "" && !deploy.IsRegion(text) {
+	if text != "" && !crawlfile.IsRegion(text) {
 		r.refuse(key, "a region, such as us-east-1")
+	}
+	return text
+}
+
+var accountID = regexp.MustCompile(`^\d{12}$`)
+
+func (r *contextReader) account(key string) string {
+	text := r.text(key, "")
+	if text != "" && !accountID.MatchString(text) {
+		r.refuse(key, `an account's twelve digits, such as "012345678901"`)
 	}
 	return text
 }
@@ -178,7 +193,7 @@ func (r *contextReader) existing(key string) *existing {
 		return &existing{}
 	}
 	replicas := strings.Split(strings.ReplaceAll(text, " ", ""), ",")
-	if slices.ContainsFunc(replicas, func(name string) bool { return !deploy.IsRegion(name) }) {
+	if slices.ContainsFunc(replicas, func(name string) bool { return !crawlfile.IsRegion(name) }) {
 		r.refuse(key, "none, or the regions that hold the tables with the home first, such as us-east-1,eu-central-1")
 	}
 	return &existing{home: replicas[0], replicas: replicas}

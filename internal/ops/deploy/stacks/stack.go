@@ -4,21 +4,25 @@ import (
 	"strings"
 	"time"
 
-	"trawl/internal/ops/deploy/deployed"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
+
+	"trawl/internal/ops/deploy/deployed"
 )
 
 const day = 24 * time.Hour
 
-// newStack pins the region and leaves the account to the caller's credentials.
+// newStack pins the region. Unless the settings name an account, it is that of the caller's credentials.
 func newStack(scope constructs.Construct, p plan, name, region, description string) awscdk.Stack {
+	env := &awscdk.Environment{Region: &region}
+	if p.account != "" {
+		env.Account = &p.account
+	}
 	stack := awscdk.NewStack(scope, &name, &awscdk.StackProps{
 		// A stage would put its own name first.
 		StackName:   &name,
-		Env:         &awscdk.Environment{Region: &region},
+		Env:         env,
 		Description: &description,
 	})
 	output(stack, deployed.Home, &p.home)

@@ -31,14 +31,16 @@ func (r *contextReader) tags(key string) map[string]string {
 			given[strings.TrimSpace(name)] = strings.TrimSpace(value)
 		}
 	}
-	tags := map[string]string{}
+	// IAM refuses a role whose tags' names differ only in case.
+	tags, lowered := map[string]string{}, map[string]bool{}
 	for name, value := range given {
-		tags[name] = spell(value)
-		valid = valid && tagName.MatchString(name) && tagValue.MatchString(tags[name]) && !strings.HasPrefix(strings.ToLower(name), "aws:")
+		lower := strings.ToLower(name)
+		tags[name], lowered[lower] = spell(value), true
+		valid = valid && value != nil && tagName.MatchString(name) && tagValue.MatchString(tags[name]) && !strings.HasPrefix(lower, "aws:")
 	}
-	if !valid || len(tags) > maxTags {
+	if !valid || len(tags) > maxTags || len(lowered) < len(tags) {
 		r.refuse(key, fmt.Sprintf(`up to %d names with values, such as {"team": "data"}, `+
-			"made of letters, digits, spaces and _.:/=+@-, and with no name that begins aws:", maxTags))
+			`made of letters, digits, spaces and _.:/=+@-, where no name begins with "aws:" and no two differ only in case`, maxTags))
 	}
 	return tags
 }
