@@ -27,6 +27,7 @@ func scenarios() []command {
 		{"hosts", "the share of a polite rate on many slow hosts", hosts},
 		{"scale", "CPU and memory on ten times the pages", scale},
 		{"seeds", "memory for a list of a million seeds", seedLists},
+		{"catalog", "time and memory for a product feed of 200,000 items, in four formats", catalog},
 		{"units", "DynamoDB units a page, and the meter against the wire", units},
 		{"feed", "what the change feed costs, and how fast it is read", changeFeed},
 		{"delivery", "how soon a change reaches a webhook, locally and through the functions", delivery},

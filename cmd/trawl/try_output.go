@@ -69,6 +69,9 @@ func describeTrial(c *crawl.Crawl, trial *fetch.Trial, stored []shared.Record) t
 	for _, reason := range slices.Sorted(maps.Keys(trial.Page.LinkProblems)) {
 		t.Problems = append(t.Problems, fmt.Sprintf("%s, on %s", reason, plural(trial.Page.LinkProblems[reason], "item")))
 	}
+	if more := trial.Page.Overflowed; more > 0 {
+		t.Problems = append(t.Problems, fmt.Sprintf("the feed has %s more, which a crawl stores and try does not show", plural(more, "record")))
+	}
 	if len(trial.Page.Rules) == 0 {
 		t.Problems = append(t.Problems, "no rule matches "+cmp.Or(trial.Location, trial.Request.URL))
 	}

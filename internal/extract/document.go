@@ -64,8 +64,6 @@ type document struct {
 
 	// These count towards the limits of the page.
 	records, resultBytes, filteredBytes, jsonValues int
-	// overflowing is set once the Result takes no more records.
-	overflowing bool
 	// longLinks is set when a link was too long to request.
 	longLinks bool
 	// itemLinks is set when a follow rule's each has led to a link other than a next page.

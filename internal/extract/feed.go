@@ -9,8 +9,18 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// packedName matches the names of gzipped feeds.
-var packedName = regexp.MustCompile(`(?i)\.(?:csv|tsv|txt|xml|rss|atom|json|jsonl|ndjson)\.gz(?:ip)?$`)
+var (
+	// packedName matches the names of gzipped feeds.
+	packedName = regexp.MustCompile(`(?i)\.(?:csv|tsv|txt|xml|rss|atom|json|jsonl|ndjson)\.gz(?:ip)?$`)
+	packedType = regexp.MustCompile(`(?i)^\s*application/(?:x-)?(?:gzip|gunzip)`)
+	// Windows gives CSV files Excel's type.
+	excelType = regexp.MustCompile(`(?i)^\s*application/(?:vnd\.|x-)?ms-?excel`)
+)
+
+// MayBeFeed reports whether a feed may come under a type that is otherwise not worth a download.
+func MayBeFeed(contentType string) bool {
+	return packedType.MatchString(contentType) || excelType.MatchString(contentType)
+}
 
 // isFeed reports whether the page may have more items than fit in a Result.
 func (d *document) isFeed() bool {
@@ -21,7 +31,7 @@ func (d *document) isFeed() bool {
 // spreadsheet's type. A rule without match meets every download, so that takes a seed, or a feed's file name.
 func (e *Extractor) ReadsFeed(u weburl.URL, isSeed bool) bool {
 	target, path := u.Target(), strings.ToLower(u.Path())
-	isNamed := packedName.MatchString(path) || strings.HasSuffix(path, ".csv") || strings.HasSuffix(path, ".tsv")
+	isNamed := strings.Contains(path, ".gz") && packedName.MatchString(path) || strings.HasSuffix(path, ".csv") || strings.HasSuffix(path, ".tsv")
 	return slices.ContainsFunc(e.rules, func(r *rule) bool {
 		return r.each != nil && (isSeed || isNamed || r.Match != nil) && r.Match.Matches(target)
 	}) || slices.ContainsFunc(e.follow, func(f *follow) bool {
@@ -31,19 +41,33 @@ func (e *Extractor) ReadsFeed(u weburl.URL, isSeed bool) bool {
 
 // formatOf goes by the rules too, because CSV has no mark of its own and is served under any type.
 func (e *Extractor) formatOf(p *Response) format {
-	if len(bytes.TrimSpace(p.Body)) == 0 && p.isJSONLines() {
+	declared, start := p.Header.Get("Content-Type"), bytes.TrimLeft(p.Body, "\uFEFF \t\r\n")
+	if len(start) == 0 && p.isJSONLines() {
 		// No lines are an empty list.
 		return formatJSON
 	}
-	if !e.readsCSV || len(e.csvColumns(p.URL.Target())) == 0 {
-		return formatOf(p.Header.Get("Content-Type"), p.Body)
+	// An HTML page under a feed's name is the site's error page.
+	if len(start) > 0 && declaredFormat(declared) != formatHTML && (packedType.MatchString(declared) || packedName.MatchString(p.URL.Path())) {
+		declared = unpackedType(start, declared)
 	}
-	start := bytes.TrimLeft(p.Body, "\uFEFF \t\r\n")
-	switch declared := p.Header.Get("Content-Type"); {
-	case len(start) == 0 || start[0] == '<' || holdsJSON(start):
+	switch {
+	case !e.readsCSV || len(start) == 0 || start[0] == '<' || len(e.csvColumns(p.URL.Target())) == 0 || holdsJSON(start):
 		return formatOf(declared, p.Body)
 	case declaredFormat(declared) == formatBinary && !e.ReadsFeed(p.URL, p.FromSeed):
 		return formatBinary
 	}
 	return formatCSV
+}
+
+// unpackedType returns the type of what a gzip file held, given its start. A file that was not unpacked keeps its own.
+func unpackedType(start []byte, declared string) string {
+	switch start[0] {
+	case 0x1f:
+		return declared
+	case '<':
+		return "application/xml"
+	case '{', '[':
+		return "application/json"
+	}
+	return "text/plain"
 }

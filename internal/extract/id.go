@@ -11,9 +11,6 @@ import (
 	"trawl/internal/web/weburl"
 )
 
-// idEscaper keeps ("a|b", "c") apart from ("a", "b|c").
-var idEscaper = strings.NewReplacer(`\`, `\\`, `|`, `\|`)
-
 // identify returns an item's ID, or nothing if it lacks a part of it.
 func (d *document) identify(r *rule, it item, readings []reading) string {
 	var id string
@@ -40,11 +37,8 @@ func joinID(names []string, valueOf func(name string) json.RawMessage) string {
 		if parts[i] == "" {
 			return ""
 		}
-		if len(names) > 1 {
-			parts[i] = idEscaper.Replace(parts[i])
-		}
 	}
-	return strings.Join(parts, "|")
+	return crawl.JoinID(parts)
 }
 
 func (d *document) pageID() string {

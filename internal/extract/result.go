@@ -44,6 +44,8 @@ type Post struct {
 type Result struct {
 	// Records are in rule order, then page order. One rule yields an ID once.
 	Records []Record
+	// Overflowed counts the records that went to Response.Overflow instead.
+	Overflowed int
 	// Filtered holds what the first of the items that fail their rule's where would have given. They
 	// are never stored, but show as well as any record that the page is the one that was wanted.
 	Filtered []Record

@@ -84,7 +84,7 @@ func (d *document) apply(r *rule, result *Result) {
 			d.filteredBytes += record.size()
 			result.Filtered = append(result.Filtered, record)
 		case verdict == kept && seen.isFirst(r, &record, &outcome):
-			d.hold(record, result)
+			d.fail(d.hold(record, result))
 		}
 	}
 	if outcome.Disputed != nil {
@@ -135,15 +135,21 @@ func (d *document) countItem() bool {
 	return !d.stopped()
 }
 
-// hold puts a record in the result or, once a feed has filled that, hands it on.
-func (d *document) hold(record Record, result *Result) {
-	d.overflowing = d.overflowing || d.isFeed() && (len(result.Records) >= heldRecords || d.resultBytes > heldBytes)
-	if !d.overflowing {
+// hold puts a record in the result or, once a feed has filled that, hands it on. The
+// result has the first record of every rule, so that it shows which rules fit the page.
+func (d *document) hold(record Record, result *Result) error {
+	isFull := len(result.Records) >= heldRecords || d.resultBytes > heldBytes
+	if d.Explain {
+		// `trawl try` shows as many records of a feed as of any page.
+		isFull = len(result.Records) >= maxRecords || d.resultBytes > maxResultBytes/2
+	}
+	if !d.isFeed() || !isFull || len(result.Records) == 0 || result.Records[len(result.Records)-1].Rule != record.Rule {
 		d.spend(record.size())
 		result.Records = append(result.Records, record)
-	} else if err := d.Overflow(record); err != nil {
-		d.fail(err)
+		return nil
 	}
+	result.Overflowed++
+	return d.Overflow(record)
 }
 
 // isGone reports whether gone_when holds for the page as a whole. A mark inside one item of a listing speaks for that item alone.

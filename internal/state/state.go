@@ -4,6 +4,7 @@ package state
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"trawl/internal/crawl"
@@ -64,9 +65,24 @@ func New(c *crawl.Crawl, ports Ports) *State {
 	s.Records.Content = content.New(ports.Archive, c.Name)
 	s.Feed = feed.New(metered, c, ports.Region, s.Records, s.Control)
 	s.Outputs = outputs.New(s.Unmetered, c, ports.Region, s.Feed, s.Control)
-	s.Records.Feed = s.Outputs
+	s.Records.Feed, s.Records.Hosts = s.Outputs, s.hosts
 	s.Sessions = sessions.New(metered, c, ports.Region, ports.Secrets)
 	return s
+}
+
+// hosts lists those that have a lane in any shard.
+func (s *State) hosts(ctx context.Context) (hosts []string, _ error) {
+	for _, shard := range s.Shards {
+		lanes, err := shard.Lanes(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for i := range lanes {
+			hosts = append(hosts, lanes[i].Host)
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts), nil
 }
 
 // Budget is the day's write units over all regions; zero is no limit.

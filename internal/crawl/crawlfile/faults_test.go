@@ -62,7 +62,7 @@ func TestBadValuesAreRefusedOnTheirLine(t *testing.T) {
 		"revisit: 0s":                         "or never",
 		"revisit:\n- every: 1d\n- every: 1h":  "never reached",
 		"limits: {timeout: 61s}":              "at most 60s",
-		"limits: {body: 1GB}":                 "at most 100MB",
+		"limits: {body: 1GB}":                 "at most 300MB",
 		"limits: {body: big}":                 "must be a size",
 		"archive: maybe":                      "true or false",
 		"render: '*.pdf'":                     "write .*",

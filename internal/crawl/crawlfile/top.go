@@ -12,7 +12,7 @@ import (
 const (
 	// maxTimeout leaves a batch time to finish within the fetch function's own timeout.
 	maxTimeout     = 60 * time.Second
-	maxBodyBytes   = 100 << 20
+	maxBodyBytes   = 300 << 20
 	maxConcurrency = 1000
 	maxAttempts    = 1000
 )
@@ -79,7 +79,7 @@ func (r *reader) limits(n *node) {
 	}
 	l.BodyBytes = r.bytes(n.get("body"), l.BodyBytes)
 	if l.BodyBytes > maxBodyBytes {
-		r.fail(n.get("body"), "body must be at most 100MB")
+		r.fail(n.get("body"), "body must be at most 300MB")
 	}
 }
 

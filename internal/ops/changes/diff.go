@@ -72,7 +72,9 @@ func lines(value json.RawMessage) string {
 func ByRecord(versions []shared.Record) (split [][]shared.Record) {
 	for len(versions) > 0 {
 		first := versions[0]
-		n := slices.IndexFunc(versions, func(r shared.Record) bool { return r.Type != first.Type || r.Geo != first.Geo || r.Pool != first.Pool })
+		n := slices.IndexFunc(versions, func(r shared.Record) bool {
+			return r.Type != first.Type || r.ID != first.ID || r.Geo != first.Geo || r.Pool != first.Pool
+		})
 		if n < 0 {
 			n = len(versions)
 		}

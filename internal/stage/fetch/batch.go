@@ -27,6 +27,7 @@ const (
 // batch is one lease in progress.
 type batch struct {
 	getter  *getter.Getter
+	feeds   *feedParts
 	hearing *hearing
 	audit   audit
 }
@@ -45,8 +46,9 @@ func (s *Stage) runBatch(caller context.Context, shard *frontier.Shard, lease *f
 	now := stamp.Now()
 	g := s.newGetter(caller, shard, lease.Host, lease.Health, min(lease.Deadline, now.Add(frontier.Window+overtime)).Std())
 	g.WindowEnd = min(lease.Deadline, now.Add(frontier.Window)).Std()
-	out := newOutbox(lasting, &s.config, shard, lease, g.Gate)
-	b := &batch{getter: g, hearing: newHearing(g, out, lease.Health)}
+	feeds := &feedParts{config: &s.config, shard: shard, rules: g.Reader.Digest()}
+	out := newOutbox(lasting, &s.config, shard, lease, g.Gate, feeds)
+	b := &batch{getter: g, feeds: feeds, hearing: newHearing(g, out, lease.Health)}
 	err := s.openSession(ctx, g, len(lease.Tasks))
 	if err == nil {
 		err = b.audit.vet(ctx, g, s.config.Records, lease)
@@ -93,6 +95,11 @@ func (b *batch) work(ctx context.Context, tasks []frontier.Task) bool {
 				i := int(next.Add(1)) - 1
 				if i >= len(tasks) {
 					return
+				}
+				if part := b.feeds.resume(ctx, &tasks[i]); part != nil {
+					// The judge has believed the feed already.
+					b.hearing.out.add(part)
+					continue
 				}
 				switch result, err := g.Get(ctx, &tasks[i]); {
 				case err == nil:

@@ -48,6 +48,8 @@ type Config struct {
 	Archive blob.Store
 	// ArchivePrefix begins the name of each archive file, and Software names its writer.
 	ArchivePrefix, Software string
+	// SpillPrefix, if set, begins the names of blobs that expire by themselves. The parts of long feeds go there.
+	SpillPrefix string
 	// Send hands a result to store.
 	Send func(ctx context.Context, result *message.Result) error
 	// Observed, if set, hears of each observation as it is made, and of the ID of its lease.

@@ -49,7 +49,7 @@ func (h *hearing) add(ctx context.Context, task *frontier.Task, got *getter.Resu
 	defer func() { <-h.turn }()
 	s := suspect{caseOf(task, got), got}
 	if !h.judge.Hear(s.Case) {
-		h.pass(s)
+		h.pass(ctx, s)
 		return
 	}
 	h.waiting, h.waitingBytes = append(h.waiting, s), h.waitingBytes+got.Size()
@@ -65,7 +65,7 @@ func (h *hearing) decide(ctx context.Context) {
 			s.got.Release()
 			h.stop(err)
 		} else {
-			h.pass(s)
+			h.pass(ctx, s)
 		}
 	}
 	h.waiting, h.waitingBytes = nil, 0
@@ -78,12 +78,19 @@ func (h *hearing) stop(err error) {
 	}
 }
 
-func (h *hearing) pass(s suspect) {
+func (h *hearing) pass(ctx context.Context, s suspect) {
 	s.got.Observations = s.Observations
 	// Of doubted answers only a redesign is archived, so that corrected rules can read it.
 	if o := s.got.Last(); !o.Succeeded() && o.Reason != frontier.ReasonFieldsLost {
 		s.got.Release()
 		s.got.Exchange = nil
+	}
+	if s.got.Overflow != nil && s.got.Last().Succeeded() {
+		if err := h.out.feeds.keep(ctx, s.Task, s.got); err != nil {
+			s.got.Release()
+			h.stop(err)
+			return
+		}
 	}
 	h.out.add(s.got)
 }

@@ -50,6 +50,7 @@ type outbox struct {
 	config *Config
 	lease  frontier.LeaseRef
 	gate   *gate.Gate
+	feeds  *feedParts
 	began  time.Time
 	// turn guards the rest. It is held while waiting to hand over a part, which holds up the workers.
 	turn     chan struct{}
@@ -64,7 +65,7 @@ type outbox struct {
 	sendErr error
 }
 
-func newOutbox(ctx context.Context, config *Config, shard *frontier.Shard, lease *frontier.Lease, host *gate.Gate) *outbox {
+func newOutbox(ctx context.Context, config *Config, shard *frontier.Shard, lease *frontier.Lease, host *gate.Gate, feeds *feedParts) *outbox {
 	_, shards := shard.Share(lease.Host)
 	room := maxUnstored - config.Crawl.Politeness.Concurrency
 	if slices.ContainsFunc(lease.Tasks, func(task frontier.Task) bool { return task.Basis.Observed != 0 }) {
@@ -72,7 +73,7 @@ func newOutbox(ctx context.Context, config *Config, shard *frontier.Shard, lease
 		room -= maxWaiting * shards
 	}
 	o := &outbox{
-		config: config, lease: lease.LeaseRef, gate: host, began: time.Now(), turn: make(chan struct{}, 1), linked: map[string]int{},
+		config: config, lease: lease.LeaseRef, gate: host, feeds: feeds, began: time.Now(), turn: make(chan struct{}, 1), linked: map[string]int{},
 		parts: make(chan *part), stopped: make(chan struct{}),
 		// One part is being stored while the next fills, in each shard.
 		partSize: max(8, room/(2*shards)),
@@ -181,7 +182,11 @@ func (o *outbox) send(ctx context.Context, p *part) error {
 		}
 		p.ArchiveBytes = int64(p.warc.Size())
 	}
-	return o.config.Send(ctx, &p.Result)
+	if err := o.config.Send(ctx, &p.Result); err != nil {
+		return err
+	}
+	o.feeds.sent(ctx, &p.Result)
+	return nil
 }
 
 // wait returns once the parts that were handed over have been sent. No add may follow.

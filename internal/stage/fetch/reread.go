@@ -113,7 +113,10 @@ func (s *Stage) rereadPage(ctx context.Context, shard *frontier.Shard, p *fronti
 	if err != nil {
 		return nil, frontier.Yield{}, errUnreadable
 	}
-	observation, yield, err := s.readers[shard].Reread(ctx, p, exchange.URL, exchange.Header, exchange.Body)
+	observation, yield, err := s.readers[shard].Reread(ctx, p, exchange.URL, exchange.Header, exchange.Body, func(part *records.Observation) error {
+		_, err := s.config.Records.Merge(ctx, shard.Spec, []*records.Observation{part})
+		return err
+	})
 	if ctx.Err() != nil {
 		return nil, frontier.Yield{}, ctx.Err()
 	}

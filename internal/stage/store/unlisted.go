@@ -62,7 +62,7 @@ func (s *Stage) notShownBy(observations []message.Observation, unlisted frontier
 func (s *Stage) listingPage(o *message.Observation) (frontier.ListingPage, bool) {
 	u, err := weburl.Parse(cmp.Or(o.Location, o.Request.URL))
 	moved := o.Reason == frontier.ReasonRedirect && !o.Request.Cursor
-	if err != nil || !o.Succeeded() || moved || o.Request.Kind != frontier.KindPage {
+	if err != nil || !o.Succeeded() && o.Reason != frontier.ReasonFeedParts || moved || o.Request.Kind != frontier.KindPage {
 		return frontier.ListingPage{}, false
 	}
 	page := frontier.ListingPage{Outcome: &o.Outcome, Items: s.Records.Listed(o.Sightings)}
@@ -75,5 +75,5 @@ func (s *Stage) listingPage(o *message.Observation) (frontier.ListingPage, bool)
 	named := slices.ContainsFunc(s.Crawl.Rules, func(rule crawl.Rule) bool {
 		return rule.UnlistedGone && (o.Request.Seed || rule.Match != nil) && rule.Match.Matches(u.Target())
 	})
-	return page, named || o.Request.Cursor || len(page.Next)+len(page.Items) > 0
+	return page, named || o.Request.Cursor || o.Part != nil || len(page.Next)+len(page.Items) > 0
 }

@@ -51,7 +51,7 @@ func (s *Stage) writeRecords(ctx context.Context, update *frontier.Update, obser
 	sighted := make([]frontier.Sighted, len(observations))
 	for i := range observations {
 		o := &observations[i]
-		seen[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.At, Sightings: o.Sightings, Refs: o.Records}
+		seen[i] = &records.Observation{Requested: o.Request.URL, URL: cmp.Or(o.Location, o.Request.URL), At: o.SeenAt(), Sightings: o.Sightings, Refs: o.Records}
 		seen[i].Period = update.AdaptivePeriod(&o.Outcome)
 		o.Emptied = emptied(o)
 		sighted[i] = frontier.Sighted{Outcome: &o.Outcome, Seen: seen[i]}

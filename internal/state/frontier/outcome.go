@@ -21,10 +21,13 @@ type Yield struct {
 	// Tally is the page's part in its lane's counts: items, misses, problems and cuts.
 	Tally   Counts    `json:"tally,omitempty"`
 	Archive *Archived `json:"archive,omitempty"`
+	// NextPart is set while a long feed is being stored.
+	NextPart *Part `json:"next_part,omitempty"`
 }
 
 // update brings the yield up to date with an outcome.
 func (y *Yield) update(o *Outcome) {
+	y.notePart(o)
 	switch {
 	case o.Result == Fetched:
 		*y = o.Yield
@@ -84,7 +87,7 @@ const (
 	Refused Result = "refused"
 	// Skip is a URL that the crawl chose not to request.
 	Skip Result = "skip"
-	// Postponed is an answer that store could afford only in part. It costs no attempt.
+	// Postponed is an answer that is stored only in part, for the budget or for its length. It costs no attempt.
 	Postponed Result = "postponed"
 	// Moved is a redirect to another spelling of the URL that the lease had no time to follow.
 	Moved Result = "moved"
@@ -125,6 +128,8 @@ type Outcome struct {
 	More bool `json:"more,omitempty"`
 	// Content is set for a full answer under an adaptive rule.
 	Content Content `json:"content,omitempty"`
+	// Part is set if the sightings are one part of a long feed.
+	Part *Part `json:"part,omitempty"`
 	// Emptied is set, by store, if the page answered without the records that it once had.
 	Emptied bool `json:"-"`
 	Yield

@@ -111,7 +111,7 @@ func (s *Shard) observe(p *Page, o *Outcome) time.Duration {
 func (p *Page) reopen(now stamp.Time) {
 	p.State, p.Due, p.Reopened = Pending, now, max(now, p.Reopened+1)
 	p.Reason, p.Detail, p.Attempts, p.Strikes = "", "", 0, 0
-	p.Validators = Validators{}
+	p.Validators, p.NextPart = Validators{}, nil
 }
 
 // queue is where the page waits for its due time.

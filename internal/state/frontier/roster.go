@@ -133,13 +133,19 @@ func (s *Shard) rosterOf(page ListingPage) roster {
 		r.Until = max(r.Until, stamp.Now().Add(keepPasses*min(rule.Every, maxBackOff)))
 	}
 	if !page.Request.Cursor {
-		r.Pass = PassAt(page.At)
+		r.Pass = PassAt(page.SeenAt())
 	}
 	for i := range page.Next {
 		r.Pass, r.Next = page.Next[i].Pass, append(r.Next, s.pageName(&page.Next[i]))
 	}
 	if page.More && len(r.Next) == 0 {
 		r.Next = []string{unfollowed}
+	}
+	if part := page.Part; part != nil {
+		if part.Index < part.Last {
+			r.Next = []string{partName(r.Page, part.Index+1)}
+		}
+		r.Page = partName(r.Page, part.Index)
 	}
 	return r
 }

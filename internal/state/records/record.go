@@ -3,6 +3,7 @@
 package records
 
 import (
+	"context"
 	"encoding/json"
 	"sync"
 	"time"
@@ -18,6 +19,8 @@ import (
 type Store struct {
 	// Feed hears of each version before it is written. It is nil in a Store that only reads.
 	Feed Announcer
+	// Hosts lists those that the crawl has pages of, for Lookup. It may be nil.
+	Hosts func(context.Context) ([]string, error)
 	// Content holds the values that are too long for an item. Without it they read as references.
 	Content *content.Store
 

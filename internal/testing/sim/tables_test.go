@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"trawl/internal/ops/deploy"
+	blobs "trawl/internal/port/blob/memory"
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/memory"
 	"trawl/internal/state/regions"
@@ -18,6 +19,7 @@ type region struct {
 	world  *world
 	name   string
 	tables *memory.Store
+	blobs  *blobs.Store
 	// written holds when each item was last written anywhere: the last writer wins.
 	written map[address]time.Time
 	// index holds recent answers of the due index, which may be given again.
@@ -56,7 +58,7 @@ func (e written) holdsTimes() bool {
 }
 
 func (w *world) addRegion(name string) *region {
-	r := &region{world: w, name: name, tables: memory.New(), written: map[address]time.Time{}, index: map[string]indexAnswer{}}
+	r := &region{world: w, name: name, tables: memory.New(), blobs: blobs.New(), written: map[address]time.Time{}, index: map[string]indexAnswer{}}
 	r.life, r.goDown = context.WithCancel(w.ctx)
 	w.regions = append(w.regions, r)
 	return r

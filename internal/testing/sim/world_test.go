@@ -158,7 +158,7 @@ func (r *region) newProcess(name string) *process {
 	p := &process{region: r, access: deploy.TableAccess(name), name: fmt.Sprintf("%s/%s-%d", r.name, name, r.processes)}
 	w.mu.Unlock()
 	p.ctx, p.kill = context.WithCancel(life)
-	p.State = state.New(c, state.Ports{Tables: &port{p}, Secrets: clubSecret{}, Region: r.name, Home: w.regions[0].name, Replicas: len(w.regions)})
+	p.State = state.New(c, state.Ports{Tables: &port{p}, Archive: r.blobs, Secrets: clubSecret{}, Region: r.name, Home: w.regions[0].name, Replicas: len(w.regions)})
 	return p
 }
 

@@ -1,6 +1,7 @@
 package download
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -17,6 +18,8 @@ const (
 	pooledBuffer = 2 << 20
 	// maxDrain bounds what is read past the end of the compressed data. A connection is reused only if it was read to its end.
 	maxDrain = 4 << 10
+	// gzipMagic starts every gzip file.
+	gzipMagic = "\x1f\x8b"
 )
 
 // buffer is a body's memory, and the pool that it returns to.
@@ -49,6 +52,10 @@ func (b *buffer) fill(ctx context.Context, m *memory, r io.Reader, expected, lim
 				// One step to the limit leaves less garbage than two.
 				next = limit + 1
 			}
+			if arrived := int64(len(b.bytes)); arrived >= pooledBuffer && arrived < expected {
+				// A server that has sent this much is believed about the rest.
+				next = min(expected, limit) + 1
+			}
 			if err := m.grow(ctx, b, next); err != nil {
 				return err
 			}
@@ -76,6 +83,14 @@ func (c *Client) readBody(ctx context.Context, raw *http.Response, codings []str
 	if err != nil {
 		return nil, explainBody(err, wire)
 	}
+	if req.Gunzip {
+		var closeFile func()
+		body, closeFile, err = c.gunzipFile(ctx, body)
+		defer closeFile()
+		if err != nil {
+			return nil, explainBody(err, wire)
+		}
+	}
 	buf, ok := c.buffers.Get().(*buffer)
 	if !ok {
 		buf = &buffer{pool: &c.buffers}
@@ -97,6 +112,19 @@ func (c *Client) readBody(ctx context.Context, raw *http.Response, codings []str
 		_, _ = io.CopyN(io.Discard, wire, maxDrain)
 	}
 	return buf, nil
+}
+
+// gunzipFile unpacks a body if it is a gzip file. The caller runs done even after an error.
+func (c *Client) gunzipFile(ctx context.Context, body io.Reader) (_ io.Reader, done func(), _ error) {
+	file := bufio.NewReaderSize(body, len(gzipMagic))
+	start, err := file.Peek(len(gzipMagic))
+	if string(start) == gzipMagic {
+		return c.decode(ctx, file, []string{"gzip"})
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return file, func() {}, err
 }
 
 // wireReader remembers how the connection ended, to tell a cut body from a corrupt one.

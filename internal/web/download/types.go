@@ -27,6 +27,8 @@ type Request struct {
 	Timeout time.Duration
 	// MaxBytes bounds the body after decompression. Zero is DefaultMaxBytes.
 	MaxBytes int64
+	// Gunzip unpacks a body that is itself a gzip file, as it would a content coding.
+	Gunzip bool
 	// Truncate keeps the first MaxBytes of a longer body instead of failing.
 	Truncate bool
 	// Skip, when set, is asked once the headers are in. If it says yes, the body is not read.

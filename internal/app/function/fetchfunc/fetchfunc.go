@@ -11,6 +11,7 @@ import (
 	"trawl/internal/app/fetcher"
 	"trawl/internal/app/function"
 	"trawl/internal/extract/pdf"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/port/queue"
 	"trawl/internal/stage/fetch"
 	"trawl/internal/stage/message"
@@ -37,7 +38,7 @@ func New(env *function.Env, config Config) (*Handler, error) {
 	// The crawls share one PDF reader, whose memory is bounded. A function has no disk that outlasts it.
 	pdfs := pdf.NewReader("")
 	for _, s := range env.Crawls {
-		f, err := fetcher.New(s, fetch.Config{Platform: env.Platform, Client: config.Client, PDFs: pdfs, Send: function.Sender[message.Result](config.Store)})
+		f, err := fetcher.New(s, fetch.Config{Platform: env.Platform, SpillPrefix: deploy.SpillPrefix, Client: config.Client, PDFs: pdfs, Send: function.Sender[message.Result](config.Store)})
 		if err != nil {
 			return nil, err
 		}

@@ -82,7 +82,7 @@ func (r *route) read(ctx context.Context, response *download.Response) error {
 	if err != nil {
 		return unread(err)
 	}
-	r.result.Look = look
+	r.result.Look, r.result.Overflow = look, answer.Overflow
 	if g.Explain {
 		r.result.Found = found
 	}

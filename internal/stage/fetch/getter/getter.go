@@ -56,6 +56,8 @@ type Result struct {
 	Observations []message.Observation
 	// Exchange is the page's response, if the crawl archives it. Its body lasts until Release.
 	Exchange *archive.Exchange
+	// Overflow holds the sightings that do not fit in the observation, if the page is a long feed.
+	Overflow *reader.Overflow
 	Found    extract.Result
 	Look     judge.Look
 	// RedirectsTo is where the task's URL led, and zero if that is the URL itself in any spelling.
@@ -74,9 +76,9 @@ func (r *Result) Last() *message.Observation { return &r.Observations[len(r.Obse
 // Size estimates the bytes that the result holds.
 func (r *Result) Size() int {
 	if r.Exchange == nil {
-		return r.Last().Size()
+		return r.Last().Size() + r.Overflow.Size()
 	}
-	return r.Last().Size() + len(r.Exchange.Body)
+	return r.Last().Size() + r.Overflow.Size() + len(r.Exchange.Body)
 }
 
 // Release frees the body of the Exchange.

@@ -132,8 +132,11 @@ func (r *route) prepare(request *download.Request) {
 		request.MaxBytes = max(request.MaxBytes, sitemap.MaxBytes)
 		return
 	}
+	isFeed := r.getter.Reader.ReadsFeed(r.hop.URL, &r.task.Request)
+	request.Gunzip = isFeed
 	request.Skip = func(status int, header http.Header) bool {
-		return status/100 == 2 && !r.getter.Reader.Wants(r.hop.URL, header.Get("Content-Type"))
+		contentType := header.Get("Content-Type")
+		return status/100 == 2 && !r.getter.Reader.Wants(r.hop.URL, contentType) && (!isFeed || !extract.MayBeFeed(contentType))
 	}
 }
 

@@ -67,7 +67,7 @@ func (r *Reader) turnPage(o *message.Observation, a *Answer, read *reading) fron
 		next.First = listing.Digest
 	}
 	if repeated {
-		read.sightings, read.Records, read.yield = nil, nil, frontier.Yield{}
+		read.sightings, read.Records, read.overflow, read.yield = nil, nil, nil, frontier.Yield{}
 		o.Detail = "it repeats an earlier page of its listing"
 	}
 	named := slices.ContainsFunc(read.Links, func(l extract.Link) bool { return l.Cursor && l.Step == 0 })

@@ -2,6 +2,7 @@ package reader
 
 import (
 	"slices"
+	"strconv"
 
 	"trawl/internal/port/table"
 	"trawl/internal/state/frontier"
@@ -37,6 +38,9 @@ func (r *Reader) content(request *frontier.Request, read *reading) frontier.Cont
 		if link := &read.Links[i]; !link.Cursor && r.shard.Scope.Allows(link.URL) {
 			parts = append(parts, link.URL.Key())
 		}
+	}
+	if read.overflow != nil {
+		parts = append(parts, strconv.FormatUint(read.overflow.sum, 10))
 	}
 	slices.Sort(parts)
 	return frontier.ContentOf(r.digest[:settingsLength], table.Digest(slices.Compact(parts)...))

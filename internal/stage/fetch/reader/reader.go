@@ -109,6 +109,12 @@ func (r *Reader) Wants(u weburl.URL, contentType string) bool {
 	return r.extractor.Wants(contentType) || r.wantsFile(u)
 }
 
+// ReadsFeed reports whether the rules take the answer to a request, at this address, for a feed.
+func (r *Reader) ReadsFeed(u weburl.URL, request *frontier.Request) bool {
+	_, isNamedFile := r.fileRules(u)
+	return !isNamedFile && r.extractor.ReadsFeed(u, request.Seed || request.Progress.FromSeed)
+}
+
 // Answer is the response that a request ended with, after any redirects.
 type Answer struct {
 	// Request is the last hop as a request of its own. URL is its address, and At when it was sent.
@@ -130,6 +136,9 @@ type Answer struct {
 	Explain bool
 	// WaitUntil is how long a slow page may wait for its turn to be read; zero is without end.
 	WaitUntil time.Time
+
+	// Overflow is set by Read if the page is a long feed. It holds the sightings that are not in the observation.
+	Overflow *Overflow
 
 	// asked is the request that the page is stored under, if that is known.
 	asked *frontier.Request
@@ -180,7 +189,7 @@ func (r *Reader) readPage(ctx context.Context, o *message.Observation, a *Answer
 	}
 	o.End(frontier.Fetched, "", detail)
 	progress := r.turnPage(o, a, read)
-	o.Sightings, o.Yield = read.sightings, read.yield
+	o.Sightings, o.Yield, a.Overflow = read.sightings, read.yield, read.overflow
 	o.Links, o.Checked = r.links(o, a, read, progress), a.At
 	o.Content = r.content(&o.Request, read)
 	// A 304 would hide what a script fetched, or cut a chain of cursors short.
@@ -228,8 +237,11 @@ func (r *Reader) validators(a *Answer) frontier.Validators {
 	return frontier.Validators{ETag: etag, Modified: modified, Rules: r.digest, Uses: minUses + int(spread)}
 }
 
-// Reread applies the rules to a page's archived response, and follows no link.
-func (r *Reader) Reread(ctx context.Context, p *frontier.Page, u weburl.URL, header http.Header, body []byte) (*records.Observation, frontier.Yield, error) {
+// Reread applies the rules to a page's archived response, and follows no link. Of a long feed,
+// it returns only the last part, after it has given the others to store.
+func (r *Reader) Reread(
+	ctx context.Context, p *frontier.Page, u weburl.URL, header http.Header, body []byte, store func(*records.Observation) error,
+) (*records.Observation, frontier.Yield, error) {
 	if len(body) == 0 && r.wantsFile(u) {
 		return nil, frontier.Yield{}, ErrNotCollected
 	}
@@ -249,5 +261,10 @@ func (r *Reader) Reread(ctx context.Context, p *frontier.Page, u weburl.URL, hea
 		}
 	}
 	// The copy is dated by the page's last success, since a 304 vouches for it until then.
-	return &records.Observation{Requested: p.URL, URL: u.String(), At: max(p.Fetched, p.Archive.At), Sightings: read.sightings, Refs: yield.Records, Replay: true}, yield, nil
+	seen := records.Observation{Requested: p.URL, URL: u.String(), At: max(p.Fetched, p.Archive.At), Replay: true}
+	if err := read.overflow.replay(seen, store); err != nil {
+		return nil, frontier.Yield{}, Fault{err}
+	}
+	seen.Sightings, seen.Refs, yield.NextPart = read.sightings, yield.Records, p.NextPart
+	return &seen, yield, nil
 }

@@ -23,6 +23,8 @@ type reading struct {
 	extract.Result
 	sightings []records.Sighting
 	yield     frontier.Yield
+	// overflow is nil unless the page is a long feed.
+	overflow *Overflow
 	// whole is set when yield names every record that the page gave.
 	whole bool
 	// kind is what the answer is, if a rule wants a file at its URL.
@@ -37,15 +39,16 @@ func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
 		return nil, err
 	}
 	var result extract.Result
+	var overflow *Overflow
 	err = r.parsers.run(ctx, len(a.Body), a.WaitUntil, func(ctx context.Context) (err error) {
-		result, err = r.extractor.Extract(ctx, page)
+		result, overflow, err = r.extract(ctx, page)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	r.noteFileProblems(a, kind, page.File, &result)
-	read := &reading{Result: result, kind: kind, sightings: make([]records.Sighting, 0, len(result.Records))}
+	read := &reading{Result: result, kind: kind, overflow: overflow, sightings: make([]records.Sighting, 0, len(result.Records))}
 	target, refBytes := page.URL.Target(), 0
 	items, yielded := map[int]int{}, map[int]bool{}
 	for _, fit := range result.Rules {
@@ -76,11 +79,31 @@ func (r *Reader) apply(ctx context.Context, a *Answer) (*reading, error) {
 	for reason, n := range result.LinkProblems {
 		read.yield.Tally.Note(frontier.GroupProblems, reason, n)
 	}
-	read.whole = len(read.yield.Records) <= maxRefs && refBytes <= maxRefBytes
+	read.whole = overflow == nil && len(read.yield.Records) <= maxRefs && refBytes <= maxRefBytes
 	if !read.whole {
 		read.yield.Records = nil
 	}
 	return read, nil
+}
+
+// extract reads a page once. The overflow is nil if the result holds all its records.
+func (r *Reader) extract(ctx context.Context, page extract.Response) (result extract.Result, overflow *Overflow, err error) {
+	page.Overflow = func(found extract.Record) error {
+		if overflow == nil {
+			overflow = &Overflow{}
+		}
+		// How many items its rule has is not known yet, only that there are several.
+		sighting := r.sighting(&found, 2, page.URL.Target())
+		if err := r.shrink(ctx, found.Rule, &sighting); err != nil {
+			return err
+		}
+		return overflow.add(sighting)
+	}
+	result, err = r.extractor.Extract(ctx, page)
+	if err == nil && overflow != nil {
+		err = r.seal(overflow, &result)
+	}
+	return result, overflow, err
 }
 
 // sighting describes a record of a page with this path and query, on which its rule found so many items.
