@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -135,8 +136,12 @@ func (r *reader) address(n *node, kind crawl.OutputKind) crawl.Value {
 func AddressFault(kind crawl.OutputKind, address string) string {
 	switch kind {
 	case crawl.Webhook, crawl.Slack:
-		if u, err := url.Parse(address); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		u, err := url.Parse(address)
+		if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 			return "must be a URL that starts with https:// or http://"
+		}
+		if u.Port() != "" && !isPort(u.Port()) {
+			return "must have a port from 1 to 65535"
 		}
 	case crawl.Postgres:
 		if !strings.HasPrefix(address, "postgres://") && !strings.HasPrefix(address, "postgresql://") && !strings.Contains(address, "=") {
@@ -160,12 +165,17 @@ func AddressFault(kind crawl.OutputKind, address string) string {
 		}
 	case crawl.Kafka:
 		for broker := range strings.SplitSeq(address, ",") {
-			if host, port, err := net.SplitHostPort(strings.TrimSpace(broker)); err != nil || host == "" || port == "" {
+			if host, port, err := net.SplitHostPort(strings.TrimSpace(broker)); err != nil || host == "" || !isPort(port) {
 				return "must each be HOST:PORT, such as kafka.example:9092"
 			}
 		}
 	}
 	return ""
+}
+
+func isPort(text string) bool {
+	port, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && port > 0
 }
 
 func (r *reader) kafka(n *node, o *crawl.Output) {

@@ -43,6 +43,7 @@ func TestFaultyOutputsAreRefusedWithTheirLineAndWithoutTheirSecrets(t *testing.T
 		"{name: b, webhook: 'https://a.example/', format: jsonl}": "format goes only with files",
 		"{name: b, sqs: 'arn:aws:sqs:us-east-1:123456789012:q'}":  "must be a queue's URL",
 		"{name: b, sns: 'arn:aws:sns:us-east-1:123456789012:*'}":  "must be a topic's ARN",
+		"{name: b, webhook: 'https://a.example:99999/'}":          "port from 1 to 65535",
 		"{name: b, kafka: {brokers: [a.example], topic: t}}":      "must each be HOST:PORT",
 		"{name: b, kafka: {brokers: ['a.example:1']}}":            `needs a value for "topic"`,
 		"{name: b, kafka: a.example}":                             "must be a mapping",
