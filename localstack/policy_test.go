@@ -162,6 +162,7 @@ pools:
     logged_out: {css: form}
     accounts: [{name: first, secret: "secretsmanager:%s"}]
 render: [app]
+outputs: [{name: hook, webhook: "https://hooks.example/"}]
 browser: {secret: "secretsmanager:%s"}
 `, keySecret, accountSecret, browserSecret)
 	if err := os.WriteFile(file, text, 0o600); err != nil {

@@ -30,21 +30,25 @@ type exportOptions struct {
 	interval                  time.Duration
 }
 
-func exportFormats() []string { return []string{"jsonl", "csv", "parquet"} }
+// fileFormats are those that a file's extension can choose.
+func fileFormats() []string { return []string{"jsonl", "csv", "parquet"} }
+
+func exportFormats() []string { return append(fileFormats(), "markdown") }
 
 func (a *cli) exportCommand() *cobra.Command {
 	var o exportOptions
 	command := a.onFile(&cobra.Command{
 		Use:   "export FILE",
-		Short: "Write the records as JSONL, CSV or Parquet, or into PostgreSQL",
+		Short: "Write the records as JSONL, CSV, Parquet or Markdown, or into PostgreSQL",
 		Example: `  trawl export shoes.yaml --type product --geo de --since 24h
   trawl export shoes.yaml -o shoes.parquet
+  trawl export docs.yaml --format markdown -o pages
   trawl export shoes.yaml --pages --format csv
   trawl export shoes.yaml --to env:DATABASE_URL --follow`,
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error { return a.export(ctx, c, &o) })
 	flags := command.Flags()
-	flags.StringVar(&o.format, "format", "", "jsonl, csv or parquet (default: by the extension of -o, else jsonl)")
-	flags.StringVarP(&o.output, "output", "o", "", "write to this `path`, whole or not at all")
+	flags.StringVar(&o.format, "format", "", "jsonl, csv, parquet or markdown (default: by the extension of -o, else jsonl)")
+	flags.StringVarP(&o.output, "output", "o", "", "write to this `path`, whole or not at all; for markdown, a folder")
 	flags.StringVar(&o.Type, "type", "", "only records of this type")
 	flags.StringVar(&o.Geo, "geo", "", "only this geo")
 	flags.StringVar(&o.since, "since", "", "only what changed since a `time`: 24h, 2026-12-01 or RFC 3339")
@@ -60,7 +64,7 @@ func (a *cli) exportCommand() *cobra.Command {
 
 func (o *exportOptions) check() (err error) {
 	named, extension := o.format != "", strings.ToLower(strings.TrimPrefix(filepath.Ext(o.output), "."))
-	if !named && slices.Contains(exportFormats(), extension) {
+	if !named && slices.Contains(fileFormats(), extension) {
 		o.format = extension
 	}
 	o.format = cmp.Or(strings.ToLower(o.format), "jsonl")
@@ -68,9 +72,13 @@ func (o *exportOptions) check() (err error) {
 	case !slices.Contains(exportFormats(), o.format):
 		return usageError("unknown format %q; use %s", o.format, strings.Join(exportFormats(), ", "))
 	case !named && slices.Contains([]string{"xlsx", "xls", "ods", "tsv", "xml", "gz", "zst", "zip"}, extension):
-		return usageError("trawl does not write .%s; name the file .%s, or give --format to keep its name", extension, strings.Join(exportFormats(), ", ."))
+		return usageError("trawl does not write .%s; name the file .%s, or give --format to keep its name", extension, strings.Join(fileFormats(), ", ."))
 	case o.to != "" && (named || o.output != "" || o.pages || o.History || o.bom):
 		return usageError("--to writes current records into tables, so it does not go with --format, -o, --bom, --pages or --history")
+	case o.format == "markdown" && (o.output == "" || o.output == "-"):
+		return usageError("--format markdown writes a file for each record; name their folder with -o DIR")
+	case o.format == "markdown" && o.pages:
+		return usageError("--pages lists URLs, so it does not go with --format markdown")
 	case o.follow && o.to == "":
 		return usageError("--follow needs --to")
 	case o.interval <= 0:
@@ -114,6 +122,9 @@ func (a *cli) export(ctx context.Context, c *crawl.Crawl, o *exportOptions) erro
 	if o.to != "" {
 		return a.exportToPostgres(ctx, s, o)
 	}
+	if o.format == "markdown" {
+		return a.exportMarkdown(ctx, s, o)
+	}
 	write := func(w io.Writer) error {
 		buffered := bufio.NewWriterSize(w, 64<<10)
 		if o.pages {
@@ -145,6 +156,22 @@ func writeRecords(ctx context.Context, s *backend.Opened, o *exportOptions, w io
 	default:
 		sink = export.JSONL(w)
 	}
+	return fillSink(ctx, s, o, sink)
+}
+
+func (a *cli) exportMarkdown(ctx context.Context, s *backend.Opened, o *exportOptions) error {
+	folder, err := export.MarkdownFolder(o.output, s.Crawl, o.History)
+	if err != nil {
+		return err
+	}
+	if err := fillSink(ctx, s, o, folder); err != nil {
+		return err
+	}
+	a.say("%s: wrote %s in %s", s.Crawl.Name, plural(folder.Written, "file"), o.output)
+	return nil
+}
+
+func fillSink(ctx context.Context, s *backend.Opened, o *exportOptions, sink export.Sink) error {
 	if err := s.Feed.EachRecord(ctx, o.Filter, func(r shared.Record) error { return errors.Join(ctx.Err(), sink.Write(r)) }); err != nil {
 		return err
 	}

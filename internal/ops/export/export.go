@@ -1,4 +1,4 @@
-// Package export writes records and pages as JSON Lines, CSV or Parquet, and records to PostgreSQL.
+// Package export writes records and pages as JSON Lines, CSV or Parquet, and records as Markdown or to PostgreSQL.
 package export
 
 import (

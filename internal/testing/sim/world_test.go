@@ -158,7 +158,7 @@ func (r *region) newProcess(name string) *process {
 	p := &process{region: r, access: deploy.TableAccess(name), name: fmt.Sprintf("%s/%s-%d", r.name, name, r.processes)}
 	w.mu.Unlock()
 	p.ctx, p.kill = context.WithCancel(life)
-	p.State = state.New(c, state.Ports{Tables: &port{p}, Archive: r.blobs, Secrets: clubSecret{}, Region: r.name, Home: w.regions[0].name, Replicas: len(w.regions)})
+	p.State = state.New(c, state.Ports{Tables: &port{p}, Archive: bucket{r, p}, Secrets: clubSecret{}, Region: r.name, Home: w.regions[0].name, Replicas: len(w.regions)})
 	return p
 }
 
@@ -166,5 +166,5 @@ func (p *process) dead() bool { return p.ctx.Err() != nil }
 
 // view is a pipeline that reads the region's replica without faults, latency or cost.
 func (r *region) view() *state.State {
-	return state.New(r.world.crawl, state.Ports{Tables: r.tables, Region: r.name, Home: r.world.regions[0].name, Replicas: len(r.world.regions)})
+	return state.New(r.world.crawl, state.Ports{Tables: r.tables, Archive: bucket{region: r}, Region: r.name, Home: r.world.regions[0].name, Replicas: len(r.world.regions)})
 }
