@@ -97,7 +97,7 @@ func (a *cli) readSaved(c *crawl.Crawl, target string) (*download.Response, erro
 	if target != "-" {
 		file, err := os.Open(target)
 		name := strings.ToLower(target)
-		looksSaved := slices.Contains([]string{".html", ".htm", ".json", ".xml", ".csv", ".tsv", ".jsonl", ".ndjson", ".gz"}, filepath.Ext(name)) && !strings.Contains(name, "://")
+		looksSaved := slices.Contains([]string{".html", ".htm", ".json", ".xml", ".csv", ".tsv", ".jsonl", ".ndjson", ".gz", ".pdf"}, filepath.Ext(name)) && !strings.Contains(name, "://")
 		if err != nil && (looksSaved || strings.HasPrefix(name, ".") || filepath.IsAbs(name)) {
 			return nil, usageError("%v", err)
 		}
