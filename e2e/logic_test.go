@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -114,4 +115,27 @@ func TestShopsAreComparedAsTheManualSays(t *testing.T) {
 	p.do("get", "A1").exits(0).prints(one+"/A1", two+"/A1")
 	p.do("diff", "X9").exits(0).prints(two + "/X9")
 	p.do("get", "A").exits(1).says("no record")
+}
+
+func TestALongFeedIsArchivedReadAgainAndLeavesNoPartsBehind(t *testing.T) {
+	t.Parallel()
+	const items = 5_100
+	feed := "sku,cents\n"
+	for i := range items {
+		feed += fmt.Sprintf("S%d,150\n", i)
+	}
+	s := newSite(t)
+	s.handle("/feed", reply(200, gzipped(feed), "Content-Type", "application/gzip"))
+	const file = `seeds: [%s/feed]
+		archive: true
+		records: [{type: p, each: {csv: true}, id: sku, fields: {sku: {column: sku}, cents: {column: cents, type: integer}%s}}]`
+	p := newProject(t, file, s.URL, "")
+	p.run().says("1 page done", "5,100 new")
+	if left, _ := filepath.Glob(p.path(".trawl/archive/test/default/default/*")); len(left) != 1 || strings.HasSuffix(left[0], "feeds") {
+		t.Errorf("the archive's folder holds %v, want one day's", left)
+	}
+	p.crawl(file, s.URL, ", price: {expr: cents / 100}")
+	p.do("reextract").exits(0)
+	equal(t, "records with a price", strings.Count(p.do("export").exits(0).stdout, `"price":1.5}`), items)
+	equal(t, "downloads", len(s.asked("/feed")), 1)
 }

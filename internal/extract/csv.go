@@ -108,9 +108,9 @@ func namesIn(cells, wanted []string) map[string]string {
 // check returns why the rows cannot be trusted, or nil.
 func (t *csvTable) check() error {
 	switch {
-	case strings.HasPrefix(t.text, "PK\x03\x04"), strings.Contains(t.text[:min(len(t.text), sniffBytes)], "\x00"):
+	case strings.HasPrefix(t.text, "PK\x03\x04"), t.header == nil && strings.Contains(t.text[:min(len(t.text), sniffBytes)], "\x00"):
 		t.header = nil
-		return errors.New("the body is not CSV text, but a workbook, an archive or other binary data")
+		return errors.New("the body is not CSV text, but a workbook, an archive, UTF-16 without a byte-order mark, or other binary data")
 	case t.header == nil:
 		return fmt.Errorf("no row names a column that the rules read; the first is %.200q", strings.Join(t.first, ", "))
 	}

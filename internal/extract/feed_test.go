@@ -23,6 +23,7 @@ func TestCSVIsReadHoweverItWasSaved(t *testing.T) {
 		"sep line":     "sep=;\r\n" + semicolons,
 		"title rows":   "Export of prices, by price\n\n" + clean + ",,\n\n\x1a",
 		"loud header":  strings.Replace(clean, "sku,Product name,", `"SKU" , PRODUCT  NAME,`, 1),
+		"padded":       strings.Replace(clean, "screen,", "screen\x00\x00,", 1),
 		"joined":       clean + "\uFEFF" + clean,
 	} {
 		for _, contentType := range []string{"text/csv", "text/html", "application/octet-stream", "application/vnd.ms-excel"} {

@@ -64,7 +64,7 @@ func CutCell(text string, separator byte) (cell, rest string, more bool) {
 		}
 		cell = text[:end]
 	}
-	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) })
+	cell = strings.TrimFunc(cell, isBlank)
 	// ="00123" is how a file keeps Excel from dropping the zeros.
 	if len(cell) > 2 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
 		cell = cell[2 : len(cell)-1]
@@ -73,6 +73,11 @@ func CutCell(text string, separator byte) (cell, rest string, more bool) {
 		return cell, "", false
 	}
 	return cell, text[end+1:], text[end] == separator
+}
+
+// isBlank includes the zeros with which fixed-width exports pad a value, and the byte order mark of a file that was joined on.
+func isBlank(r rune) bool {
+	return r == 0 || unicode.IsSpace(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r)
 }
 
 // quotedCell reads a cell whose quotes close just before its end.
