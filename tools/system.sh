@@ -8,6 +8,8 @@ has() { command -v "$1" >/dev/null; }
 
 missing() {
 	has initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || echo postgresql
+	has pgbouncer || [ -x /usr/sbin/pgbouncer ] || echo pgbouncer
+	has redis-server || echo redis-server
 	has chromium || has chromium-browser || has google-chrome || echo chromium
 	has git || echo git
 	has wget || echo wget

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -112,7 +113,8 @@ func (a *cli) changes(ctx context.Context, c *crawl.Crawl, o *changesOptions) er
 // A type or a shard that has left the crawl file can still be read.
 func pickRecords(ctx context.Context, s *backend.Opened, recordType, geo string) ([]*frontier.Shard, error) {
 	orphans, err := frontier.Orphans(ctx, s.Unmetered, s.Crawl)
-	if err != nil {
+	// The records are whole without the queue, which only adds the names of former shards.
+	if err != nil && !errors.Is(err, backend.ErrNoQueue) {
 		return nil, err
 	}
 	if types := s.Crawl.Types(); recordType != "" && !slices.Contains(types, recordType) && !s.Records.Has(ctx, recordType) {

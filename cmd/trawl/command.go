@@ -15,7 +15,6 @@ import (
 	"trawl/internal/extract"
 	"trawl/internal/extract/expression"
 	"trawl/internal/ops/changes"
-	"trawl/internal/ops/deploy"
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/frontier"
 )
@@ -29,7 +28,7 @@ func (a *cli) define(command *cobra.Command, action func(ctx context.Context, ar
 			return fmt.Errorf("%s is missing: %s", names[len(args)], command.UseLine())
 		}
 		if len(args) > len(names) && !strings.Contains(command.Use, "...") {
-			return fmt.Errorf("unexpected argument %q: %s", args[len(names)], command.UseLine())
+			return fmt.Errorf("unexpected argument %q: %s", backend.Shown(args[len(names)]), command.UseLine())
 		}
 		return nil
 	}
@@ -48,22 +47,14 @@ func (a *cli) onFile(command *cobra.Command, action func(ctx context.Context, c 
 		}
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	flags := command.Flags()
-	flags.StringVar(&a.stateFlag, "state", backend.DefaultFolder, "the `folder` of the local state")
-	aws := flags.Bool("aws", false, "use the deployed DynamoDB tables, found through the usual AWS settings")
-	deployment := flags.String("deployment", "", "use the deployment with this `name` on AWS (default $"+deploy.EnvDeployment+", or trawl); it implies --aws")
-	_ = command.MarkFlagDirname("state") // The flag exists.
+	flags := addStateFlags(command)
 	return a.define(command, func(ctx context.Context, args []string) error {
-		if a.stateFlag == "" {
-			return usageError("--state needs a folder")
-		}
 		if strings.Contains(args[0], "://") {
 			return usageError("FILE is a crawl file, not a URL; `trawl init URL` writes one")
 		}
-		if err := a.chooseDeployment(*deployment, flags.Changed("deployment")); err != nil {
+		if err := a.chooseBackend(flags); err != nil {
 			return err
 		}
-		a.backend = backend.Choose(a.stateFlag, *aws || *deployment != "", a.deployment)
 		c, err := loader().Load(args[0])
 		if err != nil {
 			return err

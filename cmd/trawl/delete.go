@@ -70,6 +70,9 @@ func (a *cli) delete(ctx context.Context, c *crawl.Crawl, picked deletion.Select
 		return errors.New("nothing was deleted; answer y, or pass --yes")
 	}
 	deleted, err := deletion.Run(ctx, s.State, picked, shards, s.ArchiveFolder)
+	if err == nil && picked == (deletion.Selection{}) {
+		err = s.ForgetFrontier(ctx)
+	}
 	if err != nil {
 		return err
 	}

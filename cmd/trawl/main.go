@@ -46,9 +46,8 @@ func usageError(format string, args ...any) error {
 type cli struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	// backend is where the state is, as the flags say. stateFlag is the value of --state.
-	backend   backend.Backend
-	stateFlag string
+	// backend is where the state is, as the flags say.
+	backend backend.Backend
 	// deployment is the one on AWS that --deployment or the environment names.
 	deployment deploy.Deployment
 	// started is set once the command line has been understood. An error before that is a usage error.

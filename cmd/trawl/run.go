@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -9,7 +10,9 @@ import (
 	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/rebuild"
 	"trawl/internal/ops/report"
+	"trawl/internal/port/table/remote"
 )
 
 func (a *cli) runCommand() *cobra.Command {
@@ -22,8 +25,9 @@ what still waits and why. Run again, it resumes: stopping it in any way loses no
 Revisits that fall due after it began wait for the next run. Changes go to the
 outputs as they are stored, and once more before it exits.
 
-With --aws this machine is one more worker on the deployed tables.`,
-		Example: "  trawl run shoes.yaml\n  trawl run shoes.yaml --watch\n  AWS_REGION=eu-central-1 trawl run shoes.yaml --aws",
+Any number of runs, on any machines, can share a crawl whose --state is PostgreSQL or
+Redis. With --aws this machine is one more worker on the deployed tables.`,
+		Example: "  trawl run shoes.yaml\n  trawl run shoes.yaml --watch --state env:DATABASE_URL\n  AWS_REGION=eu-central-1 trawl run shoes.yaml --aws",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error { return a.run(ctx, c, watch) })
 	command.Flags().BoolVar(&watch, "watch", false, "keep going: make revisits as they fall due, and wait out pauses")
 	return command
@@ -31,10 +35,23 @@ With --aws this machine is one more worker on the deployed tables.`,
 
 func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	a.warn(c)
-	s, err := a.open(ctx, c, backend.Running)
+	for {
+		err := a.runOnce(ctx, c, watch)
+		if !errors.Is(err, remote.ErrLost) || ctx.Err() != nil {
+			return err
+		}
+		// All that the worker remembers, such as which URLs are known, may now be wrong.
+		a.say("warning: %s; going on from what is left", firstError(err))
+	}
+}
+
+// runOnce opens the state, and crawls until the run is over or the state has lost writes.
+func (a *cli) runOnce(ctx context.Context, c *crawl.Crawl, watch bool) error {
+	s, err := a.backend.Open(ctx, c, backend.Running)
 	if err != nil {
 		return err
 	}
+	defer s.Close()
 	presence, err := a.backend.Announce(ctx, c)
 	if err != nil {
 		return err
@@ -45,6 +62,12 @@ func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	options := worker.Options{Presence: presence, Watch: watch}
 	if watch && a.backend.Traits().Remote {
 		options.Survive = a.warnOccasionally()
+	}
+	if s.Rebuilt != nil {
+		options.AfterSeeds = func(ctx context.Context) error { return a.finishRebuild(ctx, s) }
+	}
+	if err := worker.OutwaitLostLeases(ctx, c, s.LostAt); err != nil {
+		return err
 	}
 	w, err := worker.New(s.State, options)
 	if err != nil {
@@ -77,4 +100,21 @@ func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 		return err
 	}
 	return a.conclude(context.WithoutCancel(ctx), summary{Status: status, state: s, worker: w, ending: ending, took: time.Since(began)})
+}
+
+// finishRebuild gives a queue that was lost the pages which the seeds have not led back to.
+func (a *cli) finishRebuild(ctx context.Context, s *backend.Opened) error {
+	result, err := rebuild.FromRecords(ctx, s.State)
+	if err != nil {
+		return err
+	}
+	a.say("the queue is rebuilt, with %s that only the records named", plural(result.Admitted, "page"))
+	if result.Unsafe > 0 {
+		a.say("warning: no link leads to the pages of %s any more, and their requests had a body or carried values that were lost with the queue; they are kept, but not revisited",
+			plural(result.Unsafe, "record"))
+	}
+	if result.Cut > 0 {
+		a.say("warning: scope.max_pages left no room for %s of the records; they are kept, but not revisited", plural(result.Cut, "page"))
+	}
+	return s.Rebuilt(ctx)
 }

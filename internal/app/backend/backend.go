@@ -6,17 +6,19 @@ package backend
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
 	"trawl/internal/app"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
-	"trawl/internal/ops/deploy"
 	"trawl/internal/port/awsconf"
 	blobmemory "trawl/internal/port/blob/memory"
 	"trawl/internal/port/secrets"
 	"trawl/internal/port/secrets/secretsmanager"
+	"trawl/internal/port/stamp"
 	"trawl/internal/port/table/memory"
 	"trawl/internal/state"
 	"trawl/internal/state/frontier"
@@ -27,7 +29,7 @@ import (
 type Backend interface {
 	Traits() Traits
 	// Exists reports false only if the crawl is certain to have no state here.
-	Exists(c *crawl.Crawl) bool
+	Exists(ctx context.Context, c *crawl.Crawl) bool
 	// Open returns the crawl's state. The caller must close it.
 	Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opened, error)
 	// Announce makes this process known as one that writes the crawl. It fails if the
@@ -39,6 +41,8 @@ type Backend interface {
 
 // Traits are what a command may need to know about a backend.
 type Traits struct {
+	// Place names it for people, without a password.
+	Place string
 	// Flags choose this backend on the command line.
 	Flags []string
 	// Remote is set when the state is across a network, whose errors may pass.
@@ -47,17 +51,6 @@ type Traits struct {
 	Regional bool
 	// BilledReads is set when reading costs money.
 	BilledReads bool
-}
-
-// DefaultFolder holds the local state unless --state names another.
-const DefaultFolder = ".trawl"
-
-// Choose returns the backend that the flags --state, --aws and --deployment name.
-func Choose(stateFlag string, aws bool, deployment deploy.Deployment) Backend {
-	if aws {
-		return dynamoDB{deployment: deployment, folder: stateFlag}
-	}
-	return local{folder: stateFlag}
 }
 
 // Access is what a command does to the state.
@@ -84,11 +77,17 @@ type Opened struct {
 	Missing bool
 	// ArchiveFolder holds the crawl's archives. It is empty if they expire by themselves.
 	ArchiveFolder string
+	// Files is the zero value on AWS, where each region has its bucket.
+	Files Files
+	// LostAt is when Redis was last found to have lost writes, and with them perhaps leases. Zero is never.
+	LostAt stamp.Time
+	// Rebuilt is nil unless a queue in Redis was lost and has yet to be rebuilt. It notes that this is done.
+	Rebuilt func(context.Context) error
 
 	// inRegion opens the same crawl in another region. It is nil without regions.
 	inRegion func(region string) *state.State
-	// replaced is nil if the state can't be swapped under a reader.
-	replaced func() bool
+	// replaced has a check for each part of the state that can be swapped under a reader.
+	replaced []func() bool
 	closers  []func()
 }
 
@@ -97,6 +96,20 @@ func InMemory(ctx context.Context, c *crawl.Crawl) *state.State {
 	ports := basePorts(ctx, Running)
 	ports.Tables, ports.Archive = memory.New(), blobmemory.New()
 	return state.New(c, ports)
+}
+
+// readAsEmpty gives a reader the state of a crawl that has none yet.
+func (o *Opened) readAsEmpty(ctx context.Context, c *crawl.Crawl) {
+	o.State, o.Missing = InMemory(ctx, c), true
+}
+
+// announceAmongOthers is Announce for a state that workers on other machines may share.
+func announceAmongOthers() *worker.Presence {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		dir = os.TempDir()
+	}
+	return worker.Announce(filepath.Join(dir, "trawl", "workers"))
 }
 
 // basePorts is what the backends have in common.
@@ -138,11 +151,14 @@ func (o *Opened) AtOwner(ctx context.Context, shard *frontier.Shard) (*state.Sta
 }
 
 // Replaced reports whether the state has appeared, gone or been made anew since it was opened.
-func (o *Opened) Replaced() bool { return o.replaced != nil && o.replaced() }
+func (o *Opened) Replaced() bool {
+	return o.Missing || slices.ContainsFunc(o.replaced, func(check func() bool) bool { return check() })
+}
 
-// Close releases the state.
+// Close releases the state. Closing twice is harmless.
 func (o *Opened) Close() {
 	for _, closer := range slices.Backward(o.closers) {
 		closer()
 	}
+	o.closers = nil
 }

@@ -2,8 +2,6 @@ package backend
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -33,19 +31,15 @@ func (d dynamoDB) Traits() Traits {
 	if d.deployment != "" {
 		flags = append(flags, "--deployment", d.deployment.String())
 	}
-	return Traits{Flags: flags, Remote: true, Regional: true, BilledReads: true}
+	return Traits{Place: "DynamoDB", Flags: flags, Remote: true, Regional: true, BilledReads: true}
 }
 
-func (dynamoDB) Exists(*crawl.Crawl) bool { return true }
+func (dynamoDB) Exists(context.Context, *crawl.Crawl) bool { return true }
 
 func (dynamoDB) NoWorker(*crawl.Crawl) bool { return false }
 
 func (dynamoDB) Announce(context.Context, *crawl.Crawl) (*worker.Presence, error) {
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		dir = os.TempDir()
-	}
-	return worker.Announce(filepath.Join(dir, "trawl", "workers")), nil
+	return announceAmongOthers(), nil
 }
 
 func (d dynamoDB) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opened, error) {

@@ -10,13 +10,14 @@ import (
 
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
-	"trawl/internal/ops/deploy"
-	"trawl/internal/port/blob/disk"
 	"trawl/internal/port/table/sqlite"
 )
 
 // local keeps each crawl in a SQLite file in one folder. One process at a time works on a crawl.
-type local struct{ folder string }
+type local struct {
+	folder string
+	beside beside
+}
 
 // base is the path that all of a crawl's files start with.
 func (l local) base(c *crawl.Crawl) string { return filepath.Join(l.folder, c.Name) }
@@ -24,41 +25,42 @@ func (l local) base(c *crawl.Crawl) string { return filepath.Join(l.folder, c.Na
 func (l local) database(c *crawl.Crawl) string { return l.base(c) + ".db" }
 
 func (l local) Traits() Traits {
-	if l.folder == DefaultFolder {
-		return Traits{}
+	traits := Traits{Place: l.folder, Flags: l.beside.flags, Remote: l.beside.frontier != nil}
+	if l.folder != DefaultFolder {
+		traits.Flags = append([]string{"--state", l.folder}, traits.Flags...)
 	}
-	return Traits{Flags: []string{"--state", l.folder}}
+	return traits
 }
 
-func (l local) Exists(c *crawl.Crawl) bool {
+func (l local) Exists(_ context.Context, c *crawl.Crawl) bool {
 	_, err := os.Stat(l.database(c))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
 func (l local) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opened, error) {
-	o := &Opened{Where: l.database(c), ArchiveFolder: filepath.Join(l.folder, deploy.ArchivePrefix, c.Name)}
+	o := &Opened{Where: l.database(c)}
 	before, _ := os.Stat(o.Where)
-	o.replaced = func() bool {
+	o.replaced = append(o.replaced, func() bool {
 		now, _ := os.Stat(o.Where)
 		return !os.SameFile(before, now)
-	}
+	})
 	open := sqlite.Open
 	if access == Reading {
 		open = sqlite.OpenReadOnly
 	}
 	tables, err := open(o.Where)
 	if access == Reading && errors.Is(err, fs.ErrNotExist) {
-		o.State, o.Missing = InMemory(ctx, c), true
-		o.replaced = func() bool { return true }
+		o.readAsEmpty(ctx, c)
 		return o, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	o.closers = append(o.closers, func() { _ = tables.Close() })
-	ports := basePorts(ctx, access)
-	ports.Tables, ports.Archive = tables, disk.New(l.folder)
-	o.State = o.assemble(ctx, c, ports)
+	if err := l.beside.complete(ctx, o, c, access, tables, l.folder); err != nil {
+		o.Close()
+		return nil, err
+	}
 	return o, nil
 }
 

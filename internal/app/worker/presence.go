@@ -19,6 +19,8 @@ const (
 	// lockWait outlasts a command that holds the lock for an instant, to see whether a run is alive.
 	lockWait, lockRetry = 300 * time.Millisecond, 20 * time.Millisecond
 	crashSuffix         = ".crash"
+	// machineSuffix ends the file that names a lock's machine. Machines can share a home folder, and not see each other's locks in it.
+	machineSuffix = ".machine"
 )
 
 // ErrRunning means that another process has the state to itself.
@@ -57,6 +59,8 @@ func Announce(dir string) *Presence {
 	lock := flock.New(filepath.Join(dir, holder))
 	if locked, _ := lock.TryLock(); locked {
 		p.lock = lock
+		// Without the name, nothing is known of this worker once it dies.
+		_ = os.WriteFile(lock.Path()+machineSuffix, []byte(machine()), 0o600)
 	} else {
 		_ = os.Remove(lock.Path())
 	}
@@ -93,7 +97,8 @@ func (p *Presence) LogCrashes() {
 	}
 }
 
-// Fate implements frontier.Fate. Nothing is known of a holder on another machine.
+// Fate implements frontier.Fate. Nothing is known of a holder on another machine, since silence
+// does not tell a dead worker from a slow one. Its leases are left to expire.
 func (p *Presence) Fate(holder string) (dead, blame bool) {
 	if holder == p.Holder {
 		return false, false
@@ -102,6 +107,9 @@ func (p *Presence) Fate(holder string) (dead, blame bool) {
 		return true, p.afterCrash
 	}
 	path := filepath.Join(filepath.Dir(p.CrashLog), filepath.Base(holder))
+	if name, _ := os.ReadFile(path + machineSuffix); len(name) == 0 || string(name) != machine() {
+		return false, false
+	}
 	held, err := locked(path)
 	dead = err == nil && !held
 	return dead, dead && crashed(path)
@@ -119,7 +127,14 @@ func (p *Presence) Close(clean bool) {
 	_ = p.lock.Unlock()
 	if clean && !p.Alone {
 		_ = os.Remove(p.lock.Path())
+		_ = os.Remove(p.lock.Path() + machineSuffix)
 	}
+}
+
+// machine is empty if this one has no name.
+func machine() string {
+	name, _ := os.Hostname()
+	return name
 }
 
 func crashed(base string) bool {

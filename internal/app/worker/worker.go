@@ -13,6 +13,7 @@ import (
 	"trawl/internal/app/fetcher"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/port/stamp"
+	"trawl/internal/port/table/remote"
 	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/fetch"
@@ -40,6 +41,8 @@ type Options struct {
 	Watch bool
 	// Survive, if set, is told of errors, and the run goes on. It is called from many goroutines.
 	Survive func(error)
+	// AfterSeeds, if set, is called once all that the seeds lead to has been fetched. The run goes on with what it admits.
+	AfterSeeds func(context.Context) error
 	// Client replaces the HTTP client in simulations. Nil is the real one.
 	Client func(proxy string) (fetch.Client, error)
 }
@@ -75,12 +78,13 @@ type Worker struct {
 	suspect chan struct{}
 	// recheck is when the lanes may next be read to see if the crawl has finished.
 	recheck stamp.Time
+	began   stamp.Time
 }
 
 // New prepares a run.
 func New(s *state.State, options Options) (*Worker, error) {
 	options.Presence = cmp.Or(options.Presence, &Presence{Holder: "run", Alone: true})
-	w := &Worker{state: s, options: options, wake: make(chan struct{}, 1), suspect: make(chan struct{}, 1)}
+	w := &Worker{state: s, options: options, began: stamp.Now(), wake: make(chan struct{}, 1), suspect: make(chan struct{}, 1)}
 	platform := stage.Laptop(options.Presence.Fate)
 	w.claim = &claim.Stage{
 		Platform: platform, Crawls: []*state.State{s}, Holder: options.Presence.Holder,
@@ -196,7 +200,8 @@ func (w *Worker) fatal(err error) error {
 	if err == nil || errors.Is(err, budget.ErrSpent) {
 		return nil
 	}
-	if w.options.Survive != nil && !errors.Is(err, frontier.ErrOutdated) {
+	lasting := errors.Is(err, frontier.ErrOutdated) || errors.Is(err, remote.ErrFull) || errors.Is(err, remote.ErrLost)
+	if w.options.Survive != nil && !lasting {
 		w.options.Survive(err)
 		return nil
 	}
@@ -213,6 +218,9 @@ func (w *Worker) poll(ctx context.Context) (ending Ending, err error) {
 			w.recheck = 0
 		} else if err == nil && settled && !w.options.Watch {
 			ending, err = w.ending(context.WithoutCancel(ctx), round)
+		}
+		if err == nil && w.options.AfterSeeds != nil {
+			ending, err = w.afterSeeds(ctx, round, ending)
 		}
 		settled = w.inFlight.Load() == 0
 		w.claim.Slots = slots + min(w.unanswered.silent(), maxSilent)
@@ -238,7 +246,7 @@ func (w *Worker) ending(ctx context.Context, round claim.Round) (Ending, error) 
 		looks = 1
 	}
 	for range looks {
-		next, err := w.nextWork(ctx)
+		next, err := w.nextWork(ctx, w.claim.RevisitsUntil)
 		if err != nil || next != 0 && next <= stamp.Now().Add(claim.Horizon) {
 			w.recheck = min(next, stamp.Now().Add(recheckEvery))
 			return Interrupted, err
@@ -248,7 +256,7 @@ func (w *Worker) ending(ctx context.Context, round claim.Round) (Ending, error) 
 }
 
 // nextWork is when this run could next have something to fetch, however slow the host's pace.
-func (w *Worker) nextWork(ctx context.Context) (next stamp.Time, err error) {
+func (w *Worker) nextWork(ctx context.Context, revisitsUntil stamp.Time) (next stamp.Time, err error) {
 	shards, err := w.owned(ctx)
 	if err != nil {
 		return 0, err
@@ -264,7 +272,7 @@ func (w *Worker) nextWork(ctx context.Context) (next stamp.Time, err error) {
 				return stamp.Now(), nil
 			}
 			l.NextRequest = 0
-			next = stamp.Earliest(next, l.Due(w.claim.RevisitsUntil))
+			next = stamp.Earliest(next, l.Due(revisitsUntil))
 		}
 	}
 	return next, nil

@@ -12,6 +12,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/extract/expression"
+	"trawl/internal/port/pgconf"
 	"trawl/shared"
 )
 
@@ -43,7 +44,7 @@ func Postgres(ctx context.Context, dsn string, c *crawl.Crawl) (*PostgresSink, e
 
 // PostgresThrough is Postgres for some of the types, with connections made by dial unless it is nil.
 func PostgresThrough(ctx context.Context, dial pgconn.DialFunc, dsn string, c *crawl.Crawl, types []string) (*PostgresSink, error) {
-	config, err := parseDSN(dsn)
+	config, err := pgconf.Parse(dsn)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +52,7 @@ func PostgresThrough(ctx context.Context, dial pgconn.DialFunc, dsn string, c *c
 		config.DialFunc = dial
 	}
 	s := &PostgresSink{ctx: ctx, config: config, crawl: c}
-	s.conn, err = connect(ctx, config)
+	s.conn, err = pgconf.Connect(ctx, config)
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +164,7 @@ func (s *PostgresSink) run(step func(*pgx.Conn) error) error {
 	if err == nil || !s.conn.IsClosed() || s.ctx.Err() != nil {
 		return err
 	}
-	conn, err := connect(s.ctx, s.config)
+	conn, err := pgconf.Connect(s.ctx, s.config)
 	if err != nil {
 		return err
 	}

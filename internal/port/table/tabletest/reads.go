@@ -95,6 +95,38 @@ func rangeHonoursPrefixAfterAndLimit(s suite) {
 	}
 }
 
+func keysMayHoldAnyCharacter(s suite) {
+	// These are in the order of their UTF-8 bytes.
+	all := []string{"a", "a\x00", "a\x00b", "a\x01", "a\x01\x01", "a\x02", "a ", `a"`, "a'", `a\`, "a{b}", "a\uD7FF", "a\uD7FFb", "a\uE000"}
+	var items []table.Item
+	for _, sk := range all {
+		items = append(items, item("p\x00", sk, `{}`))
+	}
+	s.create(items...)
+	s.create(item("p", "\x00a", `{}`))
+	s.holds(items...)
+	for prefix, want := range map[string][]table.Item{"a": items, "a\x00": items[1:3], "a\x01": items[3:5], "a\uD7FF": items[11:13]} {
+		got, err := s.store.Range(s.Context(), table.Frontier, table.Range{PK: "p\x00", Prefix: prefix})
+		s.must(err)
+		s.equal(want, got)
+	}
+}
+
+func readsContinuePastAThousandItems(s suite) {
+	var items []table.Item
+	for i := range 1010 {
+		items = append(items, item("p", fmt.Sprintf("%04d", i), `{}`))
+	}
+	s.create(items...)
+	for limit, want := range map[int][]table.Item{0: items, 1005: items[:1005]} {
+		got, err := s.store.Range(s.Context(), table.Frontier, table.Range{PK: "p", Limit: limit})
+		s.must(err)
+		s.equal(keysOf(want), keysOf(got))
+	}
+	got, _ := s.scan("p")
+	s.equal(keysOf(items), keysOf(got))
+}
+
 func readsContinuePastOneMegabyte(s suite) {
 	var items []table.Item
 	for i := range 12 {

@@ -28,12 +28,15 @@ func Run(t *testing.T, open func(t *testing.T) table.Store) {
 		{"RangeHonoursPrefixAfterAndLimit", rangeHonoursPrefixAfterAndLimit},
 		{"ReadsContinuePastOneMegabyte", readsContinuePastOneMegabyte},
 		{"ScanYieldsEachItemUnderThePrefixOnce", scanYieldsEachItemUnderThePrefixOnce},
+		{"KeysMayHoldAnyCharacter", keysMayHoldAnyCharacter},
+		{"ReadsContinuePastAThousandItems", readsContinuePastAThousandItems},
 		{"DueFollowsWrites", dueFollowsWrites},
 		{"WriteNeedsItsConditionOrItsOwnResult", writeNeedsItsConditionOrItsOwnResult},
 		{"WritesOfOneCallFailSingly", writesOfOneCallFailSingly},
 		{"OversizeIsRefusedForGood", oversizeIsRefusedForGood},
 		{"CancelledCallChangesNothing", cancelledCallChangesNothing},
 		{"RaceHasOneWinner", raceHasOneWinner},
+		{"CrossedBatchesAllGetAnAnswer", crossedBatchesAllGetAnAnswer},
 		{"RacingIncrementsAllCount", racingIncrementsAllCount},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.run(suite{t, open(t)}) })

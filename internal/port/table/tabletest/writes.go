@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -111,6 +112,39 @@ func raceHasOneWinner(s suite) {
 		}
 		current = <-winners
 		s.holds(current)
+	}
+}
+
+// Two calls that lock the same items in opposite orders would deadlock.
+func crossedBatchesAllGetAnAnswer(s suite) {
+	const size = 30
+	tokens := make([]string, size)
+	for range 4 {
+		var racers sync.WaitGroup
+		var batches [2][]table.Write
+		var outcomes [2][]error
+		for racer := range batches {
+			for i, token := range tokens {
+				batches[racer] = append(batches[racer], table.Write{Item: item("p", fmt.Sprint(i), `{}`), If: token})
+			}
+		}
+		slices.Reverse(batches[1])
+		for racer := range batches {
+			racers.Go(func() { outcomes[racer] = s.store.Write(s.Context(), table.Frontier, batches[racer]) })
+		}
+		racers.Wait()
+		slices.Reverse(batches[1])
+		slices.Reverse(outcomes[1])
+		for i := range tokens {
+			winner := 0
+			if outcomes[0][i] != nil {
+				winner = 1
+			}
+			if outcomes[winner][i] != nil || !errors.Is(outcomes[1-winner][i], table.ErrConflict) {
+				s.Fatalf("item %d: got %v and %v", i, outcomes[0][i], outcomes[1][i])
+			}
+			tokens[i] = batches[winner][i].Token
+		}
 	}
 }
 

@@ -1,4 +1,5 @@
-package export
+// Package pgconf connects to PostgreSQL, with errors that name the cause and never the password.
+package pgconf
 
 import (
 	"cmp"
@@ -20,7 +21,8 @@ const connectTimeout = 10 * time.Second
 var errDSN = errors.New("the PostgreSQL address or one of its options is not valid: " +
 	"write postgres://USER:PASSWORD@HOST:PORT/DATABASE, and percent-encode any of @ / ? # % within a part")
 
-func parseDSN(dsn string) (*pgx.ConnConfig, error) {
+// Parse reads a URL, or the keyword=value form.
+func Parse(dsn string) (*pgx.ConnConfig, error) {
 	if strings.TrimSpace(dsn) == "" {
 		return nil, errDSN
 	}
@@ -49,24 +51,33 @@ func parseDSN(dsn string) (*pgx.ConnConfig, error) {
 	return config, nil
 }
 
-func connect(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
+// Address is the server's host and port.
+func Address(config *pgx.ConnConfig) string {
+	return net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
+}
+
+// Connect opens one connection.
+func Connect(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
 	conn, err := pgx.ConnectConfig(ctx, config)
-	if err == nil {
-		return conn, nil
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), Explain(config, err))
 	}
+	return conn, nil
+}
+
+// Explain says why a connection could not be made.
+func Explain(config *pgx.ConnConfig, err error) error {
 	var (
-		address = net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
+		address = Address(config)
 		refusal *pgconn.PgError
 		network *net.OpError
 	)
 	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
 	case errors.As(err, &refusal):
-		return nil, fmt.Errorf("PostgreSQL at %s refused the connection (%s): check the user, password and database", address, refusal.Message)
+		return fmt.Errorf("PostgreSQL at %s refused the connection (%s): check the user, password and database", address, refusal.Message)
 	case errors.As(err, &network):
-		return nil, fmt.Errorf("cannot reach PostgreSQL at %s (%w): check the host and port, and that the server is running", address, network.Err)
+		return fmt.Errorf("cannot reach PostgreSQL at %s (%w): check the host and port, and that the server is running", address, network.Err)
 	default:
-		return nil, fmt.Errorf("cannot connect to PostgreSQL at %s: %w", address, cmp.Or(errors.Unwrap(err), err))
+		return fmt.Errorf("cannot connect to PostgreSQL at %s: %w", address, cmp.Or(errors.Unwrap(err), err))
 	}
 }

@@ -1,0 +1,133 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"trawl/internal/crawl"
+	"trawl/internal/port/awsconf"
+	"trawl/internal/port/blob"
+	"trawl/internal/port/blob/disk"
+	"trawl/internal/port/blob/s3"
+	"trawl/internal/port/table"
+)
+
+const s3Scheme = "s3://"
+
+// Files is where a state outside AWS keeps archives, files and long texts.
+type Files struct {
+	// Folder has them, or if there is a Bucket, those from before that was chosen.
+	Folder string `json:"folder,omitempty"`
+	Bucket string `json:"bucket,omitempty"`
+	// Prefix is empty or ends with a slash.
+	Prefix string `json:"prefix,omitempty"`
+	// Chosen is set if --files has ever named the place.
+	Chosen bool `json:"-"`
+}
+
+var s3Place = regexp.MustCompile(`^s3://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])((?:/[\w.=-]+)*)/?$`)
+
+func parseFiles(flag string) (Files, error) {
+	if parts := s3Place.FindStringSubmatch(flag); parts != nil {
+		return Files{Bucket: parts[1], Prefix: strings.TrimPrefix(parts[2]+"/", "/"), Chosen: true}, nil
+	}
+	if strings.Contains(flag, "://") || strings.HasPrefix(flag, "s3:") {
+		return Files{}, errors.New("it takes a folder, or s3://BUCKET/FOLDER with letters, digits and . _ = - in the names")
+	}
+	folder, err := filepath.Abs(flag)
+	return Files{Folder: folder, Chosen: true}, err
+}
+
+// placeFiles returns the place that --files names, which a writer notes in the state, or else the one that was noted.
+func (b beside) placeFiles(ctx context.Context, c *crawl.Crawl, access Access, tables table.Store, folder string) (Files, error) {
+	notes := table.Of[Files]{Store: table.Retrying{Store: tables}, Table: table.Control}
+	row, err := notes.Update(ctx, placeKey(c, "files"), func(row *table.Row[Files]) (bool, error) {
+		row.Value.Chosen = row.Exists()
+		noted := row.Value
+		if b.files.Chosen {
+			row.Value = b.files
+		}
+		if row.Value.Folder == "" {
+			row.Value.Folder = noted.Folder
+		}
+		return access != Reading && row.Value != noted, nil
+	})
+	if err != nil {
+		return Files{}, err
+	}
+	if row.Value.Folder == "" {
+		row.Value.Folder = folder
+	}
+	return row.Value, nil
+}
+
+// fileStore writes to the crawl's place, and reads from wherever a location says.
+type fileStore struct {
+	place Files
+	local blob.Store
+	// bucket is called only for S3, so that a crawl without any needs no AWS settings.
+	bucket func() (blob.Store, error)
+}
+
+func newFileStore(ctx context.Context, place Files) *fileStore {
+	return &fileStore{place: place, local: disk.New(place.Folder), bucket: sync.OnceValues(func() (blob.Store, error) {
+		config, err := awsconf.Load(context.WithoutCancel(ctx))
+		if err != nil {
+			return nil, err
+		}
+		return s3.New(config, place.Bucket), nil
+	})}
+}
+
+func (f *fileStore) Put(ctx context.Context, key string, data []byte) (string, error) {
+	if f.place.Bucket == "" {
+		return f.local.Put(ctx, key, data)
+	}
+	bucket, err := f.bucket()
+	if err != nil {
+		return "", err
+	}
+	return bucket.Put(ctx, f.place.Prefix+key, data)
+}
+
+func (f *fileStore) Get(ctx context.Context, location string, offset, length int64) ([]byte, error) {
+	if !strings.HasPrefix(location, s3Scheme) {
+		return f.local.Get(ctx, location, offset, length)
+	}
+	bucket, err := f.bucket()
+	if err != nil {
+		return nil, err
+	}
+	return bucket.Get(ctx, location, offset, length)
+}
+
+func (f *fileStore) Locate(key string) string {
+	if f.place.Bucket == "" {
+		return f.local.Locate(key)
+	}
+	return s3Scheme + f.place.Bucket + "/" + f.place.Prefix + key
+}
+
+func (f *fileStore) Address(location string) string {
+	if strings.HasPrefix(location, s3Scheme) {
+		return location
+	}
+	return f.local.Address(location)
+}
+
+func (f *fileStore) Remove(ctx context.Context, folder string, pick func(name string) bool) (int, error) {
+	here, err := f.local.Remove(ctx, folder, pick)
+	if err != nil || f.place.Bucket == "" {
+		return here, err
+	}
+	bucket, err := f.bucket()
+	if err != nil {
+		return here, err
+	}
+	there, err := bucket.Remove(ctx, f.place.Prefix+folder, pick)
+	return here + there, err
+}
