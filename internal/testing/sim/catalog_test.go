@@ -17,10 +17,10 @@ const catalogItems = 7_600
 
 const catalogURL = "http://shop.test/feed.csv"
 
-// catalog is a CSV feed. Its last rows disagree with an item of each kind of part, and so cost those two.
-type catalog struct{ cents, removed int }
+// csvCatalog is a CSV feed. Its last rows disagree with an item of each kind of part, and so cost those two.
+type csvCatalog struct{ cents, removed int }
 
-func (c *catalog) serve(download.Request) (*download.Response, error) {
+func (c *csvCatalog) serve(download.Request) (*download.Response, error) {
 	rows := each("S%[1]d,"+fmt.Sprint(c.cents)+"\n", 0, catalogItems)
 	rows = strings.Replace(rows, fmt.Sprintf("\nS%d,%d\n", c.removed, c.cents), "\n", 1)
 	return reply(200, "sku,cents\n"+rows+"S1,1\nS6000,1\n", "Content-Type", "text/csv")
@@ -67,7 +67,7 @@ func (r *region) awaitCatalog(after time.Time, want map[string]int) {
 
 func TestALongFeedIsDownloadedOnceAVisitAndStoredInParts(t *testing.T) {
 	eachRunner(t, func(w *world, r *region, start func()) {
-		feed := &catalog{cents: 1999, removed: -1}
+		feed := &csvCatalog{cents: 1999, removed: -1}
 		w.script = feed.serve
 		w.deploy(catalogFile + "revisit: 10m\n")
 		start()
@@ -86,7 +86,7 @@ func TestALongFeedIsDownloadedOnceAVisitAndStoredInParts(t *testing.T) {
 
 func TestALongFeedSurvivesCrashesAndTheLossOfItsParts(t *testing.T) {
 	inWorld(t, func(w *world, r *region) {
-		w.script = (&catalog{cents: 5, removed: -1}).serve
+		w.script = (&csvCatalog{cents: 5, removed: -1}).serve
 		w.deploy(catalogFile)
 		w.setFaults(faults{crash: 0.0002, unconfirmed: 0.001, duplicate: 0.3, delay: 0.1})
 		began := time.Now()
@@ -103,7 +103,7 @@ func TestALongFeedSurvivesCrashesAndTheLossOfItsParts(t *testing.T) {
 
 func TestALongFeedGoesOnWhenTheBudgetRenews(t *testing.T) {
 	inWorld(t, func(w *world, r *region) {
-		w.script = (&catalog{cents: 5, removed: -1}).serve
+		w.script = (&csvCatalog{cents: 5, removed: -1}).serve
 		w.deploy(catalogFile + "budget: {writes_per_day: 8000}\n")
 		for day := 0; day < 3 && r.lookUp(catalogURL).State != frontier.Done; day++ {
 			r.runOnce(false)
