@@ -3,14 +3,18 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"trawl/internal/app/backend"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/cost"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
+	"trawl/internal/state/bill"
 )
 
 func (a *cli) checkCommand() *cobra.Command {
@@ -18,7 +22,8 @@ func (a *cli) checkCommand() *cobra.Command {
 		Use:   "check FILE",
 		Short: "Validate a crawl file, and warn if it can't keep up with revisit",
 		Long: `Validate a crawl file without any request. With revisit, it also checks the rate and
-the budget against the pages that are known: those in the state, or else the seeds.`,
+the budget against the pages that are known: those in the state, or else the seeds.
+It refuses a budget in dollars that is under the fixed cost.`,
 		Example: "  trawl check shoes.yaml",
 	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
 		a.warn(c)
@@ -26,12 +31,20 @@ the budget against the pages that are known: those in the state, or else the see
 		if err != nil {
 			return err
 		}
-		load, err := report.RevisitLoad(ctx, s.State)
+		if err := s.Tariff().CheckBudget(); err != nil {
+			return usageError("%s: %v", c.Path, err)
+		}
+		input, err := cost.Read(ctx, s.State)
 		if err != nil {
 			return err
 		}
-		for _, warning := range append(keepingUp(c, load), deploy.MovesAbroad(c, a.knownHome(s))...) {
+		load := input.Load
+		for _, warning := range slices.Concat(keepingUp(c, load), overDollars(input), deploy.MovesAbroad(c, a.knownHome(s))) {
 			a.say("warning: %s", warning)
+		}
+		if load.Adaptive > 0 {
+			a.say("adaptive revisits: %s need about %s a day over the next month; from %s at max to %s if each changed all the time",
+				load.Basis, count(int64(math.Ceil(load.Adaptive))), count(int64(math.Ceil(load.Least))), count(int64(math.Ceil(load.Most))))
 		}
 		seeds := 0
 		for i := range c.Shards {
@@ -67,4 +80,16 @@ func keepingUp(c *crawl.Crawl, load report.Load) (warnings []string) {
 			where, load.Basis, count(int64(load.WritesPerDay)), count(limit)))
 	}
 	return warnings
+}
+
+// overDollars warns if the pages that have been counted show the budget in dollars to be too small.
+func overDollars(input cost.Input) []string {
+	estimate, err := cost.Of(input)
+	if err != nil || !estimate.Month.Revisits || !slices.Contains(estimate.Month.CappedBy, cost.CapDollars) {
+		// Without counts there is nothing to price.
+		return nil
+	}
+	return []string{fmt.Sprintf(
+		"the budget can't keep up with revisit: budget.dollars_per_day, %s, pays for about %s of the revisits; revisit less often, or raise it (`trawl cost` has the bill)",
+		bill.Dollars(input.Crawl.DollarsPerDay), percent(estimate.Month.Pages/estimate.Month.Asked))}
 }

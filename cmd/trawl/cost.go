@@ -54,12 +54,18 @@ func (a *cli) printCost(e *cost.Estimate) error {
 	out.row("", "regions", strings.Join(e.Regions, ", ")+", with "+plural(e.Replicas, "replica"))
 	out.row("", "counted", fmt.Sprintf("%s (%s unchanged), at %.2f write units and %.2f read units each",
 		plural(e.Counted.Pages, "page"), count(e.Counted.Unchanged), e.Counted.Writes/pages, e.Counted.Reads/pages))
+	if e.Page.Basis != cost.AllPages {
+		out.row("", "a revisit", fmt.Sprintf("%.2f write units and %.2f read units", e.Page.Writes, e.Page.Reads))
+	}
 	out.row("", "a month", describeMonth(e.Month))
 	if slices.Contains(e.Month.CappedBy, cost.CapRate) {
 		out.row("", "capped", "a host can't be crawled that fast at its rate")
 	}
 	if slices.Contains(e.Month.CappedBy, cost.CapBudget) {
 		out.row("", "capped", "a region's share of budget.writes_per_day runs out each day")
+	}
+	if slices.Contains(e.Month.CappedBy, cost.CapDollars) {
+		out.row("", "capped", "budget.dollars_per_day runs out each day")
 	}
 
 	out.section("Cost")

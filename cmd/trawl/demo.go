@@ -15,10 +15,10 @@ import (
 	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
 	"trawl/internal/ops/changes"
-	"trawl/internal/ops/cost"
 	"trawl/internal/ops/demo"
 	"trawl/internal/ops/report"
 	"trawl/internal/state"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/feed"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
@@ -139,7 +139,7 @@ func describeDayOne(ctx context.Context, out *sheet, s *state.State, took time.D
 		out.row("", r.ID, r.Geo, fieldText(r, "name"), fieldText(r, "price")+" "+fieldText(r, "currency"))
 	}
 	perPage := float64(status.Budget.WritesToday) / float64(max(1, status.Pages.Done))
-	out.row("", fmt.Sprintf("… On AWS that is %.1f write units a page, or $%.2f a million pages in each region.", perPage, perPage*1e6*cost.WriteUnitPrice))
+	out.row("", fmt.Sprintf("… On AWS that is %.1f write units a page, or $%.2f a million pages in each region.", perPage, perPage*1e6*bill.WriteUnitPrice))
 	return err
 }
 

@@ -92,7 +92,7 @@ func (a *cli) main(ctx context.Context, args []string) int {
 		a.say("interrupted")
 		return exitInterrupted
 	case errors.Is(err, budget.ErrSpent):
-		a.say("stopped: today's write budget is spent. It renews at 00:00 UTC, or raise budget.writes_per_day; then run this again.")
+		a.say("stopped: today's budget is spent. It renews at 00:00 UTC, or raise budget.writes_per_day or budget.dollars_per_day; then run this again.")
 		return exitBudget
 	}
 	a.say("trawl: %v", firstError(err))

@@ -14,6 +14,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/regions"
 )
 
@@ -64,6 +65,10 @@ func (a *cli) printStatus(c *crawl.Crawl, s *report.Status) error {
 		spend = fmt.Sprintf("%s of %s today (%s)", count(s.Budget.WritesToday), count(*limit), percent(float64(s.Budget.WritesToday)/float64(*limit)))
 	}
 	out.row("", "writes", spend)
+	if limit := s.Budget.DollarsPerDay; limit != nil {
+		out.row("", "dollars", fmt.Sprintf("%s of %s today (%s), modelled, with the day's fixed cost",
+			bill.Dollars(s.Budget.DollarsToday), bill.Dollars(*limit), percent(s.Budget.DollarsToday / *limit)))
+	}
 
 	if !s.Health.OK || len(s.Warnings) > 0 {
 		out.section("Needs attention")

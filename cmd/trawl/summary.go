@@ -12,6 +12,8 @@ import (
 	"trawl/internal/app/worker"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/table"
+	"trawl/internal/state/bill"
+	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
@@ -42,7 +44,7 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 	case worker.Interrupted:
 		return &exitError{exitInterrupted, fmt.Sprintf("interrupted: %s. Run again to resume.", waiting(waits))}
 	case worker.Spent:
-		return &exitError{exitBudget, s.budgetMessage(waits + pages.Overdue)}
+		return &exitError{exitBudget, s.budgetMessage(ctx, waits+pages.Overdue)}
 	case worker.Paused:
 		a.say("paused: %s. `trawl resume %s` lets it go on.", waiting(waits), s.state.Crawl.Path)
 		return nil
@@ -97,12 +99,23 @@ func (s *summary) wayOut(troubled bool) string {
 	return fmt.Sprintf("`trawl why %s URL` says more, and `trawl recrawl %[1]s --failed` tries again.", s.state.Crawl.Path)
 }
 
-func (s *summary) budgetMessage(waits int) string {
+func (s *summary) budgetMessage(ctx context.Context, waits int) string {
+	tariff := s.state.Tariff()
+	if err := tariff.CheckBudget(); err != nil {
+		return fmt.Sprintf("stopped: %v.", err)
+	}
+	key, _ := s.state.Meter.Tightest(ctx)
 	whose := fmt.Sprintf("today's budget of %s writes", count(s.state.Budget()))
-	if share := s.state.Meter.Config().Share; share != s.state.Budget() {
+	switch share := s.state.Meter.Config().Share; {
+	case key == budget.DollarsKey:
+		whose = fmt.Sprintf("today's budget of %s (modelled, %s of it fixed)", bill.Dollars(s.state.Crawl.DollarsPerDay), bill.Dollars(tariff.FixedPerDay()))
+		if s.state.Region != regions.Local && len(tariff.Regions) > 1 {
+			whose = fmt.Sprintf("%s's share of %s", s.state.Region, whose)
+		}
+	case share != s.state.Budget():
 		whose = fmt.Sprintf("%s's share, %s, of %s", s.state.Region, count(share), whose)
 	}
-	return fmt.Sprintf("stopped: %s is spent; %s. It renews at 00:00 UTC, or raise budget.writes_per_day.", whose, waiting(waits))
+	return fmt.Sprintf("stopped: %s is spent; %s. It renews at 00:00 UTC, or raise %s.", whose, waiting(waits), key)
 }
 
 func describeVersions(stored records.Counts) string {

@@ -62,7 +62,7 @@ func (a *cli) try(ctx context.Context, c *crawl.Crawl, target string, o *tryOpti
 		return err
 	}
 	tried := *c
-	tried.Archive, tried.WritesPerDay = false, 0
+	tried.Archive, tried.WritesPerDay, tried.DollarsPerDay = false, 0, 0
 	p := backend.InMemory(ctx, &tried)
 	shard := p.Shards[index]
 	if saved != nil {

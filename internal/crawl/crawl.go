@@ -43,6 +43,8 @@ type Crawl struct {
 	Revisit []Revisit
 	// WritesPerDay is zero when the file sets no budget.
 	WritesPerDay int64
+	// DollarsPerDay bounds a day's modelled bill on AWS; zero is no limit.
+	DollarsPerDay float64 `json:",omitempty"`
 	// RewriteUnchanged is how long an unchanged record's item may go unwritten; zero writes it on each visit.
 	RewriteUnchanged time.Duration `json:",omitempty"`
 	// KeepHistory is how long a replaced version is kept; zero is for ever.

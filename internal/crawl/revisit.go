@@ -97,6 +97,9 @@ func (r Revisit) VisitsPerDay(still, gap time.Duration) float64 {
 	if r.Every == 0 {
 		return 0
 	}
+	if !r.Adaptive() {
+		return float64(day) / float64(r.Every)
+	}
 	from, span := still, 30*day
 	if gap > 0 && still < span {
 		from, span = 0, max(gap, still, r.Min)

@@ -41,6 +41,9 @@ func Laptop(fate frontier.Fate) Platform {
 // LambdaLanes is the most lanes that one invocation of fetch works on.
 const LambdaLanes = 64
 
+// LambdaRate is the requests a second up to which claim keeps lanes in one invocation. Beyond it they need more cores.
+const LambdaRate = 64
+
 // Lambda is a function for each stage, with queues between them.
 func Lambda() Platform {
 	return Platform{

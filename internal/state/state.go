@@ -11,6 +11,7 @@ import (
 	"trawl/internal/port/blob"
 	"trawl/internal/port/secrets"
 	"trawl/internal/port/table"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/content"
 	"trawl/internal/state/feed"
@@ -57,6 +58,7 @@ func New(c *crawl.Crawl, ports Ports) *State {
 	s := &State{Ports: ports, Crawl: c, Unmetered: table.Retrying{Store: ports.Tables}}
 	s.Meter = budget.New(ports.Tables, budget.Config{
 		Crawl: c.Name, Region: ports.Region, Share: s.share(), Replicas: ports.Replicas, Allowance: ports.Allowance,
+		Dollars: s.dollars(),
 	})
 	metered := table.Retrying{Store: s.Meter}
 	s.Control = regions.New(s.Unmetered, c, ports.Region, ports.Home)
@@ -104,4 +106,19 @@ func (s *State) share() int64 {
 		return 0
 	}
 	return s.Budget() / int64(len(all))
+}
+
+// Tariff prices the crawl's work as its deployment would, or as a deployment of its file would if it is local.
+func (s *State) Tariff() bill.Tariff { return bill.TariffOf(s.Crawl, s.Home, s.Replicas) }
+
+// dollars is this region's part of the budget in dollars, which is shared out as that of writes is.
+func (s *State) dollars() *budget.Dollars {
+	if s.Crawl.DollarsPerDay == 0 {
+		return nil
+	}
+	tariff := s.Tariff()
+	if s.Region == regions.Local {
+		return tariff.Budget(1, s.Replicas)
+	}
+	return tariff.Budget(len(tariff.Regions), s.Replicas)
 }

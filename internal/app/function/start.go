@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -31,6 +32,7 @@ import (
 // handler that build returns. It exits if anything is missing or wrong.
 func Start(build func(*Env, *Settings) (handler any, err error)) {
 	env := &Env{Platform: stage.Lambda(), Log: slog.New(slog.NewJSONHandler(os.Stderr, nil)), Metrics: os.Stdout}
+	limitMemory()
 	var handler any
 	settings, err := env.load(context.Background())
 	if err == nil {
@@ -42,6 +44,14 @@ func Start(build func(*Env, *Settings) (handler any, err error)) {
 		os.Exit(1)
 	}
 	lambda.Start(handler)
+}
+
+// limitMemory has the collector work harder as the function's memory fills, which it can't see by itself.
+// A fifth is left for the binary and the runtime.
+func limitMemory() {
+	if mb, err := strconv.ParseInt(os.Getenv("AWS_LAMBDA_FUNCTION_MEMORY_SIZE"), 10, 32); err == nil && mb > 0 && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(mb << 20 * 4 / 5)
+	}
 }
 
 func (e *Env) load(ctx context.Context) (*Settings, error) {

@@ -21,7 +21,7 @@ var (
 	politenessKeys = section{"politeness", "politeness", strings.Fields("rate concurrency")}
 	retriesKeys    = section{"retries", "retries", strings.Fields("attempts backoff")}
 	limitsKeys     = section{"limits", "limits", strings.Fields("timeout body")}
-	budgetKeys     = section{"budget", "budget", strings.Fields("writes_per_day rewrite_unchanged")}
+	budgetKeys     = section{"budget", "budget", strings.Fields("writes_per_day dollars_per_day rewrite_unchanged")}
 	historyKeys    = section{"history", "history", strings.Fields("keep")}
 	shardKeys      = section{"shard", "shards", strings.Fields("geo pool locale region failover seeds seeds_file sitemaps setup headers cookies")}
 	poolKeys       = section{"pool", "pools", strings.Fields("login logged_out requests_per_account accounts proxy")}

@@ -68,6 +68,23 @@ func (r *reader) count(n *node, otherwise, least, most int) int {
 	return int(r.integer(n, int64(otherwise), int64(least), int64(most)))
 }
 
+// dollars reads an amount above zero, with or without its sign, or returns zero when it is absent.
+func (r *reader) dollars(n *node) float64 {
+	const most = 1e9
+	if n.absent() {
+		return 0
+	}
+	text := strings.TrimPrefix(r.text(n), "$")
+	amount, ok := parseNumber(text)
+	switch {
+	case !ok || pointGrouped.MatchString(text):
+		r.fail(n, "%s must be an amount of US dollars, such as 5, 0.50 or 1_000, not %q", n.key, n.text)
+	case amount <= 0 || amount > most:
+		r.fail(n, "%s must be more than 0 and at most a billion; leave it out for no limit", n.key)
+	}
+	return amount
+}
+
 // ParseDuration reads a duration as a crawl file spells it, with d for days and w for weeks.
 func ParseDuration(text string) (time.Duration, bool) {
 	total := 0.0

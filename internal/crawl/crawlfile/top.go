@@ -46,6 +46,7 @@ func (r *reader) top(n *node) {
 	budget := r.section(n.get("budget"), budgetKeys)
 	c.WritesPerDay = r.integer(budget.get("writes_per_day"), 0, 1, math.MaxInt64>>10)
 	c.RewriteUnchanged = r.period(budget.get("rewrite_unchanged"), "always")
+	c.DollarsPerDay = r.dollars(budget.get("dollars_per_day"))
 	c.KeepHistory = r.period(r.section(n.get("history"), historyKeys).get("keep"), "forever")
 	c.Archive = r.boolean(n.get("archive"))
 	c.Render = r.pathPatterns(n.get("render"))

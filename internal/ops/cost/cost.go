@@ -6,31 +6,20 @@ package cost
 import (
 	"errors"
 
-	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/budget"
 )
 
 // ErrNoCounts is for a crawl that has stored no page yet.
 var ErrNoCounts = errors.New("no pages have been counted")
 
-// What a Line's amount is based on.
-const (
-	// Counted is a count for each page, multiplied up.
-	Counted = "counted"
-	// Modelled also rests on the Assumptions.
-	Modelled = "modelled"
-)
-
 // Input is all that an estimate rests on.
 type Input struct {
-	Crawl    *crawl.Crawl
+	bill.Tariff
 	Counters []budget.Counter
 	Lanes    []Lane
 	Load     report.Load
-	// Regions run the functions. Replicas hold the tables, and may be more.
-	Regions  []string
-	Replicas int
 }
 
 // Estimate is `trawl cost --json`. Amounts are in US dollars.
@@ -40,6 +29,7 @@ type Estimate struct {
 	Replicas int      `json:"replicas"`
 	Prices   string   `json:"prices"`
 	Counted  Counts   `json:"counted"`
+	Page     Page     `json:"page"`
 	Month    Month    `json:"month"`
 	Lines    []Line   `json:"lines"`
 	// PerMillionPages leaves out the idle cost, which PerMonth includes.
@@ -53,6 +43,8 @@ type Counts struct {
 	// Writes counts each write unit once, however many replicas billed it.
 	Writes float64 `json:"writes"`
 	budget.Usage
+	// Revisits is the part that was counted while pages were being revisited. Its writes are counted once too.
+	Revisits budget.Part `json:"revisits"`
 }
 
 // Line is one part of the bill.
@@ -71,6 +63,9 @@ func Of(in Input) (*Estimate, error) {
 	for _, c := range in.Counters {
 		m.counts.Add(c.Usage)
 		m.counts.Writes += float64(c.Writes) / float64(max(c.Replicas, 1))
+		r := c.Revisits
+		m.counts.Revisits.Add(r.Writes/int64(max(c.Replicas, 1)),
+			budget.Usage{Pages: r.Pages, Batches: r.Batches, Reads: r.Reads, TableBytes: r.TableBytes, ArchiveBytes: r.ArchiveBytes})
 	}
 	for _, lane := range in.Lanes {
 		m.known, m.finished = m.known+float64(lane.Finished+lane.Pending), m.finished+float64(lane.Finished)
@@ -78,21 +73,29 @@ func Of(in Input) (*Estimate, error) {
 	if m.counts.Pages == 0 || m.finished == 0 {
 		return nil, ErrNoCounts
 	}
+	m.page = m.typicalPage()
 	m.plan()
 	e := &Estimate{
-		Crawl: in.Crawl.Name, Regions: in.Regions, Replicas: in.Replicas, Prices: PricesRegion + ", " + PricesAsOf,
-		Counted: m.counts, Month: m.month, Assumptions: m.assumptions(),
+		Crawl: in.Crawl.Name, Regions: in.Regions, Replicas: in.Replicas, Prices: bill.PricesRegion + ", " + bill.PricesAsOf,
+		Counted: m.counts, Page: m.page, Month: m.month, Assumptions: m.assumptions(),
 	}
-	for _, line := range m.lines() {
-		line.PerMillionPages = new(line.PerMonth / m.month.Pages * 1e6)
-		e.PerMillionPages += *line.PerMillionPages
-		e.Lines = append(e.Lines, line)
+	for _, line := range in.Tariff.Lines(m.work()) {
+		perMillion := 0.0
+		if m.month.Pages > 0 {
+			perMillion = line.Dollars / m.month.Pages * 1e6
+		}
+		e.PerMillionPages += perMillion
+		e.add(line, &perMillion)
 	}
-	e.Lines = append(e.Lines, m.idle()...)
-	for _, line := range e.Lines {
-		e.PerMonth += line.PerMonth
+	for _, line := range in.Idle() {
+		e.add(line, nil)
 	}
 	return e, nil
+}
+
+func (e *Estimate) add(line bill.Line, perMillion *float64) {
+	e.Lines = append(e.Lines, Line{Service: line.Service, Item: line.Item, Basis: line.Basis, PerMillionPages: perMillion, PerMonth: line.Dollars})
+	e.PerMonth += line.Dollars
 }
 
 // model holds the figures from which an estimate is worked out.
@@ -101,6 +104,7 @@ type model struct {
 	counts Counts
 	// known and finished count the pages in the state, each once.
 	known, finished float64
+	page            Page
 	month           Month
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/budget"
 )
 
@@ -21,8 +22,10 @@ const us, eu = "us-east-1", "eu-central-1"
 // onePass is a million pages of one host at 1 a second, of which a tenth are counted.
 func onePass() Input {
 	return Input{
-		Crawl:   &crawl.Crawl{Name: "shoes", Shards: []crawl.Shard{{}}, Politeness: crawl.Politeness{Rate: 1}},
-		Regions: []string{us}, Replicas: 1,
+		Tariff: bill.Tariff{
+			Crawl:   &crawl.Crawl{Name: "shoes", Shards: []crawl.Shard{{}}, Politeness: crawl.Politeness{Rate: 1}},
+			Regions: []string{us}, Replicas: 1, Memory: bill.Memory{Claim: 512, Fetch: 1024, Store: 512, Deliver: 1024},
+		},
 		Lanes: []Lane{{Host: "a", Region: us, Finished: 100_000, Pending: 900_000, Delay: time.Second}},
 		Counters: []budget.Counter{{Writes: 320_000, Replicas: 1, Usage: budget.Usage{
 			Pages: 100_000, Reads: 600_000, Batches: 2500, Messages: 5000, FetchMillis: 98_000_000, StoreMillis: 10_000, TableBytes: 80_000_000,
@@ -69,11 +72,11 @@ func TestOnePassOfAMillionPages(t *testing.T) {
 		"store":                     0.03833, // (25,000 × 12 + 200,000) × 10 ms × 0.5 GB, and the calls
 		"messages":                  0.06,    // 150,000 requests
 		"archive and large results": 0,
-		"logs and metrics":          0.23725, // 0.01788 GB, and two metrics for 277.8 of 730 hours
+		"logs and metrics":          0.57972, // 0.01788 GB, and five metrics for 277.8 of 730 hours
 	})
-	near(t, "a million pages", e.PerMillionPages, 23.732)
-	// docs/deploy.md gives the idle cost.
-	near(t, "the month", e.PerMonth, 23.732+7.33)
+	near(t, "a million pages", e.PerMillionPages, 24.074)
+	// docs/cost.md gives the idle cost.
+	near(t, "the month", e.PerMonth, 24.074+6.43)
 	if text := strings.Join(e.Assumptions, "\n"); !strings.Contains(text, "$20.22 of function time a million pages, or $53.14 a month") {
 		t.Errorf("one slow host is not priced in:\n%s", text)
 	}
@@ -91,7 +94,10 @@ func TestWritesAreRepricedFromTheReplicasTheyWereCountedAt(t *testing.T) {
 		"writes": 4.00, "reads": 0.75, "storage and recovery": 0.8382,
 		"between regions": 0.06104, // 3.2 million KB are 3.052 GB
 	})
-	near(t, "the idle cost of two regions", e.PerMonth-e.PerMillionPages, 13.30)
+	near(t, "the idle cost of two regions", e.PerMonth-e.PerMillionPages, 9.50)
+	in.Crawl.Shards[0].Failover = []string{eu}
+	e = estimate(t, in)
+	near(t, "the idle cost with a standby", e.PerMonth-e.PerMillionPages, 10.90)
 }
 
 func TestRevisitsAreCappedByTheRateAndTheBudget(t *testing.T) {
@@ -130,9 +136,9 @@ func TestOnlyTheBusiestHostIsCappedByItsRate(t *testing.T) {
 	near(t, "the pages", estimate(t, in).Month.Pages, 2_628_000+730_000)
 }
 
-func TestHostsShareInvocationsOnceTheSlotsAreTaken(t *testing.T) {
+func TestSlowHostsShareInvocations(t *testing.T) {
 	for hosts, want := range map[int]struct{ fetch, inFlight float64 }{
-		1: {1000, 1000}, 3: {3000, 1000}, 100: {4000, 1000}, 256: {4000, 1000}, 1024: {16_000, 4000},
+		1: {1000, 1000}, 3: {1000, 1000}, 100: {2000, 1000}, 256: {4000, 1000}, 1024: {16_000, 4000},
 	} {
 		in := onePass()
 		in.Lanes = nil
@@ -175,5 +181,53 @@ func TestNothingCountedIsRefused(t *testing.T) {
 		if _, err := Of(in); !errors.Is(err, ErrNoCounts) {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+// revisited adds a day of 100,000 revisits, of which a tenth replaced a record.
+func revisited() Input {
+	in := onePass()
+	in.Load = report.Load{PerDay: 24_000, Host: "a", HostPerDay: 24_000}
+	used := budget.Usage{Pages: 100_000, Reads: 200_000, Batches: 2500, Messages: 5000, Versions: 10_000, HistoryBytes: 9_240_000, TableBytes: 20_000_000}
+	day := budget.Counter{Writes: 60_000, Replicas: 1, Usage: used}
+	day.Revisits.Add(day.Writes, used)
+	in.Counters = append(in.Counters, day)
+	return in
+}
+
+func TestAMonthOfRevisitsIsPricedByTheRevisitsThatWereCounted(t *testing.T) {
+	in := revisited()
+	monthly(t, estimate(t, in), map[string]float64{
+		"writes":               0.27375, // 730,000 × 0.6
+		"reads":                0.1825,  // 730,000 × 2
+		"storage and recovery": 0.4191,  // as after the first pass
+		"history":              0.03133, // 73,000 KB
+	})
+	in.Crawl.KeepHistory = 2 * 730 * time.Hour
+	monthly(t, estimate(t, in), map[string]float64{"history": 0.06266})
+}
+
+func TestEgressRenderingAndOutputsAreBilled(t *testing.T) {
+	in := revisited()
+	in.Counters[1].SentBytes, in.Counters[1].BrowserBytes = 1<<30, 10<<30
+	in.Crawl.Render, in.Crawl.Outputs = []*crawl.Pattern{nil}, []crawl.Output{{Kind: crawl.SNS}}
+	one := estimate(t, in)
+	// The month has 3.65 times the pages that were counted, and a GB costs $0.09.
+	monthly(t, one, map[string]float64{"egress to sites": 0.3285, "egress to the browser, for render": 3.285})
+	in.Counters[1].Versions *= 2
+	delivering := func(e *Estimate) float64 {
+		return e.Lines[slices.IndexFunc(e.Lines, func(l Line) bool { return l.Service == "Outputs" })].PerMonth
+	}
+	// Each of 73,000 more changes takes two reads, 2 ms of a GB, and a notification.
+	near(t, "twice the changes", delivering(estimate(t, in))-delivering(one), 0.05670)
+}
+
+func TestABudgetInDollarsCapsTheMonth(t *testing.T) {
+	in := revisited()
+	in.Crawl.DollarsPerDay = 0.48
+	e := estimate(t, in)
+	near(t, "the month, less the storage of what is known", e.PerMonth-0.4191, 0.48*730/24)
+	if !slices.Equal(e.Month.CappedBy, []string{CapDollars}) || e.Month.Pages > e.Month.Asked*0.6 {
+		t.Errorf("the month is %+v", e.Month)
 	}
 }

@@ -2,25 +2,31 @@ package cost
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/stage"
 	"trawl/internal/stage/claim"
+	"trawl/internal/state/bill"
+	"trawl/internal/state/regions"
 )
 
 const (
-	monthSeconds = hoursPerMonth * 3600.0
-	monthDays    = hoursPerMonth / 24.0
+	monthSeconds = bill.HoursPerMonth * 3600.0
+	monthDays    = bill.DaysPerMonth
 	// claimOverlap is claim's billed time for each second of work. It is over 1 because a poll outlasts its minute.
 	claimOverlap = float64(deploy.Poll) / 60e9
+	// For a shift, fetch is started shiftLead early, and claim stays up from the tick before: a little over half a minute, in the simulation.
+	shiftLead, shiftClaimSeconds = 1.0, 35.0
 )
 
 // The reasons why a month can have fewer pages than the crawl file asks for.
 const (
-	CapRate   = "rate"
-	CapBudget = "budget"
+	CapRate    = "rate"
+	CapBudget  = "budget"
+	CapDollars = "dollars"
 )
 
 // Month is the work of one month.
@@ -50,6 +56,8 @@ type work struct {
 	known, pages float64
 	// pace is how many seconds one page keeps the lane busy.
 	pace float64
+	// shift and shifts are the Lane's.
+	shift, shifts int
 }
 
 // plan works out the month's pages, and the function time that they take.
@@ -58,7 +66,7 @@ func (m *model) plan() {
 	byRegion, slack := map[string][]work{}, m.slack()
 	for i, asked := range m.asked() {
 		lane := m.in.Lanes[i]
-		w := work{known: float64(lane.Finished + lane.Pending), pages: asked, pace: lane.Delay.Seconds() + slack}
+		w := work{known: float64(lane.Finished + lane.Pending), pages: asked, pace: lane.Delay.Seconds() + slack, shift: lane.Shift, shifts: lane.Shifts}
 		m.month.Asked += asked
 		if w.pages*w.pace > monthSeconds {
 			w.pages = monthSeconds / w.pace
@@ -71,6 +79,23 @@ func (m *model) plan() {
 	for _, region := range m.in.Regions {
 		if lanes := byRegion[region]; len(lanes) > 0 {
 			m.addRegion(m.afford(lanes))
+		}
+	}
+	m.heedDollars()
+}
+
+// heedDollars slows the whole crawl to what the budget in dollars pays for. Storage is paid however little is fetched.
+func (m *model) heedDollars() {
+	limit := m.in.Crawl.DollarsPerDay * monthDays
+	if limit == 0 {
+		return
+	}
+	stored := m.in.Storage(m.tableBytes())
+	wanted := bill.Total(m.in.Tariff.Lines(m.work())) - stored
+	if funds := max(0, limit-bill.Total(m.in.Idle())); wanted > funds {
+		m.month.capBy(CapDollars)
+		for _, figure := range []*float64{&m.month.Pages, &m.month.FetchSeconds, &m.month.ClaimSeconds, &m.month.hours} {
+			*figure *= funds / wanted
 		}
 	}
 }
@@ -119,7 +144,7 @@ func (m *model) budget() int64 { return cmp.Or(m.in.Crawl.WritesPerDay, crawl.De
 func (m *model) afford(lanes []work) []work {
 	var writes float64
 	for _, w := range lanes {
-		writes += w.pages * m.perPage(m.counts.Writes) * float64(m.in.Replicas)
+		writes += w.pages * m.page.Writes * float64(m.in.Replicas)
 	}
 	if share := monthDays * float64(m.budget()) / float64(len(m.in.Regions)); writes > share {
 		m.month.capBy(CapBudget)
@@ -130,26 +155,54 @@ func (m *model) afford(lanes []work) []work {
 	return lanes
 }
 
-// addRegion adds a region's function time, assuming that its lanes start together. Lanes share an
-// invocation only once every fetch slot is taken. So the longest lanes are billed a slot each,
-// and the others add no time until the messages are full.
+// addRegion adds a region's function time, assuming that its lanes start together.
 func (m *model) addRegion(lanes []work) {
-	slices.SortFunc(lanes, func(a, b work) int { return cmp.Compare(b.pages*b.pace, a.pages*a.pace) })
-	var all, longest, passes float64
-	for i, w := range lanes {
+	// Lanes share an invocation unless they are on different shifts.
+	busy := map[[2]int][]float64{}
+	var longest, passes, awake float64
+	for _, w := range lanes {
 		m.month.Pages += w.pages
-		all += w.pages * w.pace
-		if i < m.fetchSlots() {
-			longest = all
-		}
 		if m.month.Revisits {
 			passes = max(passes, w.pages/w.known)
 		}
+		wall := w.pages * w.pace
+		fetch, claim := wall, wall*claimOverlap
+		if w.shifts > 0 {
+			shifts := wall / (float64(w.shifts) * regions.ShiftLength.Seconds())
+			fetch, claim = shifts*(regions.ShiftLength.Seconds()+shiftLead), shifts*shiftClaimSeconds
+		}
+		busy[[2]int{w.shift, w.shifts}] = append(busy[[2]int{w.shift, w.shifts}], fetch)
+		longest, awake = max(longest, wall), max(awake, claim)
 	}
-	fetch := max(longest, all/stage.LambdaLanes)
-	inFlight := max(lanes[0].pages*lanes[0].pace, fetch/float64(m.fetchSlots()))
+	var fetch float64
+	for _, seconds := range busy {
+		fetch += m.packed(seconds)
+	}
+	inFlight := max(longest, fetch/float64(m.fetchSlots()))
+	awake = min(inFlight*claimOverlap, max(awake*float64(len(busy)), fetch/float64(m.fetchSlots())*claimOverlap))
 	m.month.FetchSeconds += fetch
 	// claim also stays up for a revisit that falls due before the next tick.
-	m.month.ClaimSeconds += claimOverlap * min(monthSeconds, inFlight+passes*claim.Horizon.Seconds())
-	m.month.hours += min(hoursPerMonth, inFlight/3600+passes)
+	m.month.ClaimSeconds += min(claimOverlap*monthSeconds, awake+claimOverlap*passes*claim.Horizon.Seconds())
+	m.month.hours += min(bill.HoursPerMonth, inFlight/3600+passes)
+}
+
+// packed is the billed time of lanes that are each busy for so many seconds.
+func (m *model) packed(seconds []float64) (billed float64) {
+	slices.Sort(seconds)
+	done := 0.0
+	for i, until := range seconds {
+		billed += (until - done) * m.invocations(float64(len(seconds)-i))
+		done = until
+	}
+	return billed
+}
+
+// invocations is how many it takes for some lanes at once. claim keeps slow lanes together, and lets fast ones
+// spread over fetch's slots. More lanes than those can hold take turns, in full messages.
+func (m *model) invocations(lanes float64) float64 {
+	spread := lanes
+	if rate := m.in.Crawl.Politeness.Rate; rate > 0 {
+		spread = min(lanes, math.Ceil(lanes*max(1.0/stage.LambdaLanes, rate/stage.LambdaRate)))
+	}
+	return max(min(spread, float64(m.fetchSlots())), lanes/stage.LambdaLanes)
 }

@@ -3,10 +3,8 @@ package cost
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
 	"trawl/internal/state"
 	"trawl/internal/state/budget"
@@ -21,13 +19,14 @@ type Lane struct {
 	Finished, Pending int
 	// Delay is the time between its requests.
 	Delay time.Duration
+	// Shifts is how many shards work the host in shifts, or zero, and Shift is this one's number among them.
+	Shift, Shifts int
 }
 
 // Read takes the Input from a crawl's state.
 func Read(ctx context.Context, p *state.State) (in Input, err error) {
-	home := cmp.Or(p.Home, likelyHome(p.Crawl))
-	in = Input{Crawl: p.Crawl, Regions: regions.Of(p.Crawl, home)}
-	in.Replicas = max(p.Replicas, len(in.Regions))
+	in = Input{Tariff: p.Tariff()}
+	shifts := regions.WantsShifts(p.Crawl, in.Home)
 	in.Counters, err = budget.Counters(ctx, p.Unmetered, p.Crawl.Name, "")
 	if err != nil {
 		return in, err
@@ -39,21 +38,16 @@ func Read(ctx context.Context, p *state.State) (in Input, err error) {
 		}
 		for i := range lanes {
 			l := &lanes[i]
-			in.Lanes = append(in.Lanes, Lane{
-				Host: l.Host, Region: cmp.Or(shard.Spec.Region, home), Delay: shard.Delay(l.Host, l.Health),
+			lane := Lane{
+				Host: l.Host, Region: cmp.Or(shard.Spec.Region, in.Home), Delay: shard.Delay(l.Host, l.Health),
 				Finished: max(0, l.Counts[frontier.Done]+l.Counts[frontier.Failed]), Pending: max(0, l.Counts[frontier.Pending]),
-			})
+			}
+			if place, among := shard.Share(l.Host); shifts && regions.SuitsShifts(among, lane.Delay/time.Duration(among)) {
+				lane.Shift, lane.Shifts = place, among
+			}
+			in.Lanes = append(in.Lanes, lane)
 		}
 	}
 	in.Load, err = report.RevisitLoad(ctx, p)
 	return in, err
-}
-
-// likelyHome guesses the home region of a crawl that is not deployed. It is the stack's default,
-// unless every shard names a region: nobody would pay for a home that crawls nothing.
-func likelyHome(c *crawl.Crawl) string {
-	if slices.ContainsFunc(c.Shards, func(s crawl.Shard) bool { return s.Region == "" }) {
-		return PricesRegion
-	}
-	return c.Shards[0].Region
 }

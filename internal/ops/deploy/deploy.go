@@ -50,18 +50,14 @@ const (
 	DeliverTimeout = 55 * time.Second
 )
 
-// The functions' memory, which also sets their share of a core and their price.
-const (
-	ClaimMemoryMB   = 512
-	FetchMemoryMB   = 1024
-	StoreMemoryMB   = 512
-	DeliverMemoryMB = 1024
-)
+// BudgetNear is the percentage of the budget at which the first alarm goes off.
+const BudgetNear = 80
 
 // Dimension tells the crawls' metrics apart. Their namespace is the deployment's name.
 const Dimension = "Crawl"
 
-// The metrics. Store reports the last two, and claim the others on each tick.
+// The metrics. Store reports the last two, and claim the others. A metric is billed for the hours in
+// which it gets data, so a tick that finds no work reports only the heartbeat and what calls for an alarm.
 // Claim also reports a metric for each report.Verdict that a crawl has.
 const (
 	// MetricHeartbeat is 1 for each tick that reached the tables. It has no dimension.

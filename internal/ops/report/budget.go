@@ -3,9 +3,12 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/state"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 )
@@ -13,12 +16,15 @@ import (
 // smallestBatch is a little more than the write units, in one replica, below which claim leases nothing.
 const smallestBatch = 40
 
-// Budget is today's spending, in billed write units.
+// Budget is today's spending, in billed write units and in dollars.
 type Budget struct {
 	WritesToday int64 `json:"writes_today"`
 	// WritesPerDay is null when there is no budget.
 	WritesPerDay *int64           `json:"writes_per_day"`
 	Regions      map[string]int64 `json:"regions"`
+	// DollarsToday is the day's modelled bill so far, with the whole day's fixed cost. DollarsPerDay is left out when nothing limits it.
+	DollarsToday  float64  `json:"dollars_today"`
+	DollarsPerDay *float64 `json:"dollars_per_day,omitempty"`
 }
 
 func readBudget(ctx context.Context, p *state.State, now stamp.Time) (Budget, error) {
@@ -30,6 +36,10 @@ func readBudget(ctx context.Context, p *state.State, now stamp.Time) (Budget, er
 	for _, c := range counters {
 		b.WritesToday += c.Writes
 		b.Regions[c.Region] = c.Writes
+	}
+	b.DollarsToday = p.Tariff().Spent(counters)
+	if limit := p.Crawl.DollarsPerDay; limit > 0 {
+		b.DollarsPerDay = &limit
 	}
 	return b, err
 }
@@ -43,13 +53,30 @@ func cheapest(need int64, l *frontier.Lane, now stamp.Time) int64 {
 	return min(cmp.Or(need, own), own)
 }
 
-// outOfBudget reports whether a region has less left of today's share than a due lane needs.
-func outOfBudget(ctx context.Context, s *state.State, region string, need int64) (bool, error) {
-	if need == 0 || s.Budget() == 0 {
-		return false, nil
+// outOfBudget names the budget of which a region has less left today than a due lane needs. It is empty if there is none.
+func outOfBudget(ctx context.Context, s *state.State, region string, need int64) (key string, err error) {
+	if need == 0 || s.Budget() == 0 && s.Crawl.DollarsPerDay == 0 {
+		return "", nil
 	}
 	ports := s.Ports
 	ports.Region, ports.Allowance = region, 0
-	remaining, err := state.New(s.Crawl, ports).Meter.Remaining(ctx)
-	return remaining < need*int64(s.Replicas), err
+	meter := state.New(s.Crawl, ports).Meter
+	remaining, err := meter.Remaining(ctx)
+	if err != nil || remaining >= need*int64(s.Replicas) {
+		return "", err
+	}
+	key, _ = meter.Tightest(ctx)
+	return key, nil
+}
+
+// spentMessage says which budget some shards wait for.
+func spentMessage(s *state.State, key string, shards []string) string {
+	if err := s.Tariff().CheckBudget(); err != nil {
+		return err.Error()
+	}
+	name := "write budget"
+	if key == budget.DollarsKey {
+		name = "budget of " + bill.Dollars(s.Crawl.DollarsPerDay)
+	}
+	return fmt.Sprintf("today's %s is spent, and pages wait in %s; it renews at 00:00 UTC, or raise %s", name, strings.Join(shards, ", "), key)
 }

@@ -52,10 +52,11 @@ func health(s *state.State, status *Status, view *regions.View, r *reader) Healt
 		c.find(IDCollision, "%s", warning)
 	}
 	if len(r.spent) > 0 {
-		c.find(BudgetSpent, "today's write budget is spent, and pages wait in %s; it renews at 00:00 UTC, or raise budget.writes_per_day", strings.Join(r.spent, ", "))
+		c.find(BudgetSpent, "%s", spentMessage(s, r.spentKey, r.spent))
 	}
 	if n := status.Failures[string(frontier.ReasonOverBudget)]; n > 0 {
-		c.find(PageOverBudget, "no day's budget can hold the records of %s; `trawl export FILE --pages` names them; raise budget.writes_per_day, then `trawl recrawl FILE --failed`", plural(n, "page"))
+		c.find(PageOverBudget, "no day's budget can hold the records of %s; `trawl export FILE --pages` names them; raise %s, then `trawl recrawl FILE --failed`",
+			plural(n, "page"), s.Meter.DailyKey())
 	}
 	c.checkRevisits(r.now)
 	return Health{OK: len(c.findings) == 0, Findings: c.findings}

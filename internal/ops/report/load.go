@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"trawl/internal/crawl"
+	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/state"
 	"trawl/internal/state/frontier"
@@ -21,6 +22,8 @@ type Load struct {
 	Basis string
 	// PerDay counts the revisits, and WritesPerDay their write units over all replicas.
 	PerDay, WritesPerDay float64
+	// Adaptive is the part of PerDay that follows the pages' changes, and may be anything from Least to Most.
+	Adaptive, Least, Most float64
 	// Host is the host that gets the most revisits, and HostPerDay how many.
 	Host       string
 	HostPerDay float64
@@ -33,14 +36,21 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 	if len(c.Revisit) == 0 {
 		return load, nil
 	}
-	hosts := map[string]float64{}
-	add := func(url string, pages int) {
+	hosts, now := map[string]float64{}, stamp.Now()
+	add := func(url string, pages int, past frontier.Changes) {
 		u, err := weburl.Parse(url)
 		if err != nil {
 			return
 		}
-		if every := c.RevisitEvery(u.Target()); every > 0 {
-			hosts[u.Host()] += float64(pages) * float64(24*time.Hour) / float64(every)
+		rule := c.RevisitRule(u.Target())
+		if rule.Every == 0 {
+			return
+		}
+		visits := float64(pages) * past.VisitsPerDay(rule, now)
+		hosts[u.Host()] += visits
+		if rule.Adaptive() {
+			days := float64(pages) * float64(24*time.Hour)
+			load.Adaptive, load.Least, load.Most = load.Adaptive+visits, load.Least+days/float64(rule.Every), load.Most+days/float64(rule.Min)
 		}
 	}
 	for _, shard := range p.Shards {
@@ -48,7 +58,7 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 		err := shard.EachPage(ctx, func(rows []*table.Row[frontier.Page]) error {
 			for _, row := range rows {
 				if page := &row.Value; page.Kind == frontier.KindPage && page.State != frontier.Skipped {
-					add(page.URL, 1)
+					add(page.URL, 1, page.Changes)
 					known++
 				}
 			}
@@ -63,7 +73,7 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 			if grows(c) {
 				load.Basis, each = "max_pages pages", max(1, c.Scope.MaxPages/seeds.Len())
 			}
-			if err := seeds.Each(func(seed crawl.Seed) { add(seed.URL, each) }); err != nil {
+			if err := seeds.Each(func(seed crawl.Seed) { add(seed.URL, each, frontier.Changes{}) }); err != nil {
 				return load, err
 			}
 		}

@@ -132,8 +132,8 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 			if err != nil {
 				return nil, err
 			}
-			if spent {
-				r.spent = append(r.spent, shard.String())
+			if spent != "" {
+				r.spent, r.spentKey = append(r.spent, shard.String()), spent
 			}
 		}
 		s.Shards = append(s.Shards, line)
@@ -165,8 +165,9 @@ type reader struct {
 	overdueRead int
 	// need is the write units that the cheapest due lane of the present shard needs to go on; zero if none is due.
 	need int64
-	// spent names the shards that wait for their budget.
-	spent []string
+	// spent names the shards that wait for their budget, and spentKey that budget.
+	spent    []string
+	spentKey string
 }
 
 // maxOverdueRead bounds the queue entries that one Read counts. Past it, Overdue is a lower bound.

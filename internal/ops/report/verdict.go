@@ -51,7 +51,7 @@ func (v Verdict) Meaning() string {
 		NoRecords:      "A rule makes no record from any page.",
 		ExpectMissed:   "A field is filled less often than the crawl file expects: a selector may be broken.",
 		IDCollision:    "Different things get one ID and overwrite each other, or an edit has changed the IDs.",
-		BudgetSpent:    "The crawl waits for its write budget, which renews at 00:00 UTC.",
+		BudgetSpent:    "The crawl waits for its budget, which renews at 00:00 UTC.",
 		PageOverBudget: "A page has more records than a whole day's budget can store.",
 		RevisitsBehind: "Revisits are more than a period late.",
 		OutputStuck:    "An output is failing or far behind, or has lately lost events.",

@@ -40,6 +40,7 @@ type Explanation struct {
 	Depth    int        `json:"depth"`
 	Observed stamp.Time `json:"fetched_at,omitempty"`
 	Due      stamp.Time `json:"due,omitempty"`
+	Period   *Period    `json:"period,omitempty"`
 	// Waits says what holds up its host.
 	Waits string `json:"waits,omitempty"`
 	// FoundOn holds the page that it was found on, that page's, and so on back to the start.
@@ -70,6 +71,7 @@ func Why(ctx context.Context, shard *frontier.Shard, u weburl.URL) ([]Explanatio
 	explanations := make([]Explanation, len(pages))
 	for i := range pages {
 		explanations[i] = explain(shard, &pages[i], &lanes[0].Value)
+		explanations[i].Period = periodOf(&pages[i], shard.RevisitRule(u), &lanes[0].Value)
 		explanations[i].FoundOn, err = foundOn(ctx, shard, pages[i].Parent)
 		if err != nil {
 			return nil, err

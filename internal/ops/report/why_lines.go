@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -44,6 +45,11 @@ func (e *Explanation) Lines() (lines []Line) {
 	line("attempts", humanize.Comma(int64(e.Attempts)))
 	line("last tried", e.Observed.String())
 	line("due", e.Due.String())
+	if p := e.Period; p != nil {
+		line("period", Span(time.Duration(p.Seconds*float64(time.Second)))+": "+p.Reason)
+		line("last changed", p.LastChanged.String())
+		line("lastmod", p.Sitemap)
+	}
 	line("depth", humanize.Comma(int64(e.Depth)))
 	if e.Seed {
 		line("found as", "a seed")

@@ -16,6 +16,7 @@ import (
 	"trawl/internal/state"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
 )
 
 // Horizon is how far ahead a round looks for work.
@@ -43,6 +44,8 @@ type Stage struct {
 	sent map[string]sentMessage
 	// backlogSeen is when results last waited for store.
 	backlogSeen stamp.Time
+	// awake holds the time of each crawl's last round, if that gave a function reason to stay up.
+	awake map[*state.State]stamp.Time
 }
 
 // Round is what one look found in one crawl.
@@ -51,6 +54,8 @@ type Round struct {
 	Worked bool
 	// Leased counts the lanes in flight, those of other workers included.
 	Leased int
+	// Parked counts those of them that need no other lease before Next, as they are leased to the end of their shift.
+	Parked int
 	// Waiting is set when work is ready that had no room, or is in another worker's hands.
 	Waiting bool
 	// Next is when the next lane falls due within the Horizon; zero if none does.
@@ -67,6 +72,12 @@ type Round struct {
 // Busy reports whether the crawl has work in flight, or work that could start now.
 func (r *Round) Busy() bool { return r.Worked || r.Waiting || r.Leased > 0 }
 
+// Wanted reports whether a claimer that could stop now would be missed before a time.
+func (r *Round) Wanted(until stamp.Time) bool {
+	stopped := r.Err != nil || r.Paused || r.Spent
+	return !stopped && (r.Worked || r.Waiting || r.Leased > r.Parked || r.Next != 0 && r.Next < until)
+}
+
 // crawlRound is one crawl's part in a round that is under way.
 type crawlRound struct {
 	Round
@@ -78,7 +89,10 @@ type crawlRound struct {
 	// starved is set when work was left because the funds were too low.
 	starved bool
 	// late is set when a result of this holder's should have been stored by now.
-	late bool
+	late   bool
+	shifts regions.Shifts
+	// soon holds the lanes that fall due within joinLead.
+	soon []candidate
 }
 
 // fail notes an error, which may be nil. A spent budget is not a failure.
@@ -95,6 +109,10 @@ type candidate struct {
 	frontier.Listed
 	round *crawlRound
 	shard *frontier.Shard
+	// early is set for a lane that is not due yet, and may join a message that goes anyway.
+	early bool
+	// until is when its batch should end; zero is when the lease's window does.
+	until stamp.Time
 }
 
 // Round looks at the crawls once, leases what is due, and returns what it found in
@@ -102,15 +120,16 @@ type candidate struct {
 func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
 	if s.memory == nil {
 		s.memory, s.sent = map[*frontier.Shard]*shardMemory{}, map[string]sentMessage{}
+		s.awake = map[*state.State]stamp.Time{}
 	}
 	parts := make([]crawlRound, len(crawls))
 	busy := inFlight{}
-	var due []candidate
+	var due, soon []candidate
 	for i := range parts {
 		parts[i].crawl = crawls[i]
-		found, err := s.survey(ctx, &parts[i], busy)
+		found, err := s.survey(s.counting(ctx, crawls[i]), &parts[i], busy)
 		parts[i].fail(err)
-		due = append(due, found...)
+		due, soon = append(due, found...), append(soon, parts[i].soon...)
 	}
 	// Lanes that fell due together would otherwise be leased one stripe of the index at a time.
 	slices.SortStableFunc(due, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.Host, b.Host)) })
@@ -119,7 +138,7 @@ func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
 			c.round.Waiting = true
 		}
 	} else {
-		s.dispatch(ctx, due, busy)
+		s.dispatch(ctx, s.gather(due, soon, busy), busy)
 	}
 
 	rounds := make([]Round, len(parts))
@@ -127,6 +146,7 @@ func (s *Stage) Round(ctx context.Context, crawls []*state.State) []Round {
 		// While batches are in flight, they may cost less than was set aside for them.
 		r.Spent = r.starved && r.Leased == 0 && !r.Worked
 		rounds[i] = r.Round
+		s.countTime(ctx, &r)
 	}
 	return rounds
 }

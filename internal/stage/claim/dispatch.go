@@ -31,6 +31,9 @@ const (
 type offer struct {
 	candidate
 	lane *table.Row[frontier.Lane]
+	// first is when its first request may go, and delay the time between its requests.
+	first stamp.Time
+	delay time.Duration
 	// limit is the batch size, and perPage the units that each is expected to take.
 	limit   int
 	perPage int64
@@ -157,8 +160,10 @@ func (s *Stage) free(ctx context.Context, o *offer) bool {
 		o.round.Worked = true
 	}
 	due := l.Due(s.RevisitsUntil)
-	if l.Lease == nil && due != 0 && due <= stamp.Now() {
-		return true
+	if l.Lease == nil && (due != 0 && due <= stamp.Now() || s.mayComeAlong(o)) {
+		o.pace()
+		// A crawl that is out of budget must show it now, and not keep claim waiting for each shift.
+		return o.starves() || s.onShift(o)
 	}
 	o.round.Next = stamp.Earliest(o.round.Next, due)
 	if due != l.Due(frontier.Forever) {
@@ -186,6 +191,7 @@ func (s *Stage) pack(offers []*offer, room int) (messages [][]*offer) {
 			o.round.Waiting = true
 		}
 		o.draft.Cost = o.cost(len(o.draft.Tasks))
+		o.draft.Ends = o.first.Add(time.Duration(len(o.draft.Tasks)-1) * o.delay)
 	}
 	return messages
 }
@@ -196,6 +202,7 @@ func (s *Stage) lease(ctx context.Context, offers []*offer) {
 		drafts := make([]*frontier.Draft, len(group))
 		for i, o := range group {
 			drafts[i] = o.draft
+			r.crawl.Meter.Expect(len(o.draft.Tasks), revisits(o.draft.Tasks))
 		}
 		// A lease whose write is in doubt is sent anyway, since fetch checks the lane before it starts.
 		won, err := shard.Lease(ctx, drafts, s.Holder, s.memory[shard].epoch)
@@ -210,6 +217,15 @@ func (s *Stage) lease(ctx context.Context, offers []*offer) {
 		r.Leased += len(group)
 		r.Worked = r.Worked || len(won) > 0
 	}
+}
+
+func revisits(tasks []frontier.Task) (n int) {
+	for i := range tasks {
+		if tasks[i].Basis.Scheduled != 0 {
+			n++
+		}
+	}
+	return n
 }
 
 func (s *Stage) send(ctx context.Context, offers []*offer) {

@@ -1,7 +1,10 @@
 package claim
 
 import (
+	"time"
+
 	"trawl/internal/port/stamp"
+	"trawl/internal/stage"
 	"trawl/internal/state/frontier"
 )
 
@@ -20,21 +23,27 @@ const (
 
 func (r *crawlRound) replicas() int64 { return int64(r.crawl.Meter.Config().Replicas) }
 
+// starves reports whether the funds would not pay for one page of the lane.
+func (o *offer) starves() bool {
+	r := o.round
+	// A lane never waits for more than a day has. store names a page that needs more.
+	least := min(int64(leaseCost+o.lane.Value.Price.Next)*r.replicas(), r.crawl.Meter.Daily()*9/10)
+	return r.funds < max(least, (leaseCost+2*pageCost)*r.replicas())
+}
+
 // size gives the lane a batch that fills its window at the host's pace, and sets aside
 // the funds for it. It reports false if they would not pay for one page.
 func (o *offer) size() bool {
 	l, r := &o.lane.Value, o.round
-	o.perPage = int64(max(pageCost, l.Price.Typical+1, l.Price.Next)) * r.replicas()
-	// A lane never waits for more than a day has. store names a page that needs more.
-	least := min(int64(leaseCost+l.Price.Next)*r.replicas(), r.crawl.Meter.Daily()*9/10)
-	if r.funds < max(least, (leaseCost+2*pageCost)*r.replicas()) {
+	if o.starves() {
 		r.starved = true
 		return false
 	}
-	o.limit = frontier.MaxBatch
-	if delay := o.shard.Delay(l.Host, l.Health); delay > 0 {
-		o.limit = min(o.limit, int(frontier.Window/delay))
-	}
+	o.perPage = int64(max(pageCost, l.Price.Typical+1, l.Price.Next)) * r.replicas()
+	// Under a budget in dollars, the time that a page keeps its functions waiting is set aside too.
+	sharing := min(max(1, r.lanesDue+r.Leased), stage.LambdaLanes)
+	o.perPage += r.crawl.Meter.UnitsOfWaiting(o.delay / time.Duration(sharing))
+	o.limit = o.fitting()
 	if l.Limit > 0 {
 		o.limit = min(o.limit, l.Limit)
 	}

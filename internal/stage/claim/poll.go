@@ -23,6 +23,8 @@ const (
 func (s *Stage) Poll(ctx context.Context, until stamp.Time, wake <-chan struct{}, goOn func(*state.State, Round) bool) {
 	// A round is never cut short, so that no lease is left without its message.
 	lasting := context.WithoutCancel(ctx)
+	// A function is not billed between two polls.
+	defer func() { clear(s.awake) }()
 	for active, wait := s.Crawls, s.Platform.PollWait; ctx.Err() == nil; {
 		var remaining []*state.State
 		next, worked := until, false

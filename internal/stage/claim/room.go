@@ -2,12 +2,20 @@ package claim
 
 import "trawl/internal/port/stamp"
 
-// inFlight holds the IDs of this holder's messages that the index shows, and whether their hosts are ailing.
-type inFlight map[string]bool
+// inFlight holds this holder's messages that the index shows, by their IDs.
+type inFlight map[string]flight
+
+// flight is one message, as far as its leases have not been stored.
+type flight struct {
+	ailing bool
+	load   load
+	// ends is when its last request should go. It is zero unless it has a long lease, which others may wait for.
+	ends stamp.Time
+}
 
 func (messages inFlight) ailing() (n int) {
-	for _, ailing := range messages {
-		if ailing {
+	for _, message := range messages {
+		if message.ailing {
 			n++
 		}
 	}
@@ -27,7 +35,7 @@ func (s *Stage) room(busy inFlight) (all, ailing int) {
 		if _, shown := busy[id]; shown || now >= sent.until {
 			delete(s.sent, id)
 		} else {
-			busy[id] = sent.ailing
+			busy[id] = flight{ailing: sent.ailing}
 		}
 	}
 	return s.Slots - len(busy), max(1, s.Slots/2) - busy.ailing()

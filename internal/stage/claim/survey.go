@@ -2,6 +2,7 @@ package claim
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"trawl/internal/port/stamp"
@@ -32,6 +33,8 @@ type shardMemory struct {
 	quiet bool
 	// resting holds the lanes that are due only for a revisit after RevisitsUntil, each with the time to look at it again.
 	resting map[frontier.Listed]stamp.Time
+	// offShift holds the due lanes that wait for their shift, each with the time to lease it.
+	offShift map[frontier.Listed]stamp.Time
 }
 
 // survey advances the plans of a crawl's shards, and lists their due lanes. It
@@ -41,7 +44,7 @@ func (s *Stage) survey(ctx context.Context, r *crawlRound, busy inFlight) (due [
 	if err != nil {
 		return nil, err
 	}
-	r.Paused = view.Paused
+	r.Paused, r.shifts = view.Paused, view.Shifts
 	if r.Paused {
 		return nil, nil
 	}
@@ -57,7 +60,7 @@ func (s *Stage) survey(ctx context.Context, r *crawlRound, busy inFlight) (due [
 			continue
 		}
 		if s.memory[shard] == nil {
-			s.memory[shard] = &shardMemory{resting: map[frontier.Listed]stamp.Time{}}
+			s.memory[shard] = &shardMemory{resting: map[frontier.Listed]stamp.Time{}, offShift: map[frontier.Listed]stamp.Time{}}
 		}
 		ready, err := s.advance(ctx, r, shard, view)
 		r.fail(err)
@@ -103,13 +106,11 @@ func (s *Stage) advance(ctx context.Context, r *crawlRound, shard *frontier.Shar
 // list reads the shard's part of the due index.
 func (s *Stage) list(ctx context.Context, r *crawlRound, shard *frontier.Shard, busy inFlight) (due []candidate, err error) {
 	memory, now := s.memory[shard], stamp.Now()
-	for lane, until := range memory.resting {
-		if now >= until {
-			delete(memory.resting, lane)
-		}
-	}
+	over := func(_ frontier.Listed, until stamp.Time) bool { return now >= until }
+	maps.DeleteFunc(memory.resting, over)
+	maps.DeleteFunc(memory.offShift, over)
 	// Leased lanes come first in a stripe, and there may be other holders'.
-	lanes, err := shard.List(ctx, now.Add(Horizon), 2*s.Slots*s.Platform.LanesPerMessage+len(memory.resting))
+	lanes, err := shard.List(ctx, now.Add(Horizon), 2*s.Slots*s.Platform.LanesPerMessage+len(memory.resting)+len(memory.offShift))
 	leased := r.Leased
 	for _, lane := range lanes {
 		r.late = r.late || lane.Holder != "" && lane.Holder == s.Holder && isLate(lane, now)
@@ -121,14 +122,22 @@ func (s *Stage) list(ctx context.Context, r *crawlRound, shard *frontier.Shard, 
 		case lane.Holder != "" && lane.At > now && !dead:
 			r.Leased++
 			r.funds -= lane.Cost
-			if lane.Ends.Add(endingTime) > now {
+			if next := r.leaseFrom(shard, lane.Host, lane.Ends); next > max(now, lane.Ends) {
+				r.Parked++
+				r.Next = stamp.Earliest(r.Next, next)
+			} else if lane.Ends.Add(endingTime) > now {
 				r.Ending = stamp.Earliest(r.Ending, lane.Ends)
 			}
 			if lane.Holder == s.Holder {
-				busy[lane.Message] = lane.Ailing
+				busy.note(r, shard, lane)
 			}
 		case lane.At > now && !dead:
-			r.Next = stamp.Earliest(r.Next, lane.At)
+			r.Next = stamp.Earliest(r.Next, r.leaseFrom(shard, lane.Host, lane.At))
+			if lane.At <= now.Add(joinLead) {
+				r.soon = append(r.soon, candidate{Listed: lane, round: r, shard: shard})
+			}
+		case memory.offShift[lane] != 0:
+			r.Next = stamp.Earliest(r.Next, memory.offShift[lane])
 		case memory.resting[lane] == 0:
 			r.Overdue = max(r.Overdue, now.Sub(lane.At))
 			due = append(due, candidate{Listed: lane, round: r, shard: shard})

@@ -12,6 +12,7 @@ import (
 	"trawl/internal/stage/fetch/getter"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
 	"trawl/internal/state/sessions"
 )
 
@@ -34,7 +35,8 @@ type batch struct {
 
 // runBatch fetches the tasks of a lease that has been started, and hands the lane back. It
 // returns what went wrong with the worker itself, as opposed to the host or its pages.
-func (s *Stage) runBatch(caller context.Context, shard *frontier.Shard, lease *frontier.Lease) error {
+func (s *Stage) runBatch(caller context.Context, shard *frontier.Shard, lease *frontier.Lease, shifts regions.Shifts) error {
+	s.clock.enter()
 	lasting := context.WithoutCancel(caller)
 	ctx, abort := context.WithCancel(lasting)
 	defer abort()
@@ -45,6 +47,7 @@ func (s *Stage) runBatch(caller context.Context, shard *frontier.Shard, lease *f
 
 	now := stamp.Now()
 	g := s.newGetter(caller, shard, lease.Host, lease.Health, min(lease.Deadline, now.Add(frontier.Window+overtime)).Std())
+	g.Gate.Follow(shifts)
 	g.WindowEnd = min(lease.Deadline, now.Add(frontier.Window)).Std()
 	feeds := &feedParts{config: &s.config, shard: shard, rules: g.Reader.Digest()}
 	out := newOutbox(lasting, &s.config, shard, lease, g.Gate, feeds)
@@ -66,10 +69,13 @@ func (s *Stage) runBatch(caller context.Context, shard *frontier.Shard, lease *f
 		fault = errors.Join(fault, session.Close(budget.Closing(lasting)))
 	}
 	report.Health = g.Gate.Health()
-	report.Health.Signs = b.hearing.judge.Stored(shard.Delay(lease.Host, report.Health) > slowPace)
+	// A shift has no overtime, so its witnesses may have to wait for the next lease too.
+	report.Health.Signs = b.hearing.judge.Stored(shard.Delay(lease.Host, report.Health) > slowPace || g.Gate.InShifts())
 	if b.audit.lied.Load() {
 		report.Health.Lied = now
 	}
+	out.part.InvocationMillis = s.clock.leave().Milliseconds()
+	out.part.SentBytes, out.part.BrowserBytes = g.Visitor.Sent.Load(), g.Visitor.Relayed.Load()
 	return errors.Join(fault, out.close(lasting, report))
 }
 

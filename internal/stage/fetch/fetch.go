@@ -61,6 +61,7 @@ type Stage struct {
 	config  Config
 	readers map[*frontier.Shard]*reader.Reader
 	hosts   *gate.Memory
+	clock   invocationClock
 }
 
 // New compiles the crawl's rules.
@@ -90,7 +91,7 @@ func (s *Stage) Run(ctx context.Context, lease *frontier.Lease) error {
 		return err
 	}
 	shard.Enter(lease.Epoch)
-	return s.runBatch(ctx, shard, lease)
+	return s.runBatch(ctx, shard, lease, view.Shifts)
 }
 
 // newGetter puts together what gets a host's pages, until ctx ends or the deadline

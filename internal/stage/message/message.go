@@ -24,6 +24,10 @@ type Result struct {
 	// What the fetch took, for `trawl cost`.
 	Millis       int64 `json:"ms,omitempty"`
 	ArchiveBytes int64 `json:"archive_bytes,omitempty"`
+	// These are as in budget.Usage.
+	InvocationMillis int64 `json:"invocation_ms,omitempty"`
+	SentBytes        int64 `json:"sent_bytes,omitempty"`
+	BrowserBytes     int64 `json:"browser_bytes,omitempty"`
 }
 
 // SureLinks is how many of a page's links store admits at the least, however tight the

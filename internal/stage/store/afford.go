@@ -121,8 +121,8 @@ func (s *Stage) writeInSteps(ctx context.Context, update *frontier.Update, obser
 // admitted cost nothing next time, so it gets further with each try.
 func (s *Stage) writeCostly(ctx context.Context, update *frontier.Update, o message.Observation, funds int64) error {
 	if need, daily := recordCost(&o), s.Meter.Daily()/s.replicas(); len(o.Sightings) > 1 && float64(need) > largestPage*float64(daily) {
-		o.Detail = fmt.Sprintf("its %d records take %d write units, and a day's budget leaves %d here; raise budget.writes_per_day, then `trawl recrawl --failed`",
-			len(o.Sightings), need*s.replicas(), s.Meter.Daily())
+		o.Detail = fmt.Sprintf("its %d records take %d write units, and a day's budget leaves %d here; raise %s, then `trawl recrawl --failed`",
+			len(o.Sightings), need*s.replicas(), s.Meter.Daily(), s.Meter.DailyKey())
 		o.Result, o.Reason, o.Sightings = frontier.Refused, frontier.ReasonOverBudget, nil
 	}
 	if recordCost(&o)+finishCost > funds {

@@ -56,11 +56,13 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 	if result.Report != nil && result.Report.Broken {
 		return update.Abandon(ctx, &result.Report.Health)
 	}
+	s.Meter.Expect(len(result.Observations), revisits(result.Observations))
 	stored, err := s.writeAffordable(ctx, update, result.Observations)
 	if err != nil && !errors.Is(err, budget.ErrSpent) {
 		return err
 	}
 	s.Meter.Count(usage(result, stored, began))
+	defer s.Meter.Settle(ctx)
 	if result.Report == nil {
 		return errors.Join(err, update.Progress(ctx, stored))
 	}
@@ -74,10 +76,20 @@ func (s *Stage) Apply(ctx context.Context, result *message.Result) error {
 	return err
 }
 
+func revisits(observations []message.Observation) (n int) {
+	for i := range observations {
+		if observations[i].Basis.Scheduled != 0 {
+			n++
+		}
+	}
+	return n
+}
+
 // usage is what `trawl cost` counts for a result, of which the first few observations were stored.
 func usage(result *message.Result, stored int, began stamp.Time) budget.Usage {
 	used := budget.Usage{
 		Pages: int64(stored), ArchiveBytes: result.ArchiveBytes,
+		InvocationMillis: result.InvocationMillis, SentBytes: result.SentBytes, BrowserBytes: result.BrowserBytes,
 		FetchMillis: result.Millis, StoreMillis: stamp.Now().Sub(began).Milliseconds(),
 	}
 	size := 0

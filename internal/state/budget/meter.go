@@ -1,4 +1,4 @@
-// Package budget keeps a crawl's writes under its daily ceiling. The meter wraps
+// Package budget keeps a crawl's writes, and its modelled bill, under their daily ceilings. The meter wraps
 // the table port, so no code above it can write without paying first.
 package budget
 
@@ -13,7 +13,7 @@ import (
 )
 
 // ErrSpent refuses a write that today's budget cannot pay for.
-var ErrSpent = errors.New("today's write budget is spent")
+var ErrSpent = errors.New("today's budget is spent")
 
 // Unlimited is the share of a crawl that has no budget. Its writes are still counted.
 const Unlimited = math.MaxInt64 / 4
@@ -27,6 +27,8 @@ type Config struct {
 	Replicas int
 	// Allowance is what an operator's command may write beyond the share.
 	Allowance int64
+	// Dollars is nil unless the crawl has a budget in dollars too.
+	Dollars *Dollars
 }
 
 // Meter is a table.Store that charges each write before it is attempted.
@@ -50,9 +52,15 @@ type Meter struct {
 	// counter is the region's counter as last seen, at seenAt.
 	counter int64
 	seenAt  stamp.Time
+	// counted is the usage on that counter, and posting what is on its way there.
+	counted, posting Usage
 	// block is the least to reserve at a time. It grows when this worker loses races for the counter.
 	block int64
 	usage Usage
+	// lean is how many more of the pages in hand, since the counter was last written, are revisits than are not.
+	lean int
+	// overdrawn is how much of the Allowance has been spent beyond the budget in dollars.
+	overdrawn int64
 }
 
 // New wraps next.
@@ -90,7 +98,11 @@ func (m *Meter) Write(ctx context.Context, name table.Name, writes []table.Write
 		charges[i] = int64(w.Units()) * replicas
 		total += charges[i]
 	}
-	day, err := m.take(ctx, total)
+	var day string
+	err := m.affordDollars(ctx, total)
+	if err == nil {
+		day, err = m.take(ctx, total)
+	}
 	if half := len(writes) / 2; errors.Is(err, ErrSpent) && half > 0 {
 		// Write as many as the budget allows. Using up the last units also tells claim that there are
 		// none.
@@ -101,13 +113,14 @@ func (m *Meter) Write(ctx context.Context, name table.Name, writes []table.Write
 	}
 	outcomes := m.next.Write(ctx, name, writes)
 
-	var refund, created int64
+	var refund int64
+	var created Usage
 	var refused []table.Key
 	var paid []int64
 	for i, err := range outcomes {
 		switch {
 		case err == nil && writes[i].If == "":
-			created += int64(writes[i].Size())
+			created.noteCreated(name, &writes[i])
 		case errors.Is(err, table.ErrThrottled):
 			refund += charges[i]
 		case errors.Is(err, table.ErrConflict):
@@ -119,7 +132,7 @@ func (m *Meter) Write(ctx context.Context, name table.Name, writes []table.Write
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.usage.TableBytes += created
+	m.usage.Add(created)
 	if m.day == day {
 		m.left += refund
 		m.spent -= refund
@@ -151,6 +164,24 @@ func (m *Meter) Count(used Usage) {
 	m.usage.Add(used)
 }
 
+// Expect tells the meter what the next writes are for: so many pages, of which some are revisits.
+func (m *Meter) Expect(pages, revisits int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.lean += revisits - (pages - revisits)
+}
+
+type freeKey struct{}
+
+// FreeReads marks reads that AWS would not bill, so that they are not counted.
+func FreeReads(ctx context.Context) context.Context { return context.WithValue(ctx, freeKey{}, true) }
+
+func (m *Meter) countReads(ctx context.Context, units float64) {
+	if ctx.Value(freeKey{}) == nil {
+		m.Count(Usage{Reads: units})
+	}
+}
+
 // Get implements table.Store.
 func (m *Meter) Get(ctx context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
 	items, err := m.next.Get(ctx, name, keys)
@@ -162,30 +193,30 @@ func (m *Meter) Get(ctx context.Context, name table.Name, keys []table.Key) ([]t
 			units += table.ReadUnits(it.Size())
 		}
 	}
-	m.Count(Usage{Reads: float64(units)})
+	m.countReads(ctx, float64(units))
 	return items, err
 }
 
 // Range implements table.Store.
 func (m *Meter) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
 	items, err := m.next.Range(ctx, name, r)
-	m.countPage(items)
+	m.countPage(ctx, items)
 	return items, err
 }
 
 // Scan implements table.Store.
 func (m *Meter) Scan(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
 	items, next, err := m.next.Scan(ctx, name, prefix, after)
-	m.countPage(items)
+	m.countPage(ctx, items)
 	return items, next, err
 }
 
-func (m *Meter) countPage(items []table.Item) {
+func (m *Meter) countPage(ctx context.Context, items []table.Item) {
 	size := 0
 	for _, it := range items {
 		size += it.Size()
 	}
-	m.Count(Usage{Reads: float64(table.ReadUnits(size))})
+	m.countReads(ctx, float64(table.ReadUnits(size)))
 }
 
 // Due implements table.Store.
@@ -195,6 +226,6 @@ func (m *Meter) Due(ctx context.Context, stripe, upTo string, limit int) ([]tabl
 	for _, e := range entries {
 		size += table.Item{Key: e.Key, Stripe: stripe, Slot: e.Slot}.Size()
 	}
-	m.Count(Usage{Reads: float64(table.ReadUnits(size)) / 2})
+	m.countReads(ctx, float64(table.ReadUnits(size))/2)
 	return entries, err
 }

@@ -31,13 +31,14 @@ func (m *Meter) ceiling(ctx context.Context) int64 {
 	if ctx.Value(closingKey{}) != nil {
 		return m.config.Share - m.margin()
 	}
-	return m.Daily()
+	return m.dailyWrites()
 }
 
 // roll returns today, and drops the blocks of an earlier day. The caller holds mu.
 func (m *Meter) roll() string {
 	if day := stamp.Now().Day(); day != m.day {
 		m.day, m.left, m.spent, m.counter, m.seenAt = day, 0, 0, 0, 0
+		m.counted = Usage{}
 	}
 	return m.day
 }
@@ -122,11 +123,13 @@ func (m *Meter) reserve(ctx context.Context, day string, missing int64) error {
 func (m *Meter) post(ctx context.Context, row *table.Row[Counter], units int64) error {
 	m.mu.Lock()
 	used := m.usage
-	m.usage = Usage{}
+	if m.lean != 0 {
+		row.Value.Revisiting = m.lean > 0
+	}
+	m.usage, m.posting, m.lean = Usage{}, used, 0
 	m.mu.Unlock()
 
-	row.Value.Writes += units
-	row.Value.record(used, stamp.Now())
+	row.Value.record(units, used, stamp.Now())
 	lost, err := m.counters.Put(ctx, row)
 	if len(lost) > 0 {
 		err = table.ErrConflict
@@ -135,6 +138,7 @@ func (m *Meter) post(ctx context.Context, row *table.Row[Counter], units int64) 
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	today := row.Value.Day == m.day
+	m.posting = Usage{}
 	if today && !errors.Is(err, table.ErrThrottled) {
 		m.left -= int64(m.config.Replicas)
 	}
@@ -147,7 +151,7 @@ func (m *Meter) post(ctx context.Context, row *table.Row[Counter], units int64) 
 	}
 	if today {
 		m.left += units
-		m.counter = row.Value.Writes
+		m.counter, m.counted = row.Value.Writes, row.Value.Usage
 	}
 	return nil
 }
@@ -162,30 +166,53 @@ func (m *Meter) read(ctx context.Context, day string) (*table.Row[Counter], erro
 	row.Value.Day, row.Value.Region, row.Value.Replicas = day, m.config.Region, m.config.Replicas
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.usage.Reads++
+	if ctx.Value(freeKey{}) == nil {
+		m.usage.Reads++
+	}
 	if day == m.day {
-		m.counter, m.seenAt = row.Value.Writes, stamp.Now()
+		m.counter, m.counted, m.seenAt = row.Value.Writes, row.Value.Usage, stamp.Now()
 	}
 	return row, nil
 }
 
-// Remaining is how many units this worker could still get today.
-func (m *Meter) Remaining(ctx context.Context) (int64, error) {
+// refresh reads the counter, unless that was done just now.
+func (m *Meter) refresh(ctx context.Context) error {
 	m.mu.Lock()
 	day, fresh := m.roll(), m.fresh()
 	m.mu.Unlock()
-	if !fresh {
-		if _, err := m.read(ctx, day); err != nil {
-			return 0, err
-		}
+	if fresh {
+		return nil
+	}
+	_, err := m.read(ctx, day)
+	return err
+}
+
+// Remaining is how many units this worker could still get today, by the tighter of the two budgets.
+func (m *Meter) Remaining(ctx context.Context) (int64, error) {
+	if err := m.refresh(ctx); err != nil {
+		return 0, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return max(0, m.ceiling(ctx)-m.counter) + m.left, nil
+	return min(m.writesLeft(ctx), m.dollarsLeft()), nil
 }
 
+// Written is the region's write units today, as last seen.
+func (m *Meter) Written() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.counter
+}
+
+// writesLeft is what the budget of writes still allows. The caller holds mu.
+func (m *Meter) writesLeft(ctx context.Context) int64 {
+	return max(0, m.ceiling(ctx)-m.counter) + m.left
+}
+
+func (m *Meter) dailyWrites() int64 { return m.config.Share - 2*m.margin() }
+
 // Daily is how many units a whole day allows for ordinary writes.
-func (m *Meter) Daily() int64 { return m.config.Share - 2*m.margin() }
+func (m *Meter) Daily() int64 { return min(m.dailyWrites(), m.dailyDollars()) }
 
 // TakeTurn waits for this worker's other large jobs, until release is called. Side by
 // side they would each get part of the last units, and none would finish.

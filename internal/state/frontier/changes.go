@@ -75,6 +75,25 @@ func (c Changes) Period(rule crawl.Revisit, visited stamp.Time) time.Duration {
 	return rule.Period(visited.Sub(c.Last), c.Gap.Std())
 }
 
+// VisitsPerDay forecasts the page's visits. One that is put off is also visited each time that it changes.
+func (c Changes) VisitsPerDay(rule crawl.Revisit, now stamp.Time) float64 {
+	if c.Last == 0 {
+		return rule.VisitsPerDay(0, 0)
+	}
+	still, gap := now.Sub(c.Last), c.Gap.Std()
+	if !c.Sitemap.PutOff {
+		return rule.VisitsPerDay(still, gap)
+	}
+	period := rule.Every
+	if gap > 0 {
+		period = min(period, max(gap, still, rule.Min))
+	}
+	return crawl.Revisit{Every: period}.VisitsPerDay(0, 0)
+}
+
+// RevisitRule returns the crawl file's rule for a page.
+func (s *Shard) RevisitRule(u weburl.URL) crawl.Revisit { return s.crawl.RevisitRule(u.Target()) }
+
 // adaptiveRule returns a request's rule, and whether its period adapts. That of a chain's later page
 // does not: it is read whenever the first is.
 func (s *Shard) adaptiveRule(r *Request, u weburl.URL) (crawl.Revisit, bool) {

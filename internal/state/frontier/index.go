@@ -88,3 +88,8 @@ func (s *Shard) List(ctx context.Context, until stamp.Time, limit int) ([]Listed
 	}
 	return lanes, nil
 }
+
+// Given is when a leased lane's lease was given.
+func (s *Shard) Given(lease Listed) stamp.Time {
+	return lease.At.Add(-leaseTime - s.crawl.Limits.Timeout - storeTime)
+}

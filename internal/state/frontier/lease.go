@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -70,6 +71,7 @@ func (s *Shard) Lease(ctx context.Context, drafts []*Draft, holder, epoch string
 				Deadline: deadline, Expires: deadline.Add(s.crawl.Limits.Timeout + storeTime),
 			}
 			l.Lease.Ends = max(stamp.Now(), l.NextRequest).Add(time.Duration(len(d.Tasks)-1) * s.Delay(l.Host, l.Health))
+			l.Lease.Ends = cmp.Or(d.Ends, l.Lease.Ends)
 			if d.Alone && len(d.Tasks) == 1 {
 				l.Lease.Alone = &d.Tasks[0].Request
 			}

@@ -35,6 +35,8 @@ type Draft struct {
 	// Message and Cost are for the claimer to fill in; see Grant.
 	Message string
 	Cost    int64
+	// Ends, if the claimer sets it, replaces the estimate that the host's usual pace gives.
+	Ends stamp.Time
 
 	lane *table.Row[Lane]
 }

@@ -109,6 +109,7 @@ func (c *Control) refresh(ctx context.Context) (*View, error) {
 	if v.Home == "" {
 		v.Home = c.region
 	}
+	v.Shifts = v.shiftsOf(c.crawl)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.cached = v

@@ -21,6 +21,8 @@ type Heartbeat struct {
 	Bucket string `json:"bucket,omitempty"`
 	// Feed is since when the region has written the change feed. Version 0.1.0 writes neither.
 	Feed stamp.Time `json:"feed,omitempty"`
+	// Shifts is since when the region has been ready to work in shifts. It is zero if its crawl file does not want them.
+	Shifts stamp.Time `json:"shifts,omitempty"`
 	// Lost holds the regions whose writes may not all have arrived here.
 	Lost map[string]loss `json:"lost,omitempty"`
 	// Healed asks for a repair for each lost region that was heard again, since its late writes have now
@@ -47,6 +49,11 @@ func (c *Control) Tick(ctx context.Context, bucket string) error {
 	err = update(ctx, c, c.key("heartbeat", c.region), func(h *Heartbeat) bool {
 		h.Home, h.Bucket = v.Home, bucket
 		h.beat(v, Of(c.crawl, v.Home), stamp.Now())
+		if !WantsShifts(c.crawl, v.Home) {
+			h.Shifts = 0
+		} else if h.Shifts == 0 {
+			h.Shifts = h.At
+		}
 		own = *h
 		return true
 	})

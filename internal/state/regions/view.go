@@ -16,6 +16,7 @@ type View struct {
 	Region, Home string
 	Paused       bool
 	Heartbeats   map[string]Heartbeat
+	Shifts       Shifts
 
 	owners    map[string]owner
 	requested repairs

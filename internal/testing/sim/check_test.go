@@ -3,6 +3,7 @@ package sim
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"trawl/internal/port/table"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/records"
+	"trawl/internal/state/regions"
 	"trawl/shared"
 )
 
@@ -141,7 +143,12 @@ func (w *world) checkRate() {
 		var times []time.Time
 		for geo, visits := range byGeo {
 			times = append(times, visits...)
-			w.checkPace(host+" from "+geo, visits, len(w.crawl.Shards), 0)
+			// A shard that works in shifts has its share over a whole round of them.
+			ahead := 0
+			if regions.WantsShifts(w.crawl, w.regions[0].name) {
+				ahead = (len(w.crawl.Shards) - 1) * int(math.Ceil(regions.ShiftLength.Seconds()*w.crawl.Politeness.Rate))
+			}
+			w.checkPace(host+" from "+geo, visits, len(w.crawl.Shards), ahead)
 		}
 		slices.SortFunc(times, time.Time.Compare)
 		w.checkPace(host, times, 1, len(byGeo)-1)

@@ -35,6 +35,8 @@ type function struct {
 	// start makes a new environment's handler.
 	start func(*process) func(body []byte) error
 	warm  []environment
+	// billed adds up the invocations' nanoseconds.
+	billed atomic.Int64
 }
 
 type environment struct {
@@ -63,7 +65,9 @@ func (f *function) invoke(body []byte) error {
 		env.handle = f.start(env.process)
 	}
 	defer time.AfterFunc(f.timeout, env.kill).Stop()
+	began := time.Now()
 	err := env.handle(body)
+	f.billed.Add(int64(time.Since(began)))
 	if env.dead() {
 		return errDead
 	}

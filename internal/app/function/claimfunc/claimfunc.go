@@ -35,6 +35,8 @@ type Handler struct {
 	stage  *claim.Stage
 	// checkups holds the last reading of each crawl's health.
 	checkups map[*state.State]checkup
+	// active is set if the last tick found work.
+	active bool
 }
 
 // New returns a handler for all the deployed crawls.
@@ -55,14 +57,17 @@ func (h *Handler) Tick(ctx context.Context) error {
 	if errors.Join(failures...) == nil {
 		failures = append(failures, h.reportRegions(ctx))
 	}
-	until, last := stamp.Now().Add(h.config.Poll), map[*state.State]claim.Round{}
+	until, last, active := stamp.Now().Add(h.config.Poll), map[*state.State]claim.Round{}, map[*state.State]bool{}
 	h.stage.Poll(ctx, until, nil, func(s *state.State, round claim.Round) bool {
 		last[s] = round
-		stopped := round.Err != nil || round.Paused || round.Spent
-		return !stopped && (round.Busy() || round.Next != 0 && round.Next < until)
+		if round.Busy() && !round.Spent {
+			active[s] = true
+		}
+		return round.Wanted(until)
 	})
+	h.active = len(active) > 0
 	for _, s := range h.env.Crawls {
-		failures = append(failures, last[s].Err, h.reportCrawl(ctx, s, last[s]))
+		failures = append(failures, last[s].Err, h.reportCrawl(ctx, s, last[s], active[s]))
 	}
 	return errors.Join(failures...)
 }

@@ -3,6 +3,7 @@ package claimfunc
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"trawl/internal/ops/deploy"
@@ -27,24 +28,26 @@ func (h *Handler) reportRegions(ctx context.Context) error {
 	}
 	metrics := map[string]float64{deploy.MetricHeartbeat: 1}
 	for _, isSilent := range silent {
-		metrics[deploy.MetricSilentRegions] += one(isSilent)
+		if isSilent || h.active {
+			metrics[deploy.MetricSilentRegions] += one(isSilent)
+		}
 	}
 	return h.env.Report("", metrics)
 }
 
-func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.Round) error {
-	share := s.Meter.Config().Share
-	if share == 0 {
+// reportCrawl reports all of an active crawl's metrics, and of an idle one's those that an alarm would act on.
+func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.Round, active bool) error {
+	if s.Meter.Config().Share == 0 {
 		// None of its shards can run here.
 		return nil
 	}
-	remaining, err := s.Meter.Remaining(ctx)
-	if err != nil {
+	if _, err := s.Meter.Remaining(ctx); err != nil {
 		return err
 	}
-	health, err := h.health(ctx, s, remaining)
+	_, used := s.Meter.Tightest(ctx)
+	health, err := h.health(ctx, s, s.Meter.Written())
 	metrics := map[string]float64{
-		deploy.MetricBudgetUsed:     100 * float64(share-remaining) / float64(share),
+		deploy.MetricBudgetUsed:     100 * used,
 		deploy.MetricOverdue:        round.Overdue.Seconds() * one(!round.Spent),
 		report.BudgetSpent.Metric(): one(round.Spent),
 	}
@@ -55,6 +58,14 @@ func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.R
 	// A metric is billed for the hours in which it gets data, so a healthy crawl reports no verdict.
 	for _, finding := range health.Findings {
 		metrics[finding.Verdict.Metric()]++
+	}
+	if !active {
+		maps.DeleteFunc(metrics, func(name string, value float64) bool {
+			return value == 0 || name == deploy.MetricBudgetUsed && value < deploy.BudgetNear
+		})
+	}
+	if len(metrics) == 0 {
+		return err
 	}
 	return errors.Join(err, h.env.Report(s.Crawl.Name, metrics))
 }
@@ -71,19 +82,19 @@ type checkup struct {
 }
 
 type signs struct {
-	// remaining is what is left of the budget, which moves whenever the crawl writes.
-	remaining        int64
+	// written is the region's write units today, which move whenever the crawl writes.
+	written          int64
 	paused, deleting bool
 }
 
 // health returns the crawl's health, and logs the findings whenever it has read them afresh.
-func (h *Handler) health(ctx context.Context, s *state.State, remaining int64) (report.Health, error) {
+func (h *Handler) health(ctx context.Context, s *state.State, written int64) (report.Health, error) {
 	last := h.checkups[s]
 	view, err := s.Control.View(ctx)
 	if err != nil {
 		return last.health, err
 	}
-	now := signs{remaining: remaining, paused: view.Paused, deleting: len(view.Deleting()) > 0}
+	now := signs{written: written, paused: view.Paused, deleting: len(view.Deleting()) > 0}
 	if age := time.Since(last.at); age < busyCheckup || age < idleCheckup && now == last.signs {
 		return last.health, nil
 	}

@@ -13,6 +13,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
 	"trawl/internal/ops/report"
+	"trawl/internal/state/bill"
 )
 
 // alarm goes off when its metric is at the threshold or over it for some periods in a row.
@@ -26,9 +27,7 @@ type alarm struct {
 }
 
 const (
-	period = 5 * time.Minute
-	// budgetNear is the percentage of the budget at which the first alarm goes off.
-	budgetNear   = 80
+	period       = 5 * time.Minute
 	stalledAfter = 30 * time.Minute
 	// lasting is the periods for which a verdict must hold, so that a site's brief trouble wakes nobody.
 	lasting = 3
@@ -72,8 +71,8 @@ func (r *regionStack) crawlAlarms(c *crawl.Crawl) []alarm {
 	highest := func(name string) awscloudwatch.IMetric { return r.plan.metric(name, c.Name, "Maximum", r.region) }
 	alarms := []alarm{{
 		name:    c.Name + "-budget-near",
-		meaning: "Most of this region's share of today's write budget is spent.",
-		metric:  highest(deploy.MetricBudgetUsed), threshold: budgetNear, periods: 1,
+		meaning: "Most of this region's share of today's budget is spent.",
+		metric:  highest(deploy.MetricBudgetUsed), threshold: deploy.BudgetNear, periods: 1,
 	}, {
 		name:    c.Name + "-stalled",
 		meaning: "A lane has been due for half an hour and has not been served.",
@@ -84,6 +83,8 @@ func (r *regionStack) crawlAlarms(c *crawl.Crawl) []alarm {
 		if v == report.BudgetSpent || v == report.ExpectMissed {
 			// These two don't pass within minutes.
 			a.periods = 1
+		} else if !r.watchesVerdicts(c) {
+			continue
 		}
 		alarms = append(alarms, a)
 	}
@@ -91,6 +92,16 @@ func (r *regionStack) crawlAlarms(c *crawl.Crawl) []alarm {
 		alarms = append(alarms, r.plan.outputsAlarm(c, r.region))
 	}
 	return alarms
+}
+
+// watchesVerdicts reports whether this region has the alarms for what is true of the whole crawl. Every region
+// finds the same verdicts, so one is enough, unless the crawl is meant to go on without it.
+func (r *regionStack) watchesVerdicts(c *crawl.Crawl) bool {
+	all := r.plan.regionsOf(c)
+	if slices.Contains(all, r.plan.home) {
+		return r.region == r.plan.home || bill.FailsOver(c)
+	}
+	return r.region == all[0] || bill.FailsOver(c)
 }
 
 // metric names a metric that the functions report. crawlName is empty for one that covers all crawls.

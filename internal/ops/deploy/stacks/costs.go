@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"trawl/internal/ops/cost"
+	"trawl/internal/state/bill"
 )
 
 // What a page with one record costs in write units, in each replica.
@@ -24,7 +24,10 @@ func printCosts(w io.Writer, p plan) {
 	for _, c := range p.crawls {
 		budget, regions := budgetOf(c), p.regionsOf(c)
 		fmt.Fprint(w, grouped.Sprintf("%s: at most %d write units a day, which cost %s\n",
-			c.Name, budget, dollars(float64(budget)*cost.WriteUnitPrice)))
+			c.Name, budget, dollars(float64(budget)*bill.WriteUnitPrice)))
+		if c.DollarsPerDay > 0 {
+			fmt.Fprintf(w, "  and at most %s a day in all, by the model, of which %s is fixed\n", bill.Dollars(c.DollarsPerDay), bill.Dollars(p.tariff(c).FixedPerDay()))
+		}
 		share := float64(budget) / float64(len(regions)) / replicas
 		for _, region := range regions {
 			fmt.Fprint(w, grouped.Sprintf("  %s: about %d new pages or %d unchanged revisits a day\n",
@@ -32,7 +35,7 @@ func printCosts(w io.Writer, p plan) {
 		}
 	}
 	fmt.Fprintf(w, "Each write is billed in every replica: %s. Prices are those of %s in %s.\n",
-		list(p.replicas()), cost.PricesRegion, cost.PricesAsOf)
+		list(p.replicas()), bill.PricesRegion, bill.PricesAsOf)
 	if !slices.Contains(p.regions(), p.home) {
 		fmt.Fprintf(w, "warning: no shard runs in %s, the home region, yet it holds a replica; "+
 			"before the first deploy, set home in cdk.json to a region that crawls\n", p.home)

@@ -13,9 +13,9 @@ import (
 func hasOutputs(c *crawl.Crawl) bool { return len(c.Outputs) > 0 }
 
 // deliverFunction exists only in the regions that may run a crawl with outputs.
-func deliverFunction() function {
+func deliverFunction(memoryMB int) function {
 	noEnvironment := func(*regionStack) map[string]*string { return nil }
-	return function{deploy.Deliver, deploy.DeliverMemoryMB, deploy.DeliverTimeout, true, noEnvironment, deliverGrants, triggerEachMinute}
+	return function{deploy.Deliver, memoryMB, deploy.DeliverTimeout, true, noEnvironment, deliverGrants, triggerEachMinute}
 }
 
 // readLongTexts also reaches the other regions' buckets, since a shard that moves leaves its long texts behind.

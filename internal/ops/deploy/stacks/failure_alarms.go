@@ -9,6 +9,7 @@ import (
 
 	"trawl/internal/ops/deploy"
 	"trawl/internal/port/table"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/regions"
 )
 
@@ -41,10 +42,11 @@ func (r *regionStack) functionAlarms() (alarms []alarm) {
 }
 
 // lagAlarm watches every global table, as each replicates by itself and the busiest falls behind first.
+// Where no shard can change its owner, it watches only the table of heartbeats and pauses.
 func (r *regionStack) lagAlarm(to string) alarm {
 	lags := map[string]awscloudwatch.IMetric{}
 	for _, name := range table.Names() {
-		if name.Global() {
+		if name == table.Control || name.Global() && slices.ContainsFunc(r.plan.crawls, bill.FailsOver) {
 			lags[string(name)] = awsMetric("AWS/DynamoDB", "ReplicationLatency", "Maximum",
 				map[string]*string{"TableName": jsii.String(r.plan.deployment.Table(name)), "ReceivingRegion": &to})
 		}

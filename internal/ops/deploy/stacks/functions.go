@@ -16,6 +16,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/state/bill"
 )
 
 // function is one of the folders of functions/.
@@ -33,13 +34,14 @@ type function struct {
 
 // functions lists those that some crawls need.
 func functions(crawls []*crawl.Crawl) []function {
+	memory := bill.MemoryOf(crawls...)
 	all := []function{
-		{deploy.Claim, deploy.ClaimMemoryMB, deploy.ClaimTimeout, false, claimEnvironment, claimGrants, triggerEachMinute},
-		{deploy.Fetch, deploy.FetchMemoryMB, deploy.FetchTimeout, true, fetchEnvironment, fetchGrants, triggerFetch},
-		{deploy.Store, deploy.StoreMemoryMB, deploy.StoreTimeout, false, storeEnvironment, storeGrants, triggerStore},
+		{deploy.Claim, memory.Claim, deploy.ClaimTimeout, false, claimEnvironment, claimGrants, triggerEachMinute},
+		{deploy.Fetch, memory.Fetch, deploy.FetchTimeout, true, fetchEnvironment, fetchGrants, triggerFetch},
+		{deploy.Store, memory.Store, deploy.StoreTimeout, false, storeEnvironment, storeGrants, triggerStore},
 	}
 	if slices.ContainsFunc(crawls, hasOutputs) {
-		all = append(all, deliverFunction())
+		all = append(all, deliverFunction(memory.Deliver))
 	}
 	return all
 }

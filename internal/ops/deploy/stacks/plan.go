@@ -2,6 +2,7 @@ package stacks
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/aws/jsii-runtime-go"
@@ -9,6 +10,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/regions"
 )
 
@@ -32,6 +34,9 @@ func newPlan(o Options) (p plan, err error) {
 		return p, err
 	}
 	for _, c := range p.crawls {
+		if err := p.tariff(c).CheckBudget(); err != nil {
+			return p, fmt.Errorf("%s: %w", c.Path, err)
+		}
 		digest, err := crawlfile.Digest(c)
 		if err != nil {
 			return p, err
@@ -40,6 +45,8 @@ func newPlan(o Options) (p plan, err error) {
 	}
 	return p, p.checkMemory()
 }
+
+func (p plan) tariff(c *crawl.Crawl) bill.Tariff { return bill.TariffOf(c, p.home, len(p.replicas())) }
 
 // concurrency is how many invocations may run at once in a region.
 func (p plan) concurrency(region string) deploy.Concurrency {

@@ -135,6 +135,9 @@ func (g *Gate) Workers() int {
 	if g.config.Health.Troubles > 0 {
 		return 1
 	}
+	if g.InShifts() {
+		return g.config.Crawl.Politeness.Concurrency
+	}
 	return max(1, g.config.Crawl.Politeness.Concurrency/g.pacer.among)
 }
 

@@ -2,10 +2,12 @@ package gate
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
 )
 
 const (
@@ -28,6 +30,9 @@ type pacer struct {
 	place, among int
 	// holdRead is when the host's hold was last read from the table.
 	holdRead time.Time
+	shifts   regions.Shifts
+	// answerTime is how long the host's last answer took.
+	answerTime atomic.Int64
 }
 
 // next is when the next request may go: delay after the last. Shards that share a host
@@ -41,8 +46,34 @@ func (p *pacer) next(now time.Time, delay, usual time.Duration) time.Time {
 	}
 	offset := turn * time.Duration(p.place)
 	earliest := later(p.last.Add(delay-turn/2), now.Add(-turn/4))
-	return earliest.Add(usual - 1 - offset).Truncate(usual).Add(offset)
+	due := earliest.Add(usual - 1 - offset).Truncate(usual).Add(offset)
+	if p.shifts.Apply(p.among, turn, due) {
+		return p.nextInShift(now, delay/time.Duration(p.among), turn)
+	}
+	return due
 }
+
+// nextInShift is next for a shard that has every turn of the grid during its shifts, and none between them.
+func (p *pacer) nextInShift(now time.Time, delay, turn time.Duration) time.Time {
+	onGrid := func(t time.Time) time.Time { return t.Add(turn - 1).Truncate(turn) }
+	due := onGrid(later(later(p.last.Add(delay-turn/2), now.Add(-turn/4)), p.shifts.From.Std()))
+	// The next shard has the host's whole concurrency, so no request is sent that would still be in flight then.
+	answered := due.Add(min(time.Duration(p.answerTime.Load()), regions.ShiftLength/2))
+	start, _ := regions.Shift(p.place, p.among, answered)
+	return onGrid(later(due, start))
+}
+
+// Follow tells a new gate the crawl's timetable.
+func (g *Gate) Follow(shifts regions.Shifts) { g.pacer.shifts = shifts }
+
+// InShifts reports whether the lane is worked in shifts.
+func (g *Gate) InShifts() bool {
+	_, usual := g.delay()
+	return g.pacer.shifts.Apply(g.pacer.among, usual/time.Duration(g.pacer.among), time.Now())
+}
+
+// Took notes how long an answer took.
+func (g *Gate) Took(d time.Duration) { g.pacer.answerTime.Store(int64(d)) }
 
 // went notes a request. One that goes late must not let the next come too soon.
 func (p *pacer) went(due, now time.Time) { p.last = later(due, now.Add(-slack)) }
@@ -68,7 +99,7 @@ func (g *Gate) delay() (delay, usual time.Duration) {
 func (g *Gate) nextTurn() stamp.Time {
 	now := time.Now()
 	delay, usual := g.delay()
-	if turn := g.pacer.next(now, delay, usual); g.pacer.among > 1 && turn.Sub(now) > nearTurn {
+	if turn := g.pacer.next(now, delay, usual); g.pacer.among > 1 && turn.Sub(now) > nearTurn && !g.InShifts() {
 		return stamp.Of(turn)
 	}
 	return 0

@@ -145,7 +145,9 @@ func (g *Getter) send(ctx context.Context, until time.Time, hop redirect.Hop, lo
 	// The request is made only now, so that it has the cookies that arrived during the wait.
 	request := g.Visitor.request(hop, login)
 	adjust(&request)
+	began := time.Now()
 	response, err := g.Visitor.do(ctx, request, login.Jar)
+	g.Gate.Took(time.Since(began))
 	if err == nil {
 		session.Saw(request.Header, response.Header)
 		g.Visitor.maskLocation(response)

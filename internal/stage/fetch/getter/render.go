@@ -40,6 +40,7 @@ func (r *route) render(ctx context.Context, answer *reader.Answer, document *dow
 	// The lease allows for one timeout after its deadline, which the download may have used.
 	timeout := min(limits.Timeout, time.Until(g.Gate.Deadline().Add(limits.Timeout)))
 	requests := &scriptRequests{getter: g, batch: ctx, login: r.login}
+	g.Visitor.relay(document.Body)
 	html, err := g.Browser.Render(ctx, browser.Job{
 		Context: table.Join(g.Crawl.Name, spec.Geo, spec.Pool, g.Visitor.Session.Account), URL: answer.URL, Document: document,
 		Cookies:   r.login.Jar.All(time.Now()),
@@ -97,6 +98,9 @@ func (s *scriptRequests) send(ctx context.Context, asked download.Request) (*dow
 		}
 	}
 	response, err := g.Visitor.do(ctx, request, s.login.Jar)
+	if err == nil {
+		g.Visitor.relay(response.Body)
+	}
 	failure, failed := errors.AsType[*download.Error](err)
 	switch {
 	case asked.URL.Host() != g.Gate.Host():

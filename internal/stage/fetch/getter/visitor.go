@@ -2,8 +2,10 @@ package getter
 
 import (
 	"context"
+	"encoding/base64"
 	"maps"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"trawl/internal/crawl"
@@ -28,6 +30,8 @@ type Visitor struct {
 	Limits  crawl.Limits
 	// LoginOrigin is the origin of the pool's login, or empty.
 	LoginOrigin string
+	// Sent estimates the bytes that have gone to sites, and Relayed those that have gone to a browser.
+	Sent, Relayed atomic.Int64
 }
 
 // request makes the request for a hop. A secret header goes only to an origin
@@ -56,11 +60,33 @@ func (v *Visitor) request(hop redirect.Hop, login *sessions.Login) download.Requ
 // do sends a request at once, and keeps the cookies of its answer.
 func (v *Visitor) do(ctx context.Context, request download.Request, jar *cookies.Jar) (*download.Response, error) {
 	response, err := v.Client.Do(ctx, request)
+	v.Sent.Add(sizeOf(&request))
 	if err == nil {
 		jar.Receive(request.URL, response.Header, time.Now())
+		v.Sent.Add(int64(len(response.Body)) / bytesPerAck)
 	}
 	return response, err
 }
+
+const (
+	// framing is about what HTTP, TLS and TCP add to a request.
+	framing = 150
+	// Acknowledging a compressed body takes about a byte for every bytesPerAck of its text.
+	bytesPerAck = 200
+)
+
+func sizeOf(request *download.Request) int64 {
+	size := framing + len(request.URL.String()) + len(request.Body)
+	for name, values := range request.Header {
+		for _, value := range values {
+			size += len(name) + len(value)
+		}
+	}
+	return int64(size)
+}
+
+// relay counts a body that is handed to a browser, whose protocol spells it in base64.
+func (v *Visitor) relay(body []byte) { v.Relayed.Add(int64(base64.StdEncoding.EncodedLen(len(body)))) }
 
 // maskLocation keeps a secret that a redirect echoes out of the URLs that are stored.
 func (v *Visitor) maskLocation(response *download.Response) {

@@ -20,6 +20,7 @@ import (
 	"trawl/internal/crawl"
 	"trawl/internal/crawl/crawlfile"
 	"trawl/internal/ops/deploy"
+	"trawl/internal/state/bill"
 	"trawl/internal/testing/emulator"
 )
 
@@ -90,18 +91,19 @@ func Provision(ctx context.Context, gateway *Gateway, setup Setup) (Deployment, 
 		{Function: Store, QueueURL: store.url, QueueARN: store.arn, BatchSize: 10, Concurrency: deploy.NewConcurrency(slots, 0, false).Store},
 		{Function: Store, QueueURL: intake.url, QueueARN: intake.arn, BatchSize: 10, Concurrency: 2},
 	}
+	memory := bill.LargeMemory()
 	functions := map[string]Function{
-		"claim": {Name: Claim, Timeout: deploy.ClaimTimeout, MemoryMB: deploy.ClaimMemoryMB, Env: map[string]string{
+		"claim": {Name: Claim, Timeout: deploy.ClaimTimeout, MemoryMB: memory.Claim, Env: map[string]string{
 			deploy.EnvFetchQueue: fetch.url, deploy.EnvStoreQueue: store.url,
 			deploy.EnvFetchSlots: strconv.Itoa(slots), deploy.EnvPoll: cmp.Or(setup.Poll, deploy.Poll).String(),
 		}},
-		"fetch": {Name: Fetch, Timeout: deploy.FetchTimeout, MemoryMB: deploy.FetchMemoryMB, Env: map[string]string{deploy.EnvStoreQueue: store.url}},
-		"store": {Name: Store, Timeout: deploy.StoreTimeout, MemoryMB: deploy.StoreMemoryMB, Env: map[string]string{
+		"fetch": {Name: Fetch, Timeout: deploy.FetchTimeout, MemoryMB: memory.Fetch, Env: map[string]string{deploy.EnvStoreQueue: store.url}},
+		"store": {Name: Store, Timeout: deploy.StoreTimeout, MemoryMB: memory.Store, Env: map[string]string{
 			deploy.EnvIntakeQueue: intake.url, deploy.EnvIntakeDeadQueue: intakeDead.url,
 		}},
 	}
 	if slices.ContainsFunc(setup.Crawls, func(c *crawl.Crawl) bool { return len(c.Outputs) > 0 }) {
-		functions["deliver"] = Function{Name: Deliver, Timeout: deploy.DeliverTimeout, MemoryMB: deploy.DeliverMemoryMB, Env: map[string]string{}}
+		functions["deliver"] = Function{Name: Deliver, Timeout: deploy.DeliverTimeout, MemoryMB: memory.Deliver, Env: map[string]string{}}
 		d.Scheduled = append(d.Scheduled, Deliver)
 	}
 	for binary, f := range functions {

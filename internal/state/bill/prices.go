@@ -1,4 +1,4 @@
-package cost
+package bill
 
 // This is the one table of AWS prices, in US dollars. They are on-demand list
 // prices taken second-hand, with no free tier.
@@ -15,8 +15,8 @@ const million = 1e6
 const (
 	// WriteUnitPrice covers 1 KB. A refused condition is billed too.
 	WriteUnitPrice = 0.625 / million
-	// readUnitPrice covers 4 KB. An eventually consistent read takes half of one.
-	readUnitPrice     = 0.125 / million
+	// ReadUnitPrice covers 4 KB. An eventually consistent read takes half of one.
+	ReadUnitPrice     = 0.125 / million
 	tableGBMonthPrice = 0.25
 	// recoveryGBMonthPrice is point-in-time recovery, on top of tableGBMonthPrice.
 	recoveryGBMonthPrice = 0.20
@@ -59,8 +59,18 @@ const (
 	secretCallPrice  = 5.00 / million
 )
 
-// transferGBPrice is for data sent between regions.
-const transferGBPrice = 0.02
+// Data that leaves a region. What comes in is free.
+const (
+	transferGBPrice = 0.02
+	// egressGBPrice is for data sent to the internet.
+	egressGBPrice = 0.09
+)
 
-// hoursPerMonth is the month that AWS quotes prices for.
-const hoursPerMonth = 730
+// notificationPrice is for a message that is published to SNS.
+const notificationPrice = 0.50 / million
+
+// HoursPerMonth is the month that AWS quotes prices for.
+const HoursPerMonth = 730
+
+// DaysPerMonth is the same in days.
+const DaysPerMonth = HoursPerMonth / 24.0
