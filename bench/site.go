@@ -21,10 +21,11 @@ func serveSite(flags *flag.FlagSet) func(*bench) {
 	hosts := positiveFlag(flags, "hosts", 1, "hosts, each on a loopback port")
 	pages := positiveFlag(flags, "pages", 30_000, "pages on each host")
 	unlinked := flags.Int("unlinked", 0, "further pages that no page links to")
+	listings := flags.Int("listings", 0, "further pages that each list 40 products")
 	latency := flags.Duration("latency", 0, "the wait before each answer")
 	port := flags.Int("control", 0, "the loopback port that serves /hosts and /log")
 	return func(b *bench) {
-		s, err := site.Start(site.Config{Hosts: *hosts, Pages: *pages, Unlinked: *unlinked, Latency: *latency})
+		s, err := site.Start(site.Config{Hosts: *hosts, Pages: *pages, Unlinked: *unlinked, Listings: *listings, Latency: *latency})
 		b.must(err)
 		b.Cleanup(s.Close)
 		listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(*port))
@@ -51,7 +52,7 @@ func (b *bench) shop(config site.Config) *shop {
 	s := &shop{Config: config, b: b}
 	s.control = "http://" + emulator.Serve(b, func(port string) *exec.Cmd {
 		return exec.Command(self, "site", "-control", port, "-hosts", strconv.Itoa(config.Hosts), "-pages", strconv.Itoa(config.Pages),
-			"-unlinked", strconv.Itoa(config.Unlinked), "-latency", config.Latency.String())
+			"-unlinked", strconv.Itoa(config.Unlinked), "-listings", strconv.Itoa(config.Listings), "-latency", config.Latency.String())
 	})
 	s.ask(http.MethodGet, "/hosts", &s.urls)
 	return s

@@ -15,6 +15,7 @@ const (
 	revisitAfter = 5 * time.Second
 	// ampleBudget keeps the default on AWS from stopping a large run.
 	ampleBudget = "budget: {writes_per_day: 1000000000}"
+	quietBudget = "budget: {writes_per_day: 1000000000, rewrite_unchanged: 30d}"
 )
 
 // bill is what one run cost on the wire, and what trawl's own meter counted.
@@ -40,11 +41,13 @@ type biller struct {
 func units(flags *flag.FlagSet) func(*bench) {
 	pages := positiveFlag(flags, "pages", 1500, "pages of the crawls of one host")
 	hosts := positiveFlag(flags, "hosts", 3000, "hosts of the crawl of one page each")
+	listings := positiveFlag(flags, "listings", 200, "pages of the crawl of listings")
 	return func(b *bench) {
 		r := biller{b, b.trawlBinary(), emulator.NewWire(b, emulator.Dynalite(b))}
 		warm, cold := r.newPages(*pages)
 		scheduled, revisit := r.revisits(*pages)
-		bills := []bill{warm, cold, scheduled, revisit, r.manyHosts(*hosts)}
+		quiet := r.quietRevisits(*pages, *listings)
+		bills := []bill{warm, cold, scheduled, revisit, quiet.first, quiet.notModified, quiet.whole, quiet.listings, r.manyHosts(*hosts)}
 
 		heading("DynamoDB units in one replica, counted on the wire during `run --aws`")
 		columns("Run", "Pages", "Write units a page", "Read units a page", "Write units", "By the meter")
@@ -56,8 +59,11 @@ func units(flags *flag.FlagSet) func(*bench) {
 			lowest, highest = min(lowest, ratio), max(highest, ratio)
 		}
 		targets()
-		atMost("Write units a new page", max(warm.writesEach(), scheduled.writesEach()), 3.5)
+		atMost("Write units a new page", max(warm.writesEach(), scheduled.writesEach(), quiet.first.writesEach()), 3.4)
 		atMost("Write units an unchanged revisit", revisit.writesEach(), 2.4)
+		atMost("Write units a quiet revisit", max(quiet.notModified.writesEach(), quiet.whole.writesEach()), 0.25)
+		atMost("Write units a quiet revisit of a listing", quiet.listings.writesEach(), 0.8)
+		atMost("Read units a quiet revisit", max(quiet.notModified.readsEach(), quiet.whole.readsEach()), 1.5)
 		atMost("Read units a new page, in a warm worker", warm.readsEach(), 6)
 		judged("The meter over the wire", percent(lowest)+" to "+percent(highest), "100% to 110%", lowest >= 1 && highest <= 1.1)
 		note("The cold worker is a new process that fetches %d added pages, whose links are all in the tables and none in its cache.", coldPages)
@@ -107,15 +113,45 @@ func (r biller) revisits(pages int) (first, again bill) {
 	s := r.shop(site.Config{Hosts: 1, Pages: pages})
 	c := r.start("revisits", s, fmt.Sprint("revisit: ", revisitAfter))
 	first = r.bill("New pages, with `revisit`", c, pages, c.run)
+	again = r.revisit("Unchanged revisits", c, s, pages, 0)
+	c.check(s, pages)
+	return first, again
+}
+
+// revisit prices the next visit to a crawl's pages, of which the site must send just so many whole.
+func (r biller) revisit(name string, c *crawl, s *shop, pages, sentWhole int) bill {
 	s.takeLogs()
 	// The extra second allows for due times that were rounded up.
 	time.Sleep(revisitAfter + time.Second)
-	again = r.bill("Unchanged revisits", c, pages, c.run)
-	if whole, unchanged := s.served(); whole != 0 || unchanged != pages {
+	b := r.bill(name, c, pages, c.run)
+	if whole, unchanged := s.served(); whole != sentWhole || whole+unchanged != pages {
 		r.Fatalf("revisiting %d pages, the site answered %d with 304 and %d whole", pages, unchanged, whole)
 	}
+	return b
+}
+
+// quietBills are those of crawls under rewrite_unchanged.
+type quietBills struct{ first, notModified, whole, listings bill }
+
+func (r biller) quietRevisits(pages, listings int) (bills quietBills) {
+	s := r.shop(site.Config{Hosts: 1, Pages: pages, Listings: listings})
+	settings := fmt.Sprintf("revisit: %s\n%s\n%s", revisitAfter, unlimited, quietBudget)
+	start := func(file string) *crawl { return r.crawl(r.binary, file).onEmulator(r.wire.URL) }
+	c := start(site.CrawlFile("quiet", s.seeds(), settings))
+	bills.first = r.bill("New pages, with `rewrite_unchanged`", c, pages, c.run)
+	bills.notModified = r.revisit("Quiet revisits, by 304", c, s, pages, 0)
 	c.check(s, pages)
-	return first, again
+
+	c = start(site.CrawlFile("quiet-whole", s.seeds(), settings, "conditional: false"))
+	c.run()
+	bills.whole = r.revisit("Quiet revisits, by 200", c, s, pages, pages)
+	c.check(s, pages)
+
+	c = start(site.ListingsFile("quiet-listings", s.urls[0], listings, settings))
+	c.run()
+	bills.listings = r.revisit(fmt.Sprintf("Quiet revisits of listings of %d", site.ListingSize), c, s, listings, 0)
+	c.check(s, listings*site.ListingSize)
+	return bills
 }
 
 func (r biller) manyHosts(hosts int) bill {

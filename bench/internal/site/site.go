@@ -20,6 +20,8 @@ type Config struct {
 	// Unlinked is the number of further pages on each host, to which no page links.
 	Unlinked int
 	Latency  time.Duration
+	// Listings is the number of pages on each host that list ListingSize products. No page links to them.
+	Listings int
 }
 
 // Log is what one host was asked.
@@ -70,6 +72,10 @@ func (s *Site) Close() {
 }
 
 func (s *Site) serve(host int, w http.ResponseWriter, r *http.Request) {
+	if number, ok := strings.CutPrefix(r.URL.Path, listingPrefix); ok {
+		s.serveListing(host, number, w, r)
+		return
+	}
 	page, err := strconv.Atoi(strings.TrimPrefix(r.URL.Path, pathPrefix))
 	exists := err == nil && page >= 0 && page < s.config.Pages+s.config.Unlinked
 	tag := `"` + strconv.Itoa(page) + `"`

@@ -30,7 +30,7 @@ const (
 
 // recordCost is the least that an observation's records cost, in write units of one replica.
 func recordCost(o *message.Observation) (units int64) {
-	if o.RepeatsRecords() {
+	if o.Repeats(o.Sightings) {
 		return 0
 	}
 	for i := range o.Sightings {

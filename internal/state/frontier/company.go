@@ -63,7 +63,7 @@ func regroup(sittings []*sitting) {
 	byDue := companies(sittings)
 	for _, s := range sittings {
 		unchanged := func(ref records.Ref) bool { return slices.ContainsFunc(s.page.Records, ref.SameValues) }
-		if !s.stays || s.row == nil || len(s.refs) == 0 || slices.ContainsFunc(s.refs, unchanged) {
+		if !s.stays || s.row == nil || len(s.page.Records) == 0 || len(s.refs) == 0 || slices.ContainsFunc(s.refs, unchanged) {
 			continue
 		}
 		own, best := companyOf(byDue[s.due], s.page.Seated.Seat.Group), firstWithRoom(byDue[s.due])
@@ -90,6 +90,10 @@ func (u *Update) assignSeats(sittings []*sitting) {
 			*c.seats++
 			s.next = Seated{Seat: visits.NewSeat(c.group), Since: s.At, Term: u.term(u.lease.Epoch), From: s.from()}
 		}
-		s.Seen.Seat = s.next.Seat
+		s.Seen.Seat, s.next.Long = s.next.Seat, ""
+		if s.wantsSeat && s.long() {
+			// The merge corrects the IDs in Refs, and the page's longList needs those.
+			s.next.Long, s.Seen.Refs = digestRefs(s.refs), s.refs
+		}
 	}
 }

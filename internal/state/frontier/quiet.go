@@ -2,12 +2,10 @@ package frontier
 
 import (
 	"context"
-	"fmt"
 	"hash/crc32"
 	"maps"
 	"reflect"
 	"slices"
-	"sync"
 	"time"
 
 	"trawl/internal/port/stamp"
@@ -38,6 +36,9 @@ func (u *Update) closeSeats(ctx context.Context, requests []located, outcomes ma
 		s := u.sittings[request.key]
 		if s == nil {
 			continue
+		}
+		if err := u.saveLongList(ctx, s); err != nil {
+			return nil, err
 		}
 		c := &closing{sitting: s}
 		byKey[request.key] = c
@@ -148,98 +149,11 @@ func onlyVisited(a, b Page) bool {
 func (u *Update) seatedAfter(p *Page, o *Outcome, key table.Key) Seated {
 	s := u.sittings[key]
 	switch {
-	case s != nil && slices.Equal(p.Records, s.refs):
+	case s != nil && (s.long() || slices.Equal(p.Records, s.refs)):
 		return s.next
 	case s != nil, o.Succeeded():
 		// No seat is known to vouch for just these records.
 		return Seated{}
 	}
 	return p.Seated
-}
-
-// unseat has pages give up their seats outside a visit. Their records and their items keep the times that the seats held.
-// change edits each page as in revisePages, and the pages that it leaves unwritten take new seats on their next visits.
-func (s *Shard) unseat(ctx context.Context, rows []*table.Row[Page], change func(*Page, located) (*entry, bool)) error {
-	var seats []visits.Seat
-	var leaving []*records.Observation
-	for _, row := range rows {
-		if p := &row.Value; !p.Seated.Seat.IsZero() {
-			seats = append(seats, p.Seated.Seat)
-			leaving = append(leaving, &records.Observation{Requested: p.URL, Seating: records.Seating{Opened: p.Seated.Seat, Gave: p.Records}})
-		}
-	}
-	if len(seats) == 0 {
-		return s.revisePages(ctx, rows, change)
-	}
-	err := s.visits.Update(ctx, s.sortKey(), seats, func(g *visits.Group, seat visits.Seat) bool {
-		visit, exists := g.Visits[seat.ID]
-		if exists {
-			visit.Revision++
-			g.Visits[seat.ID] = visit
-		}
-		return exists
-	})
-	if err != nil {
-		return err
-	}
-	// This merge makes no version, so it needs neither a region nor the feed.
-	if _, err := records.New(s.store, s.crawl, "").Merge(ctx, s.Spec, leaving); err != nil {
-		return fmt.Errorf("store the times of records: %w", err)
-	}
-	err = s.revisePages(ctx, rows, func(p *Page, at located) (*entry, bool) {
-		next, write := change(p, at)
-		if write {
-			p.Seated = Seated{}
-		}
-		return next, write
-	})
-	if err != nil {
-		return err
-	}
-	return s.visits.Update(ctx, s.sortKey(), seats, func(g *visits.Group, seat visits.Seat) bool {
-		_, exists := g.Visits[seat.ID]
-		delete(g.Visits, seat.ID)
-		return exists
-	})
-}
-
-// dueTimes holds when some pages are due next. Each has an entry for that time.
-type dueTimes map[table.Key]stamp.Time
-
-// earlierParts remembers what the earlier parts of a batch have queued, so that its release need not read their pages again.
-type earlierParts struct {
-	mu     sync.Mutex
-	byHost map[string]part
-}
-
-type part struct {
-	lease   string
-	movedOn dueTimes
-}
-
-// take returns what is remembered of a lease, and forgets its lane.
-func (e *earlierParts) take(lease LeaseRef) dueTimes {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	p := e.byHost[lease.Host]
-	delete(e.byHost, lease.Host)
-	if p.movedOn == nil || p.lease != lease.ID {
-		return dueTimes{}
-	}
-	return p.movedOn
-}
-
-func (e *earlierParts) add(lease LeaseRef, movedOn dueTimes) {
-	if len(movedOn) == 0 {
-		return
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.byHost == nil {
-		e.byHost = map[string]part{}
-	}
-	if p := e.byHost[lease.Host]; p.movedOn == nil || p.lease != lease.ID {
-		e.byHost[lease.Host] = part{lease.ID, dueTimes{}}
-	}
-	maps.Copy(e.byHost[lease.Host].movedOn, movedOn)
 }

@@ -50,7 +50,7 @@ func (s *Shard) Reread(ctx context.Context, rows []*table.Row[Page], yields map[
 	// A seat vouches for the records that its page lists, so a page that lists others must leave it.
 	var same, other []*table.Row[Page]
 	for _, row := range rows {
-		if yield, ok := yields[row.Key]; ok && !slices.Equal(yield.Records, row.Value.Records) {
+		if yield, ok := yields[row.Key]; ok && (row.Value.Seated.Long != "" || !slices.Equal(yield.Records, row.Value.Records)) {
 			other = append(other, row)
 		} else {
 			same = append(same, row)

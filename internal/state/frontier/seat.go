@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strconv"
@@ -29,6 +30,8 @@ type Seated struct {
 	// Term is the shard's term then, and From a digest of the address that the content came from.
 	Term string `json:"term"`
 	From string `json:"from,omitempty"`
+	// Long is a digest of the page's records if they are too many for its Records. Their IDs are then in a longList.
+	Long string `json:"long,omitempty"`
 }
 
 // Before is a page as its lease found it, so that store can record a quiet visit without reading the
@@ -43,10 +46,17 @@ type Before struct {
 // beforeBytes is about what a Before adds to a message.
 const beforeBytes = 600
 
-// RepeatsRecords reports whether the outcome gives just the records that its page's seat vouched for, which then need no write.
-func (o *Outcome) RepeatsRecords() bool {
-	before := o.Basis.Before
-	return before != nil && (o.Result == Unchanged || o.Result == Fetched && digestRefs(o.Records) == before.Records)
+// Repeats reports whether an outcome's sightings are of just the records that its page's seat vouched for, which then need no write.
+func (o *Outcome) Repeats(sightings []records.Sighting) bool {
+	return o.Basis.Before != nil && o.Succeeded() && digestRefs(refsOf(sightings)) == o.Basis.Before.Records
+}
+
+func refsOf(sightings []records.Sighting) []records.Ref {
+	var refs []records.Ref
+	for i := range sightings {
+		refs = append(refs, sightings[i].Ref)
+	}
+	return refs
 }
 
 func digestRefs(refs []records.Ref) string {
@@ -80,7 +90,7 @@ func (s *Shard) before(p *Page) *Before {
 	if p.State != Done || p.visit.Recheck != 0 || !s.keepsSeat(p, s.known.currentEpoch(), stamp.Now()) {
 		return nil
 	}
-	b := &Before{Page: *p, Records: digestRefs(p.Records)}
+	b := &Before{Page: *p, Records: cmp.Or(p.Seated.Long, digestRefs(p.Records))}
 	b.Page.Request, b.Page.Records = Request{}, nil
 	return b
 }

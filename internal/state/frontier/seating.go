@@ -36,7 +36,7 @@ type sitting struct {
 	row  *table.Row[Page]
 	// began is when the page's seat was read.
 	began stamp.Time
-	// refs is what the page gives now. It is only set if the page is to have a seat.
+	// refs is what the page gives now. It counts only if the page is to have a seat.
 	refs []records.Ref
 	// wantsSeat is set if the page is to have a seat, and stays if that is the one that it has.
 	wantsSeat, stays bool
@@ -121,7 +121,10 @@ func (u *Update) findQuiet(ctx context.Context, all []*sitting, outcomes map[tab
 		refs, whole := s.given()
 		if before := s.Basis.Before; before != nil && whole && outcomes[s.request.key] == 1 && digestRefs(refs) == before.Records {
 			s.page, candidates = before.Page, append(candidates, s)
-			s.page.Request, s.page.Records = s.Request, refs
+			s.page.Request, s.refs = s.Request, refs
+			if !s.long() {
+				s.page.Records = refs
+			}
 			seats.Want(u.sortKey(), s.page.Seated.Seat)
 		}
 	}
@@ -158,7 +161,7 @@ func disputeQuiet(all []*sitting) {
 		})
 	}
 	for _, s := range all {
-		s.stays = s.stays && !slices.ContainsFunc(s.page.Records, disputed)
+		s.stays = s.stays && !slices.ContainsFunc(s.refs, disputed)
 	}
 }
 
@@ -182,22 +185,34 @@ func (u *Update) readUnlessQuiet(ctx context.Context, all []*sitting) error {
 }
 
 // given returns the records that the page gives now, and whether a seat can vouch for the page.
-// It can't for one that has lost its records, or that has too many for its item to list.
+// It can't for one that has lost its records, or that is stored in parts.
 func (s *sitting) given() (refs []records.Ref, whole bool) {
-	if !s.Succeeded() || s.Emptied || s.Request.Kind != KindPage {
+	vanished := slices.ContainsFunc(s.Seen.Sightings, func(seen records.Sighting) bool { return seen.Kind == records.Vanished })
+	if !s.Succeeded() || s.Emptied || vanished || s.Part != nil || s.Request.Kind != KindPage {
 		return nil, false
 	}
-	for i := range s.Seen.Sightings {
-		if s.Seen.Sightings[i].Kind == records.Vanished {
-			return nil, false
-		}
-		refs = append(refs, s.Seen.Sightings[i].Ref)
-	}
-	if s.Result == Unchanged {
+	refs = refsOf(s.Seen.Sightings)
+	switch {
+	case s.Result == Unchanged:
 		return refs, true
+	case s.long():
+		return refs, fitsLongList(refs)
 	}
 	// A merge may correct the IDs of Records in place.
 	return s.Records, slices.Equal(refs, s.Records)
+}
+
+// long reports whether the page gives too many records for its item to list.
+func (s *sitting) long() bool {
+	return s.Result == Fetched && len(s.Records) == 0 && len(s.Seen.Sightings) > 0
+}
+
+// sameRecords reports whether the page gives just what it gave before.
+func (s *sitting) sameRecords() bool {
+	if s.long() {
+		return digestRefs(s.refs) == s.page.Seated.Long
+	}
+	return s.page.Seated.Long == "" && slices.Equal(s.refs, s.page.Records)
 }
 
 // from is the digest of where the page's content comes from now.
@@ -240,7 +255,7 @@ func (u *Update) open(ctx context.Context, sittings []*sitting) ([]*sitting, err
 	bySeat, found := map[visits.Seat]*sitting{}, map[*sitting]visits.Visit{}
 	for _, s := range sittings {
 		s.next = s.page.Seated
-		if seat := s.page.Seated.Seat; !seat.IsZero() && (!s.stays || !slices.Equal(s.refs, s.page.Records)) {
+		if seat := s.page.Seated.Seat; !seat.IsZero() && (!s.stays || !s.sameRecords()) {
 			seats, bySeat[seat] = append(seats, seat), s
 		}
 	}
@@ -265,9 +280,13 @@ func (u *Update) open(ctx context.Context, sittings []*sitting) ([]*sitting, err
 	sittings = slices.DeleteFunc(sittings, func(s *sitting) bool { return found[s].At > s.At })
 	for _, s := range sittings {
 		if seat := s.page.Seated.Seat; bySeat[seat] != nil {
+			gave, all, err := u.vouchedFor(ctx, s.request.key, &s.page)
+			if err != nil {
+				return nil, err
+			}
 			s.next.Revision++
-			s.stays = s.stays && found[s].Revision == s.next.Revision
-			s.Seen.Opened, s.Seen.Gave = seat, s.page.Records
+			s.stays = s.stays && all && found[s].Revision == s.next.Revision
+			s.Seen.Opened, s.Seen.Gave = seat, gave
 		}
 	}
 	return sittings, nil
