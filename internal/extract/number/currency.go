@@ -15,13 +15,14 @@ import (
 var signs = readSigns(`€ euro euros eur евро=EUR; £ ￡=GBP; $=USD CAD AUD NZD MXN CLP COP ARS UYU SGD HKD TWD; ＄=TWD HKD; us$ us_$ u$s=USD;
 	c$ c_$ ca$ cad$ cdn$=CAD; a$ au$ au_$ aud$=AUD; nz$=NZD; s$ sg$=SGD; hk$=HKD; nt$=TWD; mx$=MXN; r$=BRL; ¥ ￥=JPY CNY; 円=JPY; 元=CNY TWD HKD;
 	rmb=CNY; ₩ ￦ 원=KRW; ₹ र=INR; rs rs. ₨=INR PKR LKR NPR; ₽ руб руб. рублей рубля р. р=RUB BYN; ₴ грн грн.=UAH; ₸ тг тг. тенге=KZT; ₺ tl=TRY;
-	zł zl=PLN; kč=CZK; ft=HUF; lei=RON MDL; лв лв.=BGN; kn=HRK; din din. дин=RSD; kr kr. :-=SEK NOK DKK ISK; fr. sfr.=CHF; ₪ ש"ח=ILS; ฿ บาท=THB;
-	₫ đ vnđ=VND; rp rp.=IDR; rm=MYR; ₱=PHP; ₦=NGN; ksh=KES; ৳=BDT; ₾=GEL; ₼=AZN; ֏=AMD; сум so'm=UZS; s/ s/.=PEN; r=ZAR; dh dhs=MAD AED; ₲ gs.=PYG;
+	zł zl=PLN; kč=CZK; ft=HUF; lei=RON MDL; лв лв.=BGN; kn=HRK; din din. dinara дин=RSD; kr kr. :-=SEK NOK DKK ISK; fr. sfr.=CHF; ₪ ש"ח=ILS; ฿ บาท=THB;
+	₫ đ vnđ=VND; rp rp.=IDR; rm=MYR; ₱=PHP; ₦=NGN; ksh=KES; ৳=BDT; ₾ ლარი=GEL; ₼ манат=AZN; ֏=AMD; сум so'm=UZS; s/ s/.=PEN; r=ZAR; dh dhs=MAD AED; ₲ gs.=PYG;
+	ден=MKD; lekë=ALL; fcfa=XOF XAF; ₡=CRC; сом=KGS; ₮=MNT; ₭=LAK; gh₵ ₵=GHS; tsh=TZS; rd$=DOP; ر.ق=QAR;
 	ر.س ريال=SAR QAR OMR; د.إ درهم=AED MAD; ج.م جنيه=EGP; د.ك kd=KWD; د.ب bd=BHD; ر.ع=OMR; د.أ jd=JOD; د.ت dt=TND; ریال ﷼=IRR; تومان=IRT`)
 
 // codes are the ISO codes that are read in running text. Others are also words, as ALL and TOP are.
 const codes = "USD EUR GBP CAD AUD NZD CHF JPY CNY HKD TWD SGD KRW INR PKR LKR BDT RUB UAH KZT BYN TRY PLN CZK HUF RON BGN HRK RSD SEK NOK DKK ISK " +
-	"ILS THB VND IDR MYR PHP ZAR NGN KES EGP MAD TND AED SAR QAR KWD BHD OMR JOD BRL MXN ARS CLP COP PEN UYU GEL BAM MKD IRR PYG UZS"
+	"ILS THB VND IDR MYR PHP ZAR NGN KES EGP MAD TND AED SAR QAR KWD BHD OMR JOD BRL MXN ARS CLP COP PEN UYU GEL BAM MKD IRR PYG UZS MDL AZN"
 
 // MaxSign is the length of the longest currency sign, in bytes.
 const MaxSign = 12

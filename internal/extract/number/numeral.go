@@ -23,8 +23,13 @@ var (
 	scale = regexp.MustCompile(`^(?:(?:[kKMB]|bn| ?(?i:thousand|[mb]illions?|millionen|mio|mrd|mln|lakhs?|crores?|тыс|млн))(?:$|\PL)| ?[万萬億亿千만¼-¾⅐-⅞])`)
 )
 
+// IsScaled reports whether the digits between two texts are only part of a number, as in "1.2M" and "12万8000".
+func IsScaled(before, after string) bool {
+	return strings.HasSuffix(before, "万") || strings.HasSuffix(before, "萬") || after != "" && scale.MatchString(after[:min(len(after), nearby)])
+}
+
 func (r reader) literal(n numeral) (string, error) {
-	if n.after != "" && scale.MatchString(n.after[:min(len(n.after), nearby)]) {
+	if IsScaled(n.before, n.after) {
 		return "", ErrAbbreviated
 	}
 	whole, marks, fraction := n.groups, n.marks, ""

@@ -69,10 +69,14 @@ func MinorUnit(digits, after, locale string) string {
 }
 
 // FromCents divides a literal by a hundred, exactly.
-func FromCents(literal string) string {
+func FromCents(literal string) string { return FromMinorUnits(literal, 2) }
+
+// FromMinorUnits moves a literal's point to the left by some digits.
+func FromMinorUnits(literal string, decimals int) string {
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(literal, "-"), ".")
-	whole = "00" + whole
-	return format(strings.HasPrefix(literal, "-"), whole[:len(whole)-2], whole[len(whole)-2:]+fraction)
+	whole = strings.Repeat("0", decimals) + whole
+	point := len(whole) - decimals
+	return format(strings.HasPrefix(literal, "-"), whole[:point], whole[point:]+fraction)
 }
 
 // pricesAmong drops the percentages and quantities beside a price, as in "9,99 € incl. 19% VAT"

@@ -85,6 +85,12 @@ var productPath = regexp.MustCompile(`(?i)/(?:products?|produkt|produit|producto
 // isProductLike reports whether the address is of the kind that shops give to products.
 func (a address) isProductLike() bool { return productPath.MatchString(a.canonical.Path()) }
 
+// isProduct is isProductLike for a link. One that goes on from the page's own address, as to its reviews, is none.
+func (a address) isProduct(ref string) bool {
+	u, ok := a.resolve(ref)
+	return ok && productPath.MatchString(u.Path()) && !strings.HasPrefix(u.Path(), a.page.Path())
+}
+
 // samePage allows a to add parameters to b, or b to a.
 func samePage(a, b weburl.URL) bool {
 	if strings.TrimSuffix(a.Path(), "/") != strings.TrimSuffix(b.Path(), "/") {

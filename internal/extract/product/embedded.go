@@ -23,9 +23,10 @@ func (r *reading) claimEmbedded(objects []*markup.Object) {
 		case parent > 0 && o.Key == "brand":
 			r.claims.add(Brand, claim{source: fromScript, value: r.clean(Brand, o.Get("name").Value), weight: possibleWeight * parent, origin: "embedded JSON: brand.name"})
 			continue
+		case parent > 0 && slices.Contains(partKeys, o.Key) && isOtherPrice(o):
 		case parent > 0 && slices.Contains(partKeys, o.Key):
 			trust[o] = parent
-		case len(o.Members) > 0 || slices.Contains(ownKeys, o.Key):
+		case slices.ContainsFunc(o.Members, isValue) || slices.Contains(ownKeys, o.Key):
 			trust[o] = r.trust(o, knownSKUs)
 		}
 		for _, m := range o.Members {
@@ -33,6 +34,14 @@ func (r *reading) claimEmbedded(objects []*markup.Object) {
 		}
 	}
 }
+
+// isOtherPrice recognises one of a list of prices that is not the one to pay: {type: "member", value: 20}.
+func isOtherPrice(o *markup.Object) bool {
+	kind := o.Get("pricetype", "type").Value
+	return o.InList && (strings.HasPrefix(markup.Bare(kind), "list") || outline.NameHints(kind).Has(outline.Old|outline.Net|outline.Extra))
+}
+
+func isValue(m markup.Member) bool { return memberKeys[m.Key].field != "" }
 
 // trust says how surely an object describes the page's product, from 0 to 1.
 func (r *reading) trust(o *markup.Object, knownSKUs map[string]bool) float64 {
@@ -82,7 +91,9 @@ func (r *reading) claimMember(o *markup.Object, m markup.Member, trust float64) 
 	value := r.memberValue(o, m, key.field)
 	switch {
 	case isPart && (key.field == SKU || key.field == Name), key.field == SKU && len(value) < shortestID-1:
-	case key.field == Price && (m.Key == "amount" || m.Key == "value") && !holdsAmount:
+	case key.field == Price && (m.Key == "amount" || m.Key == "value" || m.Key == "gross") && !holdsAmount:
+	case m.Key == "unitprice" && o.Get("price").Value != "":
+		// Beside a price, it may be the price of a kilo.
 	default:
 		r.claims.add(key.field, claim{source: fromScript, value: value, weight: key.weight * trust, origin: originOf(o, m)})
 	}
@@ -100,15 +111,36 @@ func (r *reading) memberValue(o *markup.Object, m markup.Member, field string) s
 	case !isPriceField(field) || value == "" || !isNumeric(m.Value) || r.prices.Shows(value):
 		return value
 	}
+	if decimals, isStated := statedDecimals(o, m); isStated {
+		return number.FromMinorUnits(value, decimals)
+	}
 	units := number.FromCents(value)
 	isWrittenOut := slices.ContainsFunc(o.Members, func(other markup.Member) bool {
 		return strings.Contains(strings.ReplaceAll(other.Value, ",", "."), units)
 	})
-	isCents := strings.Contains(m.Key, "cent") && o.Get("fractiondigits").Value != "0" || len(value) > 2 && o.Get("handle", "publictitle", "option1").Key != ""
+	isCents := len(value) > 2 && o.Get("handle", "publictitle", "option1").Key != ""
 	if isCents || isWrittenOut || r.prices.Shows(units) {
 		return units
 	}
 	return value
+}
+
+// statedDecimals returns how many of a whole number's digits are decimals, if its key or its object says so.
+func statedDecimals(o *markup.Object, m markup.Member) (decimals int, isStated bool) {
+	if divisor := o.Get("divisor").Value; strings.TrimRight(divisor, "0") == "1" {
+		return len(divisor) - 1, true
+	}
+	stated := o.Get("currencyminorunit").Value
+	switch {
+	case strings.Contains(m.Key, "cent"):
+		stated = cmp.Or(o.Get("fractiondigits").Value, "2")
+	case m.Key == "amount":
+		stated = cmp.Or(stated, o.Get("precision").Value)
+	}
+	if len(stated) != 1 || !isNumeric(stated) {
+		return 0, false
+	}
+	return int(stated[0] - '0'), true
 }
 
 // claimAttributes reads the data attributes and hidden inputs near the title or the buy button.

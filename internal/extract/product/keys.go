@@ -35,7 +35,8 @@ var attributeKeys = byName([]meaning{
 // memberKeys says what the members of objects in scripts mean, by their bare keys.
 var memberKeys = byName([]meaning{
 	{Price, sureWeight, "saleprice salesprice finalprice currentprice specialprice sellingprice sellprice offerprice discountedprice " +
-		"pricenow nowprice unitsaleprice productsaleprice actualprice bestprice"},
+		"pricenow nowprice unitsaleprice productsaleprice actualprice bestprice " +
+		"gross grossprice pricegross priceinclvat priceincvat priceincltax pricewithvat pricewithtax"},
 	{Price, likelyWeight, "price productprice unitprice itemprice pricevalue priceamount displayprice formattedprice productunitprice " +
 		"ecommtotalvalue ecommpvalue amount value centamount pricecents priceincents amountcents amountincents"},
 	{ListPrice, possibleWeight, "listprice compareatprice originalprice oldprice wasprice regularprice displayregularprice strikethroughprice rrp msrp"},
@@ -49,7 +50,7 @@ var memberKeys = byName([]meaning{
 	{Name, possibleWeight, "name productname itemname title producttitle displayname contentname"},
 	{Availability, possibleWeight, "availability stockstatus instock isinstock available isavailable"},
 	// These are no value, but tell the shape of an object.
-	{"", 0, "handle publictitle option1 variationid fractiondigits"},
+	{"", 0, "handle publictitle option1 variationid fractiondigits currencyminorunit precision divisor type pricetype"},
 })
 
 // The keys under which objects stand.

@@ -60,6 +60,7 @@ func (r *reading) evidence(price, sku *tally, blocks []any) int {
 		{r.cards >= leastListing && sku.shownWeight() < firmLabelWeight && price.shownWeight() < clearPrice+tieMargin, -1},
 		{!hasButton && r.address.page.Target() == "/" && r.address.canonical.Target() == "/", -1},
 		{r.saysOtherKind(blocks), -2},
+		{!isSureSKU && price != nil && r.isTeased(price.by[fromText].amount), -4},
 		// A price list has several prices that are as prominent as the best, each with its button. A product has one number.
 		{rivals >= leastPriceList && len(r.buttons) >= leastPriceList && !isSureSKU, -3},
 		{rivals > leastPriceList, -1},

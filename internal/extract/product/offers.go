@@ -38,6 +38,8 @@ func (r *reading) describeOffer(p Product, offer markup.Node, origin string) {
 	p.fill(Availability, r.clean(Availability, offer.Text("availability")), origin+".availability")
 	p.fill(Price, r.priceIn(offer, "price", p.Values[Currency]), origin+".price")
 	specs := offer.Nodes("priceSpecification")
+	markup.SortLast(specs, func(spec markup.Node) bool { return markup.ShortName(spec.Text("priceType")) != "SalePrice" })
+	markup.SortLast(specs, func(spec markup.Node) bool { return vocabulary.Read(spec.Name()).Has(vocabulary.Condition) })
 	markup.SortLast(specs, func(spec markup.Node) bool { return strings.EqualFold(spec.Text("valueAddedTaxIncluded"), "false") })
 	for _, spec := range specs {
 		p.fill(Currency, r.clean(Currency, spec.Text("priceCurrency")), origin+".priceSpecification.priceCurrency")
@@ -82,6 +84,13 @@ func isPerMeasure(spec markup.Node) bool {
 }
 
 func (r *reading) priceIn(n markup.Node, property, code string) string {
+	// Some templates give the price as a thing: {"price": {"value": 30}}.
+	for _, inner := range n.Nodes(property) {
+		if amount := cmp.Or(inner.Text("price"), inner.Text("value")); amount != "" {
+			n = markup.Node{property: amount}
+			break
+		}
+	}
 	text := outline.Squeeze(outline.Clip(n.Text(property), maxNotice))
 	if values := n.Values(property); len(values) > 0 {
 		if _, shown := values[0].(markup.ShownText); shown {

@@ -135,6 +135,8 @@ func (r *reading) chooseUndeclaredPrice() verdict {
 	case !r.isShown(best) && lead.shownWeight() >= clearPrice:
 		// A script's number may be in cents, without tax, or another product's.
 		return verdict{chosen: lead}
+	case best.weight == best.shownWeight() && best.by[fromText].amount.Rival != nil:
+		return disagreement(best.best, amountClaim(best.by[fromText].amount.Rival, 0))
 	case best.weight < plausiblePrice && best.has(fromText):
 		if all := r.claims.tallies(Price); len(all) > 1 && best.weight-all[1].weight < tieMargin {
 			return disagreement(best.best, all[1].best)

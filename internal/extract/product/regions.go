@@ -140,59 +140,6 @@ func isNameLink(link, box *element) bool {
 	})
 }
 
-// markSuccessor marks the product that a page offers in place of its own: a link and then
-// an amount, soon after words such as "replaced by" or "sold out".
-func (r *reading) markSuccessor() {
-	if r.title == nil {
-		return
-	}
-	isOver := false
-	for _, run := range r.page.Runs {
-		if run.Start < r.title.End || run.Start > r.title.End+2*maxCard || run.End-run.Start > smallCard || run.Element.Hidden {
-			continue
-		}
-		notice := vocabulary.Read(r.page.Text[run.Start:run.End])
-		isOver = isOver || vocabulary.IsUnavailable(notice.Stock())
-		isAnnounced := notice.Has(vocabulary.Successor | vocabulary.Discontinued)
-		if !isAnnounced && !isOver {
-			continue
-		}
-		link, price := r.linkedAmountAfter(run.Start)
-		// After a mere "sold out", the link must look like a product's, not like "Notify me".
-		if link == nil || !isAnnounced && !r.address.isSibling(link.Attr("href")) {
-			continue
-		}
-		// With no box of its own, the amount may be this product's, unless it is no longer sold.
-		box := link.Common(price.Element)
-		if box.Contains(r.title) && !isOver {
-			continue
-		}
-		for _, e := range r.page.Elements[link.Index : box.Last+1] {
-			e.Foreign = e.Foreign || e.Start <= price.End+maxNotice
-		}
-		price.Role = money.Extra
-		return
-	}
-}
-
-// linkedAmountAfter returns the first amount within a card's length of an offset, if a link to another page comes before it.
-func (r *reading) linkedAmountAfter(offset int) (link *element, price *money.Amount) {
-	next := slices.IndexFunc(r.prices.Amounts, func(a *money.Amount) bool { return a.Start >= offset })
-	if next < 0 || r.prices.Amounts[next].Start > offset+smallCard {
-		return nil, nil
-	}
-	price = r.prices.Amounts[next]
-	for _, e := range r.page.Elements[r.page.RunAt(offset).Element.Index:] {
-		if e.Start >= price.End {
-			break
-		}
-		if e.End > offset && isPageLink(e) && r.address.isElsewhere(e.Attr("href")) {
-			return e, price
-		}
-	}
-	return nil, nil
-}
-
 func (r *reading) findButtons() {
 	const maxButtons = 8 // Each amount is measured against each button.
 	for i := 0; i < len(r.page.Elements) && len(r.buttons) < maxButtons; i++ {

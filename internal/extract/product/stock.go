@@ -52,20 +52,35 @@ func (r *reading) claimNotice(e *element, read func() vocabulary.Text, canBuy bo
 	state := notice.Stock()
 	// "Available" may be said of a colour, of delivery, or in an offer to send an e-mail.
 	isVague := !isAboutStock && !notice.Has(vocabulary.InStock|vocabulary.OutOfStock|vocabulary.Discontinued|vocabulary.PreOrder|vocabulary.BackOrder)
-	isOption := e.Tag() == "label" || e.Parent.Tag() == "label" || e.Parent.Tag() == "li"
+	if state == 0 && !canBuy && strings.Contains(markup.Bare(e.Attr("class")), "outofstock") {
+		// The class speaks for words that the vocabulary lacks.
+		state = vocabulary.OutOfStock
+	}
+	isDoubtful := canBuy && vocabulary.IsUnavailable(state)
 	switch {
 	case state == 0:
 	case isVague && (canBuy || notice.Has(vocabulary.Extra) || state == vocabulary.InStock && !notice.Is(vocabulary.Available)):
-	case isOption && canBuy && !isAboutStock:
+	case canBuy && isOption(e) && !isAboutStock:
+	case isDoubtful && (notice.Has(vocabulary.Extra) || strings.Contains(e.Attr("class"), "badge")):
+		// It is about delivery, or is one of the badges that themes print on every page for a style sheet to choose from.
 	default:
 		c := shownClaim(e, stockName(state), lastResortWeight+near)
+		if isDoubtful {
+			c.weight = lastResortWeight + doubtedNoticeShare*near
+		}
 		r.claims.add(Availability, c)
 		isPlain := isAboutStock || e.NearHints().Has(outline.Disabled) ||
-			near >= nearby+stockClassNearness && (len(notice.Words) <= longestPlainNotice || state == vocabulary.Discontinued)
+			near >= nearby+stockClassNearness && (len(notice.Words) <= longestPlainNotice || state == vocabulary.Discontinued || notice.Has(vocabulary.ThisProduct))
 		if isPlain && vocabulary.IsUnavailable(state) && r.soldOut.value == "" {
 			r.soldOut = c
 		}
 	}
+}
+
+// isOption reports whether an element is one of the choices on a page, such as a size.
+func isOption(e *element) bool {
+	choices := []string{"label", "li", "button", "a"}
+	return slices.Contains(choices, e.Tag()) || slices.Contains(choices, e.Parent.Tag())
 }
 
 // wholeNotice reads a text node, or its whole line if other elements may turn "in stock" around:

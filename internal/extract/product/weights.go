@@ -109,6 +109,8 @@ const (
 	buttonShare = 0.8
 	// stockClassNearness is added for an element whose class says that it is about stock.
 	stockClassNearness = 0.3
+	// doubtedNoticeShare discounts "sold out" beside a working buy button, so that any notice to the contrary wins.
+	doubtedNoticeShare = 0.4
 )
 
 // The score of a heading as the product's title. An h1 is enough alone; others must resemble the page's name.

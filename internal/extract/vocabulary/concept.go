@@ -81,6 +81,10 @@ const (
 	Later
 	Again
 	From
+	// Weeks does so with a number: "in 3 weeks", "from week 23". Days are more often the time to deliver.
+	Weeks
+	// ThisProduct makes a long sentence a notice about the product's stock: "this item is".
+	ThisProduct
 	// Almost keeps "almost sold out" in stock.
 	Almost
 
@@ -115,7 +119,8 @@ func conceptsByName() map[string]Concept {
 		"net": Net, "gross": Gross, "per": Per, "unit": Unit, "unit price": UnitPrice, "piece": Piece, "range": Range,
 
 		"in stock": InStock, "available": Available, "out of stock": OutOfStock, "discontinued": Discontinued, "pre-order": PreOrder,
-		"back order": BackOrder, "not": Not, "later": Later, "again": Again, "from": From, "almost": Almost,
+		"back order": BackOrder, "not": Not, "later": Later, "again": Again, "from": From, "weeks": Weeks,
+		"this product": ThisProduct, "almost": Almost,
 
 		"buy": Buy, "cart": Cart, "cart title": CartTitle, "related": Related, "successor": Successor, "not found": NotFound,
 		"yes": Yes, "no": No, "placeholder": Placeholder,

@@ -2,6 +2,7 @@ package vocabulary
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -12,7 +13,7 @@ const negationReach = 3
 var (
 	// clauseBreak parts "In stock" from what follows it in "In stock, ships soon".
 	clauseBreak = regexp.MustCompile(`[,;!?|()•·。，\n]|\. |\s[-–—]\s`)
-	numericDate = regexp.MustCompile(`^(?:\d\d?\. ?\d\d?\.|\d\d?/\d\d?\b|\d{4}-\d\d|\d\d?-\d\d?-\d)`)
+	numericDate = regexp.MustCompile(`^(?:\d\d?\. ?\d\d?\.|\d\d?/\d\d?\b|\d{4}-\d\d|\d\d?-\d\d?-\d|\d\d?\.(?:0[1-9]|1[0-2])$)`)
 )
 
 // Stock reads a notice about stock. It returns InStock, OutOfStock, Discontinued, PreOrder
@@ -70,6 +71,9 @@ func (t Text) isNegated(p Phrase) bool {
 
 // isFuture recognises "when in stock", "in stock again soon", "back in stock on Monday" and "available from 3 May".
 func (t Text) isFuture(p Phrase) bool {
+	if t.isWeeksAway(p) || p.First > 0 && t.Starts(From) && t.isDateAt(t.LengthAt(0, From)) {
+		return true
+	}
 	again := false
 	for _, other := range t.Phrases {
 		if other.End <= p.First && t.sameClause(other.First, p.First) {
@@ -88,7 +92,23 @@ func (t Text) isFuture(p Phrase) bool {
 	}
 	from := t.LengthAt(next, From)
 	rest := Read(clauseBreak.Split(t.Source[t.Words[next].Start:], 2)[0])
-	return t.LengthAt(next, Later) > 0 || t.isDateAt(next+from) || again && (from > 0 || rest.Has(Later) || strings.ContainsFunc(rest.Source, unicode.IsDigit))
+	return t.LengthAt(next, Later) > 0 || t.isDateAt(next+from) || again && (from > 0 || t.isDateAt(len(t.Words)-1) || rest.Has(Later) || strings.ContainsFunc(rest.Source, unicode.IsDigit))
+}
+
+// isWeeksAway recognises "in stock in 3 weeks" and "ab KW 23 wieder lieferbar", but not "in stock, ships in 3 weeks".
+func (t Text) isWeeksAway(p Phrase) bool {
+	weeks, found := t.Find(Weeks)
+	if !found || !t.sameClause(min(weeks.First, p.First), max(weeks.First, p.First)) || !slices.ContainsFunc(t.Words, isNumber) {
+		return false
+	}
+	from, to := min(p.End, weeks.End), max(p.First, weeks.First)
+	if from > to {
+		return false
+	}
+	// One short word such as "in" may stand between, but not one such as "delivery".
+	const longestLink = 4
+	between := slices.DeleteFunc(slices.Clone(t.Words[from:to]), isNumber)
+	return len(between) == 0 && weeks.First < p.First || len(between) == 1 && (len(between[0].Text) <= longestLink || t.Has(Again))
 }
 
 // isDateAt reports whether a date starts at a word: "12.3.", "12 March", "12 de marzo" or "March".
@@ -96,8 +116,9 @@ func (t Text) isDateAt(word int) bool {
 	if word == len(t.Words) {
 		return false
 	}
-	if unicode.IsDigit(rune(t.Words[word].Text[0])) {
-		if numericDate.MatchString(t.Source[t.Words[word].Start:]) {
+	hasDay := isNumber(t.Words[word])
+	if hasDay {
+		if numericDate.MatchString(t.Source[t.Words[word].Start:]) && !strings.ContainsAny(t.Gap(word), "$€£") {
 			return true
 		}
 		word += 1 + t.LengthAt(word+1, Of)
@@ -107,7 +128,7 @@ func (t Text) isDateAt(word int) bool {
 	}
 	// A short name such as "out" or "set" is more often another word, unless it ends the text or a day follows.
 	month, isAmbiguous := Month(t.Words[word].Text, "")
-	return (month != 0 || isAmbiguous) && (word+1 == len(t.Words) || unicode.IsDigit(rune(t.Words[word+1].Text[0])))
+	return (month != 0 || isAmbiguous) && (word+1 == len(t.Words) || isNumber(t.Words[word+1]) || hasDay && (t.Gap(word) == ". " || len(t.Words[word].Text) > 3))
 }
 
 // sameClause reports whether no punctuation parts an earlier word from a later one.

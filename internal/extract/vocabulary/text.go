@@ -122,6 +122,19 @@ func (t Text) Only(c Concept) bool {
 	return covered > 0 && covered == len(t.Words)
 }
 
+// HasUnknown reports whether some word, other than a number, is in no known phrase.
+func (t Text) HasUnknown() bool {
+	for i, w := range t.Words {
+		isKnown := slices.ContainsFunc(t.Phrases, func(p Phrase) bool { return p.First <= i && i < p.End })
+		if !isKnown && !isNumber(w) {
+			return true
+		}
+	}
+	return false
+}
+
+func isNumber(w Word) bool { return '0' <= w.Text[0] && w.Text[0] <= '9' }
+
 // Gap returns what stands between a word and the one before it.
 func (t Text) Gap(word int) string {
 	if word == 0 {

@@ -207,7 +207,7 @@ func (n Node) Link() string {
 }
 
 // Offers lists a product's offers, with those inside an AggregateOffer in its place. Members' offers
-// are left out, and those for used items come last.
+// are left out, and those for used items or for traders come last.
 func (n Node) Offers() []Node {
 	var all []Node
 	for _, offer := range n.Nodes("offers") {
@@ -219,7 +219,8 @@ func (n Node) Offers() []Node {
 	}
 	all = slices.DeleteFunc(all[:min(len(all), MaxItems)], Node.IsConditional)
 	SortLast(all, func(offer Node) bool {
-		return slices.Contains([]string{"UsedCondition", "RefurbishedCondition", "DamagedCondition"}, ShortName(offer.Text("itemCondition")))
+		return slices.Contains([]string{"UsedCondition", "RefurbishedCondition", "DamagedCondition"}, ShortName(offer.Text("itemCondition"))) ||
+			slices.Contains([]string{"Business", "Reseller"}, ShortName(offer.Text("eligibleCustomerType")))
 	})
 	return all
 }

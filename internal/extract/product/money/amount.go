@@ -41,6 +41,8 @@ type Amount struct {
 	Value       string
 	IsAmbiguous bool
 	Role        Role
+	// Rival is a neighbour that may as well be the price, or nil.
+	Rival *Amount
 }
 
 // digitsFrom returns the next number in a text, or "".
@@ -98,7 +100,7 @@ func (p *Prices) addSign(a *Amount, taken int) bool {
 	inWord := a.Start > 0 && text[a.Start-1] < utf8.RuneSelf && startsWithLetter(text[a.Start-1:])
 
 	switch {
-	case strings.HasPrefix(after, "%"):
+	case strings.HasPrefix(after, "%"), number.IsScaled(text[:a.Start], text[a.End:]):
 		return false
 	case specifies(trailing, leading) && text[a.End] == ' ':
 		a.Sign, a.Start, a.End = trailing, leadStart, trailStart+len(trailing)
@@ -150,7 +152,8 @@ func (p *Prices) addTrailingCents(a *Amount) {
 		return
 	}
 	gap, next := p.page.Text[a.End:start], strings.TrimPrefix(p.page.Text[start+2:], " ")
-	follows := gap == "" || gap == "," || gap == " " && p.page.RunAt(start).Start == start
+	endsBox := start+2 == a.Element.End && a.Element.Size() < maxDigits
+	follows := gap == "" || gap == "," || gap == " " && (p.page.RunAt(start).Start == start || endsBox)
 	if follows && !strings.HasPrefix(next, "%") && !strings.HasPrefix(next, "€") {
 		a.digits, a.End = a.digits+string(outline.CentsMark)+cents, start+2
 	}

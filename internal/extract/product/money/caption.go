@@ -1,6 +1,7 @@
 package money
 
 import (
+	"slices"
 	"strings"
 
 	"trawl/internal/extract/product/outline"
@@ -16,8 +17,19 @@ type caption struct {
 	before, after words.Text
 	// isBorrowed is set where the words are on the line above or below, with no colon to tie them to the amount.
 	isBorrowed bool
+	// isBoxed is set where one box holds the amount, some of its words, and no other amount.
+	isBoxed bool
 	// hints are those of the small boxes that hold this amount and no other.
 	hints outline.Hint
+}
+
+// says reports whether the words on either side have one of the concepts.
+func (c caption) says(concept words.Concept) bool {
+	return c.before.Has(concept) || c.after.Has(concept)
+}
+
+func (c caption) isInBrackets() bool {
+	return strings.HasSuffix(strings.TrimSpace(c.before.Source), "(")
 }
 
 // captionOf reads the words and the markup around the nth amount.
@@ -44,15 +56,18 @@ func (p *Prices) captionOf(n int) caption {
 	box, hints := p.ownBox(n)
 	above, below := strings.Split(p.page.Text[from:start], "\n"), strings.Split(p.page.Text[end:to], "\n")
 	c := caption{before: words.Read(above[len(above)-1]), after: words.Read(below[0]), hints: hints}
+	c.isBoxed = box != nil && len(box.Text()) > end-start
 	if len(above) > 2 && len(c.before.Words) == 0 {
 		line := words.Read(above[len(above)-2])
 		hasColon := strings.HasSuffix(line.Source, ":")
-		if hasColon || isCaption(line) || line.Only(words.Price|words.OldPrice|words.RegularPrice|words.UnitPrice|words.Total) {
+		// "Acme Plus price" is a caption too, in a box that it shares with the amount alone.
+		namesPrice := box != nil && box.Start < start-len(line.Source) && line.Has(words.Price) && len(line.Words) <= 3
+		if hasColon || namesPrice || isCaption(line) || line.Only(words.Price|words.OldPrice|words.RegularPrice|words.UnitPrice|words.Total) {
 			c.before, c.isBorrowed = line, !hasColon
 		}
 	}
 	if len(below) > 1 && len(c.after.Words) == 0 && box != nil && box.End > end+len(below[0])+len(below[1]) {
-		if line := words.Read(below[1]); isCaption(line) || line.Only(words.Period) || isPer(line, words.Unit) {
+		if line := words.Read(below[1]); isCaption(line) || isQualifier(line) || line.Only(words.Period) || isPer(line, words.Unit) {
 			c.after, c.isBorrowed = line, true
 		}
 	}
@@ -65,6 +80,12 @@ func isCaption(line words.Text) bool {
 	isShort := len(line.Words) <= mostWords
 	return isLowest(line) || isShort && (line.Has(words.Tax|words.Net|words.Gross) || line.Only(words.Condition) ||
 		line.Has(words.Condition) && line.Starts(words.Preposition) || line.Has(words.Condition|words.Instalment) && line.Has(words.Price))
+}
+
+// isQualifier recognises a line such as "with Acme Plus".
+func isQualifier(line words.Text) bool {
+	const mostWords = 3
+	return line.Starts(words.Preposition) && len(line.Words) <= mostWords
 }
 
 // IsRepeat reports whether the nth amount only repeats the one before it, on the same line.
@@ -92,9 +113,15 @@ func (p *Prices) ownBox(n int) (box *outline.Element, hints outline.Hint) {
 		if e.Size() < maxPriceLine && (e.Hints.Has(outline.Price) || e.Size() < a.End-a.Start+shortLabel || !e.Hints.Has(outline.Old)) {
 			hints |= e.Hints
 		}
+		// What one ticks is added to the product, as a warranty is.
+		if e.Tag() == "label" && slices.ContainsFunc(e.Subtree(), isCheckbox) {
+			hints |= outline.Extra
+		}
 	}
 	return box, hints
 }
+
+func isCheckbox(e *outline.Element) bool { return e.Attr("type") == "checkbox" }
 
 // border returns the offset at which the words of the nth amount end and those of the next begin.
 func (p *Prices) border(n int) int {

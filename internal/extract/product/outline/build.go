@@ -102,22 +102,49 @@ func (b *builder) write(data string, owner *Element) {
 // over several elements, and set two numbers side by side with no space; those get a tab.
 func (b *builder) joint(text string, owner *Element) byte {
 	n := len(b.text)
-	if n == 0 || b.gap == '\n' && !isInPrice(owner) {
+	if n == 0 {
+		return b.gap
+	}
+	last := b.page.Runs[len(b.page.Runs)-1]
+	if b.gap == '\n' && (!isInPrice(owner) || !isInPrice(last.Element)) {
 		return b.gap
 	}
 	afterDigit := isDigit(b.text[n-1])
 	switch {
 	case afterDigit && isMark(text[0]) && (len(text) == 1 || isDigit(text[1])):
 		return 0
-	case n > 1 && isMark(b.text[n-1]) && isDigit(b.text[n-2]) && isCents(text):
+	case n > 1 && isMark(b.text[n-1]) && isDigit(b.text[n-2]) && (isCents(text) || text == "-" || text == "–"):
 		return 0
-	case afterDigit && isCents(text) && (owner.Tag() == "sup" || isInPrice(owner)) && !EndsInCents(string(b.text[max(n-4, 0):])):
+	case afterDigit && owner.Parent == last.Element && len(text) == len("€99") && strings.HasPrefix(text, "€") && isCents(text[len("€"):]):
+		return 0
+	case afterDigit && isCents(text) && (owner.Tag() == "sup" || isInPrice(owner) || b.isBareAmount(last, owner)) && !EndsInCents(string(b.text[max(n-4, 0):])):
 		return CentsMark
+	case len(text) == 3 && n-last.Start <= 2 && isDigits(text+string(b.text[last.Start:])) && isInPrice(owner) && areTwins(last.Element, owner):
+		// The thousands have an element of their own.
+		return ' '
 	case afterDigit && isDigit(text[0]) && b.gap != '\n':
 		return '\t'
 	}
 	return b.gap
 }
+
+// isBareAmount reports whether the last text is digits alone, after a currency sign in an element
+// of its own, and beside the next element. Only a price is cut up so, whatever its classes are.
+func (b *builder) isBareAmount(last Run, next *Element) bool {
+	runs := b.page.Runs
+	if len(runs) < 2 || last.Element != next.Parent && last.Element.Parent != next.Parent {
+		return false
+	}
+	sign := runs[len(runs)-2]
+	return isDigits(strings.ReplaceAll(string(b.text[last.Start:]), ",", "")) && number.Currencies(string(b.text[sign.Start:sign.End])) != nil
+}
+
+// areTwins reports whether two elements are siblings that nothing tells apart, as it would an old price and a new one.
+func areTwins(a, b *Element) bool {
+	return a.Parent == b.Parent && a.Tag() == b.Tag() && a.Hints == b.Hints
+}
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
 
 // isCents is true of two digits, alone or before a currency sign.
 func isCents(text string) bool {

@@ -57,12 +57,12 @@ var hintsByWord = byWord(map[Hint]string{
 	Regular: "regular normal standard base full retail",
 	Old: "old was before rrp msrp srp uvp pvpr compare compared strike striked strikethrough strikeout struck stroke crossed " +
 		"through linethrough original orig origin previous prev former barre ancien tachado anterior antes streich statt market mrp slashed del",
-	Net:     "excl excluding ex exvat net netto novat",
+	Net:     "excl excluding ex exvat net netto novat ht",
 	PerUnit: "grundpreis ppu",
 	Extra: "shipping ship delivery postage freight versand frete envio livraison save saving savings saved economy economia " +
 		"installment installments instalment instalments parcela parcelas parcelado parcelamento cuota cuotas monthly month finance " +
 		"financing credit leasing klarna afterpay affirm points bonus cashback reward rewards coupon voucher deposit fee " +
-		"eco ecotax warranty insurance tier subtotal diff difference approx converted conv member members club loyalty omnibus",
+		"eco ecotax warranty insurance tier subtotal diff difference approx converted conv member members club loyalty vip omnibus",
 	Count: "review reviews rating ratings stars qty quantity count percent percentage",
 	Foreign: "related upsell upsells crosssell crosssells xsell recommend recommended recommendation recommendations reco recos recs " +
 		"similar recently viewed suggested suggestions suggestion accessories alsobought together bestsellers minicart minibasket " +
@@ -108,6 +108,8 @@ func (b *builder) hintsOf(n *html.Node) Hint {
 			h |= b.classHints(a.Val)
 		case a.Key == "style":
 			h |= styleHints(a.Val)
+		case a.Val == "true" && strings.Contains(a.Key, "strike"):
+			h |= Old
 		case a.Key == "hidden":
 			h |= Hidden
 		case a.Key == "disabled", a.Key == "aria-disabled" && a.Val == "true":
