@@ -30,6 +30,7 @@ func scenarios() []command {
 		{"catalog", "time and memory for a product feed of 200,000 items, in four formats", catalog},
 		{"units", "DynamoDB units a page, and the meter against the wire", units},
 		{"feed", "what the change feed costs, and how fast it is read", changeFeed},
+		{"ui", "how fast `trawl ui` answers on a million records", page},
 		{"delivery", "how soon a change reaches a webhook, locally and through the functions", delivery},
 		{"lambda", "the share of a polite rate through the functions, and their sizes", lambda},
 	}

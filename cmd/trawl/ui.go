@@ -30,7 +30,7 @@ func (a *cli) uiCommand() *cobra.Command {
 	var port uint16
 	command := &cobra.Command{
 		Use:     "ui FILE",
-		Short:   "Watch a crawl and its records' history on a page in your browser",
+		Short:   "See what changed, search the records and find what is broken, in your browser",
 		Example: "  trawl ui shoes.yaml\n  trawl ui shoes.yaml --aws --port 9000",
 	}
 	a.onFile(command, func(ctx context.Context, c *crawl.Crawl, _ []string) error {
@@ -76,19 +76,18 @@ func listenForUI(ctx context.Context, address string, port uint16, chosen bool) 
 }
 
 func (a *cli) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener) error {
-	source := &uiSource{backend: a.backend, path: c.Path}
+	source := &uiSource{backend: a.backend, path: c.Path, commandLine: a.commandLine}
 	defer source.end()
 	// If the state can't be opened at all, the command fails instead of serving a page of errors.
 	if _, err := source.open(ctx); err != nil {
 		return err
 	}
-	config := ui.Config{Open: source.open, Name: c.Name, Where: source.state.Where, Start: a.commandLine("run", c), Every: uiEvery}
-	billed := a.backend.Traits().BilledReads
-	if billed {
+	config := ui.Config{Open: source.open, Every: uiEvery, Billed: a.backend.Traits().BilledReads}
+	if config.Billed {
 		config.Every = uiEveryBilled
 	}
 	page := ui.New(config)
-	if !billed {
+	if !config.Billed {
 		go page.Sample(ctx)
 	}
 	if _, err := fmt.Fprintf(a.stdout, "http://%s/\n", listener.Addr()); err != nil {
@@ -106,8 +105,9 @@ func (a *cli) serveUI(ctx context.Context, c *crawl.Crawl, listener net.Listener
 // uiSource follows a crawl for as long as the page is up: its file may be edited,
 // and its local state may appear, or be removed and made again.
 type uiSource struct {
-	backend backend.Backend
-	path    string
+	backend     backend.Backend
+	path        string
+	commandLine func(name string, c *crawl.Crawl) string
 
 	mu    sync.Mutex
 	ended bool
@@ -140,7 +140,7 @@ func (u *uiSource) open(ctx context.Context) (ui.State, error) {
 		}
 		u.state = s
 	}
-	return ui.State{State: u.state.State, NoWorker: u.backend.NoWorker(u.crawl)}, nil
+	return ui.State{State: u.state.State, Where: u.state.Where, Start: u.commandLine("run", u.crawl), NoWorker: u.backend.NoWorker(u.crawl)}, nil
 }
 
 // end closes the state, and keeps a read that is under way from opening it again.

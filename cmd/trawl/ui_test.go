@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"io"
 	"net"
@@ -110,7 +111,14 @@ func TestUIFollowsLocalStateAndTheCrawlFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	uiAwait(t, url, "of 7,654")
+	uiAwait(t, url+"progress", "of 7,654")
+
+	if err := os.WriteFile(file, bytes.Replace(text, []byte("name: demo"), []byte("name: other"), 1), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"<title>other", "other.db", "Nothing has been crawled yet"} {
+		uiAwait(t, url, want)
+	}
 }
 
 func TestUIReadsDynamoDB(t *testing.T) {
@@ -125,8 +133,8 @@ func TestUIReadsDynamoDB(t *testing.T) {
 	uiBeside(t, 0, "tables", "create", file)
 	uiBeside(t, 0, "run", file, "--aws", "--state", t.TempDir())
 	url := uiStart(t, file, "--aws", "--port", "0")
-	for _, want := range []string{"DynamoDB in us-east-1", "no heartbeat", "of 1,000,000", id, "price in USD"} {
-		uiAwait(t, url, want)
+	for view, want := range map[string]string{"": id, "trouble": "DynamoDB in us-east-1", "progress": "of 1,000,000", "records": "Reads are billed", "record?id=" + id: "price in USD"} {
+		uiAwait(t, url+view, want)
 	}
 }
 

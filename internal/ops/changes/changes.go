@@ -29,7 +29,7 @@ func Fields(r shared.Record) map[string]json.RawMessage {
 // Between says on one line what happened from one version to another.
 func Between(before, after shared.Record) string {
 	var parts []string
-	if state := stateChange(before, after); state != "" {
+	if state := StateChange(before, after); state != "" {
 		parts = append(parts, state)
 	}
 	if line := Line(records.Differences(Fields(before), Fields(after))); line != "" {
@@ -38,8 +38,8 @@ func Between(before, after shared.Record) string {
 	return strings.Join(parts, "; ")
 }
 
-// stateChange is "gone", "back" or nothing.
-func stateChange(before, after shared.Record) string {
+// StateChange is "gone", "back" or nothing.
+func StateChange(before, after shared.Record) string {
 	switch was, is := before.State == shared.Gone, after.State == shared.Gone; {
 	case is && !was:
 		return shared.Gone

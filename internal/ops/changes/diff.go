@@ -20,7 +20,7 @@ import (
 func Diff(before, after shared.Record) string {
 	var short, long strings.Builder
 	// Going stale makes no version, so it is no difference between two.
-	switch stateChange(before, after) {
+	switch StateChange(before, after) {
 	case shared.Gone:
 		short.WriteString("  state: live → gone\n")
 	case shared.Back:

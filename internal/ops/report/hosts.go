@@ -49,6 +49,7 @@ func worstFirst(a, b Host) int {
 		cmp.Compare(b.Failing(), a.Failing()),
 		cmp.Compare(b.Pages.Pending, a.Pages.Pending),
 		cmp.Compare(b.Pages.Done, a.Pages.Done),
+		cmp.Compare(a.Host, b.Host),
 	)
 }
 

@@ -1,22 +1,47 @@
 package ui
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"html"
 	"net/http/httptest"
 	"os"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 )
 
-// hostile tries to leave an attribute, an SVG title and an element.
-const hostile = `"'></title></svg><img src=x onerror="window.ran=1"><script>window.ran=1</script>&amp;#{{.}}`
+// browser is the one Chromium that all tests share, since starting it takes longer than most of them do.
+var browser struct {
+	once sync.Once
+	ctx  context.Context
+	err  error
+	stop []context.CancelFunc
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	for _, stop := range browser.stop {
+		stop()
+	}
+}
+
+func startBrowser() {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("no-proxy-server", true), chromedp.WindowSize(1280, 900),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.StartTimeout(2*time.Minute))
+	if path := os.Getenv("TRAWL_CHROMIUM"); path != "" {
+		options = append(options, chromedp.ExecPath(path))
+	}
+	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, stopBrowser := chromedp.NewContext(ctx)
+	browser.ctx, browser.stop = ctx, []context.CancelFunc{stopBrowser, stopProcess}
+	browser.err = chromedp.Do(ctx, chromedp.Navigate("about:blank"))
+}
 
 // tab is the page, open in headless Chromium.
 type tab struct {
@@ -25,26 +50,28 @@ type tab struct {
 	server *httptest.Server
 }
 
-func openTab(t *testing.T, f *fixture) *tab {
-	t.Helper()
-	server := httptest.NewServer(f.server)
-	t.Cleanup(server.Close)
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
-	t.Cleanup(cancel)
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	if path := os.Getenv("TRAWL_CHROMIUM"); path != "" {
-		options = append(options, chromedp.ExecPath(path))
+// openTab serves the fixture's page, with quick refreshes, and opens a view of it.
+func openTab(f *fixture, target string) *tab {
+	f.t.Helper()
+	browser.once.Do(startBrowser)
+	if browser.err != nil {
+		f.t.Fatalf("start the browser: %v; this test needs Chromium (on Debian, apt install chromium) on PATH or in TRAWL_CHROMIUM", browser.err)
 	}
-	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
-	if err := chromedp.Do(ctx, chromedp.Navigate(server.URL)); err != nil {
-		t.Fatalf("open the page: %v; this test needs Chromium (on Debian, apt install chromium) on PATH or in TRAWL_CHROMIUM", err)
-	}
-	return &tab{t, ctx, server}
+	f.serve(Config{Every: 150 * time.Millisecond, Billed: f.server.config.Billed})
+	b := &tab{t: f.t, server: httptest.NewServer(f.server)}
+	f.t.Cleanup(b.server.Close)
+	ctx, closeTab := chromedp.NewContext(browser.ctx)
+	f.t.Cleanup(closeTab)
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+	f.t.Cleanup(cancel)
+	b.ctx = ctx
+	b.open(target)
+	return b
+}
+
+func (b *tab) open(target string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(b.server.URL + target))
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -54,74 +81,75 @@ func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// await waits for an expression to have a value. It may throw until then.
-func (b *tab) await(expression, want string) {
+// until waits for an expression to have a value that fits. It may throw until then.
+func (b *tab) until(expression, want string, fits func(got string) bool) {
 	b.t.Helper()
 	var got string
 	var err error
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		got, err = chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
-		if err == nil && got == want {
+		if err == nil && fits(got) {
 			return
 		}
 	}
-	b.t.Fatalf("%s is %q, want %q", expression, cmp.Or(got, fmt.Sprint(err)), want)
+	b.t.Fatalf("%s is %q, want %q (error: %v)", expression, got, want, err)
 }
 
-func TestPageFollowsTheCrawlWithoutDisturbingTyping(t *testing.T) {
-	f := newFixture(t, shopPage, 50*time.Millisecond)
-	b := openTab(t, f)
-	b.await(`document.querySelector(".empty code").innerText`, "trawl run shop.yaml")
-	b.await(`document.querySelector("#record").checkVisibility()`, "false")
-
-	f.run()
-	b.await(`document.querySelector("#done").innerText`, "3")
-	b.do(chromedp.SendKeys("input", "B"))
-	if err := f.Control.SetPaused(t.Context(), true); err != nil {
-		t.Fatal(err)
-	}
-	b.await(`document.querySelector("header .pill").innerText`, "paused")
-	b.await(`document.activeElement.value`, "B")
-	b.do(chromedp.KeyEvent("2\r"))
-	b.await(`location.search + " " + document.querySelector("h3 bdi").innerText`, "?id=B2 B2")
-	b.await(`document.querySelectorAll(".series").length`, "3")
-
-	b.await(`document.querySelector("#offline").checkVisibility()`, "false")
-	b.server.Close()
-	b.await(`document.querySelector("#offline").checkVisibility()`, "true")
+func (b *tab) await(expression, want string) {
+	b.t.Helper()
+	b.until(expression, want, func(got string) bool { return got == want })
 }
 
-func TestScrapedTextStaysTextInTheBrowser(t *testing.T) {
-	escaped := html.EscapeString(hostile)
-	f := newFixture(t, fmt.Sprintf(`<article data-sku="%s"><h2>%[1]s</h2><b>2.00</b><i>%[1]s</i></article>`, escaped), 50*time.Millisecond)
-	fields, err := json.Marshal(map[string]any{"name": "\u202e" + strings.Repeat("W", 5000), "price": 1, "currency": hostile})
-	if err != nil {
-		t.Fatal(err)
+func all(selector string) string {
+	return "[...document.querySelectorAll(" + strconv.Quote(selector) + ")]"
+}
+
+// visibleText is an expression for the words that a reader sees in each match, with " | " between the matches.
+func visibleText(selector string) string {
+	return all(selector) + `.map(e => e.innerText.replace(/\s+/g, " ").trim()).join(" | ")`
+}
+
+// shows waits until some words can be read in what a selector matches.
+func (b *tab) shows(selector, want string) {
+	b.t.Helper()
+	b.until(visibleText(selector), want, func(got string) bool { return strings.Contains(got, want) })
+}
+
+// showsOnly waits until the words are all there is.
+func (b *tab) showsOnly(selector, want string) {
+	b.t.Helper()
+	b.await(visibleText(selector), want)
+}
+
+// press gives the first match the focus, and types some keys.
+func (b *tab) press(selector, keys string) {
+	b.t.Helper()
+	b.await(`document.readyState`, "complete")
+	b.await(fmt.Sprintf(`(%s[0].focus(), document.activeElement === %[1]s[0])`, all(selector)), "true")
+	b.do(chromedp.KeyEvent(keys))
+}
+
+// search presses the key that leads to the search box, and types there.
+func (b *tab) search(keys string) {
+	b.t.Helper()
+	b.await(`document.readyState`, "complete")
+	// KeyEvent would type the slash too, whatever the page does with the key.
+	if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "/", Text: "/"}); err != nil {
+		b.t.Fatal(err)
 	}
-	f.merge(sighting{us, 1, hostile, "javascript:window.ran=1", string(fields)},
-		sighting{de, 1, hostile, "https://shop.example/" + hostile, string(fields)},
-		sighting{fr, 1, hostile, "data:text/html," + hostile, string(fields)})
-	f.run()
+	b.do(chromedp.KeyEvent(keys))
+}
 
-	b := openTab(t, f)
-	b.do(chromedp.Navigate(b.server.URL + recordLink(hostile, hostile)))
-	// What a refresh inserts is checked too.
-	b.await(`(document.querySelector("#history").dataset.old = "yes")`, "yes")
-	b.await(`document.querySelector("#history").dataset.old`, "undefined")
+// follow opens a link with the keyboard.
+func (b *tab) follow(selector string) {
+	b.t.Helper()
+	b.press(selector, "\r")
+}
 
-	b.await(`document.querySelector("input").value`, hostile)
-	b.await(`new URL(document.querySelector("#examples a").href).searchParams.get("id")`, hostile)
-	b.await(`document.querySelector("h3").textContent`, hostile+" product · "+hostile)
-	b.await(`document.querySelector(".series title").textContent`, "de · 2020-01-01 00:00 · 1 "+hostile)
-	b.await(`document.querySelectorAll("main img, main script, [onerror]").length`, "0")
-	b.await(`[...new Set([...document.links].map(a => a.protocol))].sort()`, "http:,https:")
-	b.await(`document.body.textContent.includes("\u202e")`, "false")
-	b.await(`performance.getEntriesByType("resource").every(r => r.name.startsWith(location.origin))`, "true")
-
-	// Were escaping to fail, the policy would still keep a script from running.
-	b.await(`document.body.appendChild(Object.assign(document.createElement("script"), {text: "window.ran=1"})).tagName`, "SCRIPT")
-	b.await(`window.ran`, "undefined")
-
-	b.do(chromedp.EmulateViewport(360, 700))
-	b.await(`innerWidth + " " + (document.documentElement.scrollWidth <= innerWidth)`, "360 true")
+// travel goes back or forward in the tab's history.
+func (b *tab) travel(steps int, wantPath string) {
+	b.t.Helper()
+	b.await(`document.readyState`, "complete")
+	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("setTimeout(() => history.go(%d))", steps)))
+	b.await(`location.pathname + location.search`, wantPath)
 }

@@ -22,12 +22,13 @@ type cache[T any] struct {
 	took  time.Duration
 }
 
-// get returns the cached value, and calls read first if the value is older than maxAge says.
+// get returns the cached value, and calls read first if the value is older than maxAge says. An age of zero asks for no rest either.
 // A failed read is cached for just as long, and its error is returned with the last good value.
 func (c *cache[T]) get(ctx context.Context, maxAge func(T) time.Duration, read func(ctx context.Context, last T) (T, error)) (T, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.read.IsZero() && time.Since(c.read) < max(maxAge(c.value), min(restFactor*c.took, readTimeout)) {
+	age := maxAge(c.value)
+	if age > 0 && !c.read.IsZero() && time.Since(c.read) < max(age, min(restFactor*c.took, readTimeout)) {
 		return c.value, c.err
 	}
 	// Other tabs wait for this read, so it outlives the request that began it.

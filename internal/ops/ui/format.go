@@ -2,19 +2,40 @@ package ui
 
 import (
 	"fmt"
+	"html/template"
 	"math"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
 	"trawl/internal/port/stamp"
 )
 
-const maxText = 160
+// maxText is the characters of a value that a list shows, and maxWhole those that open beneath it.
+const maxText, maxWhole = 160, 20_000
+
+func templateFunctions() template.FuncMap {
+	return template.FuncMap{
+		"count": count, "count64": humanize.Comma, "plural": plural, "percent": percent, "when": when,
+		"clean": clean, "clip": clip, "webLink": webLink, "shardName": shardName,
+		"isLong": func(text string) bool { return utf8.RuneCountInString(text) > maxText },
+		"whole":  func(text string) string { return clean(cutTo(text, maxWhole)) },
+		"clock":  func(t stamp.Time) string { return t.Std().Format(time.TimeOnly) },
+	}
+}
+
+func count(n int) string { return humanize.Comma(int64(n)) }
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return count(n) + " " + noun + "s"
+}
 
 // figure spells a rate, with a decimal only where it matters.
 func figure(value float64) string {
@@ -51,22 +72,34 @@ func parseTime(text string) (t stamp.Time) {
 	return t
 }
 
-// clip shortens a site's text, and replaces the control characters that could reorder the text around it.
-func clip(text string) string {
-	var kept []rune
-	for _, r := range text {
+// clean replaces the control characters in a site's text, which could reorder the text around it. It keeps line breaks.
+func clean(text string) string {
+	return strings.Map(func(r rune) rune {
 		switch {
-		case len(kept) == maxText:
-			return string(kept) + "…"
+		case r == '\n':
+			return r
 		case unicode.IsSpace(r):
-			r = ' '
+			return ' '
 		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			r = unicode.ReplacementChar
+			return unicode.ReplacementChar
 		}
-		kept = append(kept, r)
-	}
-	return string(kept)
+		return r
+	}, text)
 }
+
+// cutTo shortens a text to a number of characters, and marks the cut.
+func cutTo(text string, length int) string {
+	for i := range text {
+		if length == 0 {
+			return text[:i] + "…"
+		}
+		length--
+	}
+	return text
+}
+
+// clip makes a site's text fit for one line of a list.
+func clip(text string) string { return strings.ReplaceAll(clean(cutTo(text, maxText)), "\n", " ") }
 
 // webLink is the address if it is http or https, and otherwise empty.
 func webLink(address string) string {
@@ -74,13 +107,4 @@ func webLink(address string) string {
 		return address
 	}
 	return ""
-}
-
-// recordLink returns the address of this page with a record shown, and a field charted if one is given.
-func recordLink(id, field string) string {
-	query := url.Values{"id": {id}}
-	if field != "" {
-		query.Set("field", field)
-	}
-	return "/?" + query.Encode() + "#record"
 }

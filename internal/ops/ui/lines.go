@@ -1,12 +1,10 @@
 package ui
 
 import (
-	"cmp"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"trawl/internal/port/stamp"
@@ -16,10 +14,7 @@ import (
 // maxPoints is how many of a shard's versions are drawn, the newest.
 const maxPoints = 400
 
-var (
-	moneyField   = regexp.MustCompile(`(?i)price|cost|amount|msrp|shipping`)
-	currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
-)
+var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 
 // lineChart shows the values that can be compared on one scale, such as prices in one currency.
 type lineChart struct {
@@ -42,25 +37,12 @@ type line struct {
 type step struct {
 	X, End, Y, Previous place
 	Tip                 string
+	// Observed is where the page stopped giving the value, or else End. Kept is set if it did, and Unseen if it never gave it.
+	Observed     place
+	Kept, Unseen bool
 
-	from, until stamp.Time
-	value       float64
-}
-
-// currency is that of a field's value, if the field is money and the record names one.
-func (v version) currency(field string) string {
-	if !moneyField.MatchString(field) {
-		return ""
-	}
-	return cmp.Or(v.text(field+"_currency"), v.text("currency"))
-}
-
-// amount is a field's value with its currency.
-func (v version) amount(field string) string {
-	if v.text(field) == "" {
-		return ""
-	}
-	return strings.TrimSpace(v.text(field) + " " + v.currency(field))
+	from, until, keptSince stamp.Time
+	value                  float64
 }
 
 // scaleOf names the chart that a value belongs on. Geos share one only where their
@@ -105,7 +87,12 @@ func lineCharts(tracks []track, field string) (charts []lineChart) {
 				charts = append(charts, lineChart{Title: title})
 			}
 			l := charts[at].lineOf(t)
-			l.Steps = append(l.Steps, step{from: v.from, until: v.until, value: value, Tip: t.shard + " · " + when(v.from) + " · " + text})
+			s := step{from: v.from, until: v.until, keptSince: v.kept[field], value: value}
+			if s.keptSince != 0 {
+				text += ", kept since " + when(s.keptSince)
+			}
+			s.Tip = t.shard + " · " + when(v.from) + " · " + text
+			l.Steps = append(l.Steps, s)
 			l.Last = text
 			if v.Version != t.versions[len(t.versions)-1].Version {
 				l.Last = "was " + text
@@ -138,7 +125,10 @@ func (c *lineChart) place(first, last stamp.Time) {
 		for i := range l.Steps {
 			s := &l.Steps[i]
 			s.X, s.End, s.Y = x(s.from), x(s.until), scale.place(s.value)
-			s.Previous = s.Y
+			s.Previous, s.Observed = s.Y, s.End
+			if s.keptSince != 0 {
+				s.Observed, s.Kept, s.Unseen = x(min(max(s.keptSince, s.from), s.until)), true, s.keptSince <= s.from
+			}
 			// A version that is gone, or has no value, leaves a gap.
 			if i > 0 && l.Steps[i-1].until == s.from {
 				s.Previous = l.Steps[i-1].Y

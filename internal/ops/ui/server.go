@@ -1,24 +1,19 @@
-// Package ui serves one read-only page about a crawl. It is rendered here, charts
-// included; the page's script only fetches it again.
+// Package ui serves a read-only page about a crawl. Each view has a URL, a file here and a template
+// in assets. All is rendered here, charts included; the page's script only fetches it again.
 package ui
 
 import (
-	"bytes"
 	"context"
 	"embed"
 	"html/template"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strconv"
+	"path"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"trawl/internal/port/stamp"
 	"trawl/internal/state"
-	"trawl/shared"
 )
 
 //go:embed assets
@@ -31,40 +26,35 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 // Config says what to show.
 type Config struct {
 	// Open returns the crawl's state as it is now, which may be empty. It is called
-	// before each read, by one goroutine at a time.
+	// before each reading, by one goroutine at a time.
 	Open func(context.Context) (State, error)
-	// Name is the crawl's, and Where the place of its state.
-	Name, Where string
-	// Start is the command that starts the crawl.
-	Start string
 	// Every is how long a reading is used, and so how often the page refreshes.
 	Every time.Duration
+	// Billed is set when reads cost money, so that searches are kept short and are seldom repeated.
+	Billed bool
 }
 
 // State is an open crawl.
 type State struct {
 	*state.State
+	// Where is the place of the state, and Start the command that starts the crawl.
+	Where, Start string
 	// NoWorker is set when it is certain that nothing works on the crawl.
 	NoWorker bool
 }
 
 // Server is the page's handler.
 type Server struct {
-	config Config
-	page   *template.Template
-
+	config    Config
+	templates *template.Template
+	views     map[string]view
 	snapshots cache[*snapshot]
-	examples  cache[[]example]
-	versions  caches[[]shared.Record]
 }
 
 // New returns a handler that reads nothing until it is asked.
 func New(config Config) *Server {
-	page := template.New("page.html").Funcs(template.FuncMap{
-		"count":   func(n int) string { return humanize.Comma(int64(n)) },
-		"count64": humanize.Comma, "percent": percent, "clip": clip, "when": when,
-	})
-	return &Server{config: config, page: template.Must(page.ParseFS(assets, "assets/*.html"))}
+	templates := template.New("page.html").Funcs(templateFunctions())
+	return &Server{config: config, templates: template.Must(templates.ParseFS(assets, "assets/*.html")), views: views()}
 }
 
 // IsLoopback reports whether a host, without its port, can only be this machine.
@@ -81,7 +71,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("X-DNS-Prefetch-Control", "off")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cache-Control", "no-store")
-	path := r.URL.Path
+	v, isView := s.viewAt(r.URL)
 	switch {
 	// A site can point its own name at 127.0.0.1, and would then read the page as
 	// its own. Any port will do, since a tunnel may change it.
@@ -90,53 +80,41 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		header.Set("Allow", "GET, HEAD")
 		http.Error(w, "trawl ui is read-only", http.StatusMethodNotAllowed)
-	case path == "/":
-		s.servePage(w, r)
-	case assetType(path) != "":
-		header.Set("Content-Type", assetType(path))
-		http.ServeFileFS(w, r, assets, "assets"+path)
+	case isView && path.Ext(r.URL.Path) == csvSuffix:
+		s.serveCSV(w, r, v)
+	case isView:
+		s.servePage(w, r, v)
+	case assetType(r.URL.Path) != "":
+		header.Set("Content-Type", assetType(r.URL.Path))
+		http.ServeFileFS(w, r, assets, "assets"+r.URL.Path)
 	default:
 		http.NotFound(w, r)
 	}
 }
 
-// assetType returns the media type of one of the page's files, or nothing for any other path.
+// viewAt returns the view that a URL shows or downloads.
+func (s *Server) viewAt(u *url.URL) (view, bool) {
+	name, download := strings.CutSuffix(strings.TrimPrefix(u.Path, "/"), csvSuffix)
+	switch {
+	case u.Path == "/" && u.Query().Get("id") != "":
+		// This is where version 0.1.0 showed a record.
+		name = "record"
+	case u.Path == "/":
+		name = "changes"
+	}
+	v, ok := s.views[name]
+	return v, ok && (!download || v.csv != nil)
+}
+
+// assetType returns the media type of a path that may be one of the page's files, or nothing for any other.
 // It does not ask the system, whose table may be wrong on Windows.
-func assetType(path string) string {
+func assetType(file string) string {
+	if path.Dir(file) != "/" {
+		return ""
+	}
 	return map[string]string{
-		"/style.css":  "text/css; charset=utf-8",
-		"/refresh.js": "text/javascript; charset=utf-8",
-		"/icon.svg":   "image/svg+xml",
-	}[path]
-}
-
-// view is what the template sees.
-type view struct {
-	Config
-	// Trouble is why the last read failed. Overview is then the last good one, or nil.
-	Trouble  string
-	Overview *overview
-	Lookup   lookup
-}
-
-func (s *Server) servePage(w http.ResponseWriter, r *http.Request) {
-	v, status := view{Config: s.config}, http.StatusOK
-	v.Lookup.Query = strings.TrimSpace(r.URL.Query().Get("id"))
-	snap, err := s.snapshot(r.Context())
-	if err != nil {
-		v.Trouble, status = err.Error(), http.StatusServiceUnavailable
-	}
-	if snap != nil {
-		v.Overview = newOverview(snap, stamp.Now())
-		v.Lookup = s.lookUp(r.Context(), snap, v.Lookup.Query, r.URL.Query().Get("field"))
-	}
-	var body bytes.Buffer
-	if err := s.page.Execute(&body, v); err != nil {
-		http.Error(w, "render the page: "+err.Error(), http.StatusInternalServerError)
-		return
-	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Length", strconv.Itoa(body.Len()))
-	w.WriteHeader(status)
-	_, _ = body.WriteTo(w) // The tab may have been closed.
+		".css": "text/css; charset=utf-8",
+		".js":  "text/javascript; charset=utf-8",
+		".svg": "image/svg+xml",
+	}[path.Ext(file)]
 }

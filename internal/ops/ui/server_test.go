@@ -2,17 +2,18 @@ package ui
 
 import (
 	"context"
+	"errors"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"trawl/internal/port/table"
 )
 
 func TestForeignHostIsRefusedBeforeAnyRead(t *testing.T) {
-	f := newFixture(t, shopPage, 0)
+	f := newFixture(t)
 	for _, host := range []string{"shop.example", "shop.example:8729", "localhost.shop.example", "127.0.0.1.shop.example:80", "192.0.2.1:8729", "0.0.0.0:8729", ""} {
 		for _, path := range []string{"/", "/style.css"} {
 			if got := f.request(http.MethodGet, host, path).Code; got != http.StatusForbidden {
@@ -31,11 +32,11 @@ func TestForeignHostIsRefusedBeforeAnyRead(t *testing.T) {
 }
 
 func TestOnlyThePageAndItsFilesCanBeRead(t *testing.T) {
-	f := newFixture(t, shopPage, 0)
+	f := newFixture(t)
 	for request, want := range map[string]int{
-		"GET /": 200, "HEAD /": 200, "GET /style.css": 200, "GET /refresh.js": 200, "GET /icon.svg": 200,
+		"GET /": 200, "HEAD /": 200, "GET /style.css": 200, "GET /refresh.js": 200, "GET /icon.svg": 200, "GET /records.csv": 200,
 		"POST /": 405, "PUT /": 405, "DELETE /": 405, "OPTIONS /": 405,
-		"GET /page.html": 404, "GET /assets/": 404, "GET /../server.go": 404,
+		"GET /page.html": 404, "GET /assets/": 404, "GET /../server.go": 404, "GET /other.js": 404, "GET /diff.csv": 404,
 	} {
 		method, path, _ := strings.Cut(request, " ")
 		w := f.request(method, "localhost", path)
@@ -48,32 +49,32 @@ func TestOnlyThePageAndItsFilesCanBeRead(t *testing.T) {
 	}
 }
 
-func TestEmptyPageSaysHowToStartThenShowsTheCrawl(t *testing.T) {
-	f := newFixture(t, shopPage, time.Nanosecond)
-	f.page("/").wantText(".empty", "trawl run shop.yaml")
-
-	f.run()
-	f.server = New(f.server.config)
-	page := f.page("/")
-	page.wantCount(".empty", 0)
-	page.wantText("header .pill", "expect missed")
-	page.wantText(".tiles", "Pages done 3 of 6 known")
-	page.wantText(".tiles", "of 50,000")
-	page.wantText("#shards tr", "de local 1 0 0 1 0")
-	page.wantText("#hosts tr", "fr 1 0 none finished")
-	page.wantText("#reasons tbody", "Failed HTTP 404 100% 3")
-	page.wantText("#reasons tbody", "Pages with links cut repeating path")
-	page.wantText("#fill .missed", "product.name 50% 50% 6 missed 90%")
-	page.wantText("#alerts", "product.name is filled in 50% of items")
-	page.wantText("#examples a", "A1 | B2")
-	page.wantText("#history h3", "A1 product · Mug")
-	page.wantCount(".charts .bar", 2)
-	page.wantCount(".charts .limit", 1)
+func TestWrongAddressSaysWhatIsWrong(t *testing.T) {
+	f := newFixture(t)
+	f.run(onePage(shopPage))
+	for target, want := range map[string]string{
+		"/?since=soon":                   "is not a time",
+		"/?kind=odd":                     "no kind of change",
+		"/?after=x":                      "lost its place",
+		"/records?after=%FF":             "lost its place",
+		"/trouble?after=-1":              "lost its place",
+		"/urls":                          "names no reason",
+		"/record":                        "names no record",
+		"/why?url=mailto:a":              "not an http or https URL",
+		"/why?url=shop.example&geo=mars": "no geo",
+		"/diff?id=A1&to=1":               "is not kept",
+		"/changes.csv?since=soon":        "is not a time",
+	} {
+		if w := f.request(http.MethodGet, "localhost", target); w.Code != http.StatusBadRequest || !strings.Contains(w.Body.String(), want) {
+			t.Errorf("%s: status %d, want 400 with %q", target, w.Code, want)
+		}
+	}
 }
 
 func TestManyTabsCostTheReadsOfOne(t *testing.T) {
-	f := newFixture(t, shopPage, time.Hour)
-	f.run()
+	f := newFixture(t)
+	f.serve(Config{Every: time.Hour})
+	f.run(onePage(shopPage))
 	reads := func(tabs int) int64 {
 		f.server = New(f.server.config)
 		before := f.tables.reads.Load()
@@ -91,8 +92,9 @@ func TestManyTabsCostTheReadsOfOne(t *testing.T) {
 }
 
 func TestFailedReadKeepsTheLastFiguresAndSaysSo(t *testing.T) {
-	f := newFixture(t, shopPage, time.Hour)
-	f.run()
+	f := newFixture(t)
+	f.serve(Config{Every: time.Hour})
+	f.run(onePage(shopPage))
 	f.tables.broken.Store(true)
 	if got := f.request(http.MethodGet, "localhost", "/").Code; got != http.StatusServiceUnavailable {
 		t.Errorf("status %d, want 503", got)
@@ -100,34 +102,29 @@ func TestFailedReadKeepsTheLastFiguresAndSaysSo(t *testing.T) {
 	again := func(broken bool) document {
 		f.tables.broken.Store(broken)
 		f.server.snapshots.read = time.Time{}
-		return f.page("/")
+		return f.page("/progress")
 	}
-	again(false).wantCount("#alerts .bad", 0)
+	again(false).wantCount("#alerts p.bad", 0)
 	page := again(true)
-	page.wantText("#alerts .bad", "these figures are old")
-	page.wantText("#alerts .bad", "the table is away")
+	page.wantText("#alerts p.bad", "these figures are old")
+	page.wantText("#alerts p.bad", "the table is away")
 	page.wantText("#done", "3")
 }
 
-// crowded is a table that is full of other crawls' records.
-type crowded struct {
-	table.Store
-	scans int
-}
-
-func (c *crowded) Scan(context.Context, table.Name, string, table.Key) ([]table.Item, table.Key, error) {
-	c.scans++
-	if c.scans > 100 {
-		return nil, table.Key{}, nil
+func TestDownloadThatFailsHalfwayIsNotTakenForWhole(t *testing.T) {
+	f := newFixture(t)
+	f.merge(product(de, 1, "A1", "Mug", "1"))
+	f.server.views["records"] = view{name: "records", csv: func(_ context.Context, _ *request, out *download) error {
+		_ = out.table("a").Write([]string{strings.Repeat("x", 100_000)})
+		return errors.New("the table is away")
+	}}
+	server := httptest.NewServer(f.server)
+	defer server.Close()
+	response, err := http.Get(server.URL + "/records.csv")
+	if err == nil {
+		_, err = io.ReadAll(response.Body)
 	}
-	return nil, table.Key{PK: "other"}, nil
-}
-
-func TestSearchForExamplesDoesNotReadWholeTables(t *testing.T) {
-	f := newFixture(t, shopPage, 0)
-	tables := &crowded{Store: f.tables}
-	f.Unmetered = tables
-	if _, err := findExamples(t.Context(), State{State: f.State}); err != nil || tables.scans != 2*peekPages {
-		t.Errorf("%d scans and error %v, want %d and none", tables.scans, err, 2*peekPages)
+	if err == nil {
+		t.Error("the download ended as a whole one does")
 	}
 }

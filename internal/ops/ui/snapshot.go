@@ -2,21 +2,30 @@ package ui
 
 import (
 	"context"
+	"math"
 
+	"trawl/internal/ops/changes"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
 	"trawl/internal/state/budget"
+	"trawl/internal/state/regions"
 )
 
-const maxHosts = 12
-
-// snapshot is one reading of the crawl. It never changes once it is made.
+// snapshot is one reading of the crawl's status, which every view shows some of. It never changes once it is made.
 type snapshot struct {
 	State
 	at       stamp.Time
 	status   *report.Status
+	regions  *regions.View
 	counters []budget.Counter
 	samples  []sample
+	readings *readings
+}
+
+// readings holds what the views have read. It lasts until the crawl file is edited or its state is replaced.
+type readings struct {
+	journal  *changes.Journal
+	contents caches[*content]
 }
 
 // Sample reads the crawl until ctx ends, so that the recent minutes are there
@@ -36,19 +45,36 @@ func (s *Server) snapshot(ctx context.Context) (*snapshot, error) {
 		if err != nil {
 			return nil, err
 		}
-		snap := &snapshot{State: state, at: stamp.Now()}
-		snap.status, err = report.Read(ctx, state.State, report.Options{Hosts: maxHosts, Detail: true, NoWorker: state.NoWorker})
+		snap, err := readSnapshot(ctx, state)
 		if err != nil {
 			return nil, err
 		}
-		snap.counters, err = budget.Counters(ctx, state.Unmetered, state.Crawl.Name, "")
-		if err != nil {
-			return nil, err
+		if last != nil && last.State.State == state.State {
+			snap.readings = last.readings
 		}
-		if last != nil {
+		if last != nil && last.Crawl.Name == state.Crawl.Name {
 			snap.samples = last.samples
 		}
 		snap.samples = withSample(snap.samples, snap.sample())
 		return snap, nil
 	})
+}
+
+func readSnapshot(ctx context.Context, state State) (snap *snapshot, err error) {
+	snap = &snapshot{State: state, at: stamp.Now(), readings: &readings{journal: changes.NewJournal(state.Feed)}}
+	snap.status, err = report.Read(ctx, state.State, report.Options{Hosts: math.MaxInt, Detail: true, NoWorker: state.NoWorker})
+	if err != nil {
+		return nil, err
+	}
+	snap.regions, err = state.Control.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	snap.counters, err = budget.Counters(ctx, state.Unmetered, state.Crawl.Name, "")
+	return snap, err
+}
+
+// empty reports whether the crawl has stored nothing.
+func (s *snapshot) empty() bool {
+	return s.status.Pages.Known()+s.status.HostCount+len(s.status.Orphans)+len(s.counters)+len(s.regions.Heartbeats) == 0
 }

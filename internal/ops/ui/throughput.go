@@ -16,6 +16,8 @@ type sample struct {
 	// Two counts each tell a part. finished, from the lanes, is up to date but leaves out revisits. reported,
 	// from today's budget counters, includes revisits but rises only when a worker reserves budget.
 	finished, reported int64
+	// due counts the revisits that are due. When it falls, that many have been made, although none may be reported yet.
+	due int64
 	// unreported is how many of the finished pages have yet to be reported.
 	unreported int64
 	// pages counts first visits and revisits since the first sample, each once.
@@ -23,7 +25,7 @@ type sample struct {
 }
 
 func (s *snapshot) sample() sample {
-	now := sample{at: s.at, finished: int64(s.status.Pages.Done + s.status.Pages.Failed)}
+	now := sample{at: s.at, finished: int64(s.status.Pages.Done + s.status.Pages.Failed), due: int64(s.status.Pages.Revisits())}
 	now.unreported = now.finished
 	for _, c := range s.counters {
 		now.unreported = max(0, now.unreported-c.Pages)
@@ -45,6 +47,9 @@ func withSample(samples []sample, next sample) []sample {
 	}
 	// The counts fall when the crawl is deleted.
 	finished, reported := max(0, next.finished-last.finished), max(0, next.reported-last.reported)
+	if next.finished > 0 {
+		finished += max(0, last.due-next.due)
+	}
 	revisits := max(0, reported-finished-last.unreported)
 	next.unreported = max(0, last.unreported+finished-reported)
 	next.pages = last.pages + finished + revisits

@@ -1,30 +1,6 @@
-// Keeps the page current: fetches it again and replaces the parts marked data-live.
-// The search box is outside them, so typing is never disturbed.
+// Keeps the page current: fetches it again, and updates the parts marked data-live in place.
 
-/**
- * Reports whether the reader has selected text in a part, or is tabbing through it.
- * @param {Element} part
- * @returns {boolean}
- */
-function inUse(part) {
-  const selection = getSelection();
-  const selected = selection !== null && !selection.isCollapsed && selection.containsNode(part, true);
-  return selected || part.querySelector(":focus-visible") !== null;
-}
-
-/**
- * Replaces a part if it has changed, and keeps its tables scrolled as they were.
- * @param {Element} part
- * @param {Element} fresh
- */
-function replace(part, fresh) {
-  if (part.isEqualNode(fresh) || inUse(part)) {
-    return;
-  }
-  const offsets = Array.from(part.querySelectorAll(".scroll"), (box) => ({ left: box.scrollLeft, top: box.scrollTop }));
-  part.replaceWith(fresh);
-  fresh.querySelectorAll(".scroll").forEach((box, i) => box.scrollTo(offsets[i]));
-}
+import { morph } from "./morph.js";
 
 /**
  * Brings every part up to date.
@@ -38,17 +14,31 @@ async function refresh() {
     if (fresh === null) {
       return false;
     }
-    replace(part, fresh);
+    morph(part, fresh);
   }
+  document.title = page.title;
+  // A view that has more to read asks to be fetched again sooner.
+  document.body.dataset.every = page.body.dataset.every;
   return true;
 }
 
-/** A hidden tab asks for nothing, so that it costs no reads. */
-async function tick() {
-  if (!document.hidden) {
-    document.body.classList.toggle("offline", !(await refresh().catch(() => false)));
+/**
+ * Waits until the next refresh is due and the tab is visible. A hidden tab asks for nothing, so it costs no reads.
+ * @returns {Promise<void>}
+ */
+async function due() {
+  await new Promise((resolve) => setTimeout(resolve, Number(document.body.dataset.every)));
+  while (document.hidden) {
+    await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
   }
-  setTimeout(tick, Number(document.body.dataset.every));
 }
 
-setTimeout(tick, Number(document.body.dataset.every));
+async function follow() {
+  for (;;) {
+    await due();
+    const answered = await refresh().catch(() => false);
+    document.getElementById("offline")?.toggleAttribute("hidden", answered);
+  }
+}
+
+follow();

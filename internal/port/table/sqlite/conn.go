@@ -9,8 +9,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
-
-	"modernc.org/sqlite"
 )
 
 // conn is one connection and its prepared statements. It calls the driver
@@ -28,10 +26,10 @@ type statement interface {
 	driver.StmtQueryContext
 }
 
-// dial opens the file at an absolute path, with SQLite's URI options, and applies pragmas.
-func dial(path, options string, pragmas ...string) (*conn, error) {
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
-	raw, err := (&sqlite.Driver{}).Open(uri.String())
+// dial opens the store's file, with SQLite's URI options, and applies pragmas.
+func (s *Store) dial(options string, pragmas ...string) (*conn, error) {
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.file), "/"), RawQuery: options}
+	raw, err := s.engine.Open(uri.String())
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"modernc.org/sqlite"
+
 	"trawl/internal/port/table"
 )
 
@@ -22,6 +24,8 @@ type Store struct {
 	// path is as the user gave it, and file is absolute.
 	path, file string
 	tables     map[table.Name]*queries
+	engine     *sqlite.Driver
+	sieve      sieve
 
 	// One connection serves all calls, because a second would lose its page cache whenever the first commits.
 	mu   sync.Mutex
@@ -31,7 +35,7 @@ type Store struct {
 }
 
 func newStore(path string, connect func(*Store) error) (*Store, error) {
-	s := &Store{path: path, tables: map[table.Name]*queries{}}
+	s := &Store{path: path, tables: map[table.Name]*queries{}, engine: &sqlite.Driver{}}
 	for _, name := range table.Names() {
 		s.tables[name] = queriesFor(name)
 	}
@@ -57,7 +61,7 @@ func (s *Store) connectWriter() error {
 	if err := createPrivate(s.file); err != nil {
 		return err
 	}
-	c, err := dial(s.file, "mode=rw", "synchronous = NORMAL", "temp_store = MEMORY",
+	c, err := s.dial("mode=rw", "synchronous = NORMAL", "temp_store = MEMORY",
 		// The cache is 20 MB, which the allocator rounds up to twice that. The write-ahead log is
 		// merged into the file at 32 MB, and cut back to 40 MB if a reader made it grow.
 		"cache_size = -20480", "wal_autocheckpoint = 8192", "journal_size_limit = 41943040")
@@ -117,14 +121,14 @@ func (s *Store) connectReader() error {
 		return err
 	}
 	// With mode=ro SQLite would create its side files, and be unable to remove them.
-	c, err := dialReader(s.file, "mode=rw")
+	c, err := s.dialReader("mode=rw")
 	unlocked := cannotWrite(err)
 	if unlocked {
 		// The locks live in a side file that cannot be made, so no crawl is running here.
 		if log, missing := os.Stat(s.file + "-wal"); missing != nil || log.Size() == 0 {
-			c, err = dialReader(s.file, "mode=ro&immutable=1")
+			c, err = s.dialReader("mode=ro&immutable=1")
 		} else {
-			c, err = dialReader(s.file, "mode=ro&vfs=unix-none", "locking_mode = EXCLUSIVE")
+			c, err = s.dialReader("mode=ro&vfs=unix-none", "locking_mode = EXCLUSIVE")
 		}
 	}
 	if err != nil {
@@ -137,8 +141,8 @@ func (s *Store) connectReader() error {
 	return nil
 }
 
-func dialReader(file, options string, pragmas ...string) (*conn, error) {
-	c, err := dial(file, options, append(pragmas, "query_only = ON")...)
+func (s *Store) dialReader(options string, pragmas ...string) (*conn, error) {
+	c, err := s.dial(options, append(pragmas, "query_only = ON")...)
 	if err != nil {
 		return nil, err
 	}

@@ -60,13 +60,13 @@ func TestChartsAddUpTheRegions(t *testing.T) {
 }
 
 func TestSilentOwnersAndBackOffStandOut(t *testing.T) {
-	owner := func(at stamp.Time) note { return heartbeat(report.Shard{Owner: "us-east-1", Heartbeat: at}, noon) }
+	owner := func(at stamp.Time) note { return heartbeat("us-east-1", at, noon) }
 	for _, test := range []struct{ got, want note }{
 		{owner(noon.Add(-40 * time.Second)), note{"heartbeat 40 s ago", good}},
 		{owner(noon.Add(-9 * time.Minute)), note{"silent for 9 min", bad}},
 		{owner(0), note{"no heartbeat", warn}},
-		{standing(report.Host{PausedUntil: noon.Add(time.Hour), Trouble: "HTTP 429"}, noon), note{"backing off for 60 min: HTTP 429", warn}},
-		{standing(report.Host{NextDue: noon.Add(5 * time.Hour)}, noon), note{"due in 5 h", ""}},
+		{standing(&report.Host{PausedUntil: noon.Add(time.Hour), Trouble: "HTTP 429"}, noon), note{"backing off for 60 min: HTTP 429", warn}},
+		{standing(&report.Host{NextDue: noon.Add(5 * time.Hour)}, noon), note{"due in 5 h", ""}},
 	} {
 		if test.got != test.want {
 			t.Errorf("got %v, want %v", test.got, test.want)
@@ -74,22 +74,24 @@ func TestSilentOwnersAndBackOffStandOut(t *testing.T) {
 	}
 }
 
-func TestRareReasonsAreAddedUp(t *testing.T) {
-	counts := map[string]int{}
-	for i := range maxReasons + 3 {
-		counts[string(rune('a'+i))] = i + 1
+func TestRevisitsCountAsTheyAreMadeAndNotAgainWhenReported(t *testing.T) {
+	var samples []sample
+	for i, s := range []sample{{finished: 900, due: 900}, {finished: 900, due: 600}, {finished: 900, due: 300, reported: 600}} {
+		s.at = noon.Add(time.Duration(i) * time.Minute)
+		samples = withSample(samples, s)
 	}
-	var o overview
-	o.addReasons("Failed", bad, counts)
-	rows := o.Reasons[0].Rows
-	if last := rows[len(rows)-1]; rows[0].N != maxReasons+3 || last.Text != "3 other reasons" || last.N != 1+2+3 {
-		t.Errorf("rows %v", rows)
+	if got := samples[2].pages; got != 600 {
+		t.Errorf("%d pages, want 600", got)
 	}
 }
 
-func TestTimeLeftIsNotGuessedForStragglers(t *testing.T) {
-	got := []string{timeLeft(6000, 600), timeLeft(3, 600), timeLeft(6000, 0)}
-	if want := []string{"10 min", "", ""}; !slices.Equal(got, want) {
+func TestTimeLeftIsNoLessThanPolitenessTakesAndIsNotGuessedForStragglers(t *testing.T) {
+	left := func(toGo int, delayMillis int64, perMinute float64) string {
+		pages := report.Pages{Pending: toGo}
+		return timeLeft(&report.Status{Pages: pages, Hosts: []report.Host{{Pages: pages, DelayMillis: delayMillis}}}, perMinute)
+	}
+	got := []string{left(6000, 0, 600), left(1500, 200, 3000), left(3, 0, 600), left(6000, 0, 0)}
+	if want := []string{"10 min", "5 min", "", ""}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
