@@ -183,7 +183,7 @@ func (j *Journal) summarise(ctx context.Context, b *feed.Batch) (*summary, error
 	return s, nil
 }
 
-// read returns the picked events in order. One that a repair has told again is returned once.
+// read returns the picked events in order. One that a repair has told again is returned once. Long values are left as references.
 func (j *Journal) read(ctx context.Context, picks []pick) (events []shared.Event, err error) {
 	for len(picks) > 0 {
 		batch := picks[0].batch
@@ -201,5 +201,5 @@ func (j *Journal) read(ctx context.Context, picks []pick) (events []shared.Event
 			}
 		}
 	}
-	return events, j.feed.LoadContent(ctx, events)
+	return events, nil
 }

@@ -49,6 +49,8 @@ type Latest struct {
 	Events []shared.Event
 	// Next is where the older ones begin. It is zero if there are none.
 	Next Place
+	// Gap says which long value is lost, if any is.
+	Gap string
 	Reach
 }
 
@@ -68,6 +70,10 @@ func (j *Journal) Latest(ctx context.Context, f Filter, from Place, limit int, e
 			page.Next = Place{picks[limit-1].batch.Name, picks[limit-1].position}
 		}
 		page.Events, err = j.read(ctx, picks)
+		if err != nil {
+			return err
+		}
+		page.Gap, err = j.feed.LoadContent(ctx, page.Events)
 		return err
 	})
 	// The feed is in the order of storing, and people look at the time of the request.

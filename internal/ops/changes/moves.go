@@ -11,7 +11,7 @@ import (
 	"trawl/shared"
 )
 
-// Moves are the events in which a number has moved furthest, the largest first.
+// Moves are the events in which a number has moved furthest, the largest first. Their long values are left as references.
 type Moves struct {
 	// Field is the number, among the Fields that have moved. It is empty if none has.
 	Field        string

@@ -39,8 +39,10 @@ type changesView struct {
 	// Retention is how long the feed keeps events, and Silent lists the regions that write none.
 	Retention string
 	Silent    []string
-	Pager     pager
-	CSV       string
+	// Lost names a long value that can't be shown.
+	Lost  string
+	Pager pager
+	CSV   string
 }
 
 type eventRow struct {
@@ -134,7 +136,7 @@ func readChanges(ctx context.Context, r *request, _ *content) (*content, error) 
 	}
 	v := r.changesForm()
 	v.Filtered, v.Moves, v.Reach = filter != changes.Filter{}, r.movesCard(moves), latest.Reach
-	v.Retention, v.Silent = span(r.Feed.Retention()), coverage.Silent
+	v.Retention, v.Silent, v.Lost = span(r.Feed.Retention()), coverage.Silent, latest.Gap
 	for _, e := range latest.Events {
 		v.Rows = append(v.Rows, r.eventRow(e))
 	}

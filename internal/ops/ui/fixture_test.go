@@ -18,6 +18,7 @@ import (
 
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl/crawlfile"
+	blobmemory "trawl/internal/port/blob/memory"
 	"trawl/internal/port/secrets"
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
@@ -59,8 +60,8 @@ const shopPage = `<article data-sku="A1"><h2>Mug</h2><b>12.50</b><i>EUR</i></art
 // watched counts reads, and fails them on request.
 type watched struct {
 	table.Store
-	reads  atomic.Int64
-	broken atomic.Bool
+	reads, scans atomic.Int64
+	broken       atomic.Bool
 }
 
 func (w *watched) Range(ctx context.Context, name table.Name, r table.Range) ([]table.Item, error) {
@@ -73,6 +74,9 @@ func (w *watched) Range(ctx context.Context, name table.Name, r table.Range) ([]
 
 func (w *watched) Scan(ctx context.Context, name table.Name, prefix string, after table.Key) ([]table.Item, table.Key, error) {
 	w.reads.Add(1)
+	if name == table.Records {
+		w.scans.Add(1)
+	}
 	return w.Store.Scan(ctx, name, prefix, after)
 }
 
@@ -104,6 +108,7 @@ type fixture struct {
 	*state.State
 	t      *testing.T
 	tables *watched
+	blobs  *blobmemory.Store
 	server *Server
 	// shown is the state that the page opens.
 	shown atomic.Pointer[state.State]
@@ -112,7 +117,7 @@ type fixture struct {
 // newFixture makes a page that reads afresh for each request. Edits are pairs of a text in shopFile and its replacement.
 func newFixture(t *testing.T, edits ...string) *fixture {
 	t.Helper()
-	f := &fixture{t: t, tables: &watched{Store: memory.New()}}
+	f := &fixture{t: t, tables: &watched{Store: memory.New()}, blobs: blobmemory.New()}
 	f.edit(edits...)
 	f.serve(Config{})
 	return f
@@ -123,7 +128,7 @@ func (f *fixture) edit(edits ...string) {
 	f.t.Helper()
 	c, err := new(crawlfile.Loader).Parse("shop.yaml", []byte(strings.NewReplacer(edits...).Replace(shopFile)))
 	f.must(err)
-	f.show(state.New(c, state.Ports{Tables: f.tables, Region: regions.Local, Replicas: 1, Secrets: secrets.Env{}}))
+	f.show(state.New(c, state.Ports{Tables: f.tables, Archive: f.blobs, Region: regions.Local, Replicas: 1, Secrets: secrets.Env{}}))
 }
 
 func (f *fixture) show(s *state.State) {

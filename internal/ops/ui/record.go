@@ -81,9 +81,9 @@ func lookUp(ctx context.Context, r *request) ([]shared.Record, error) {
 	if id == "" {
 		return nil, refuse("this address names no record; search for one under Records")
 	}
-	versions, err := r.Records.Lookup(ctx, id)
+	versions, err := r.Records.LookupWithoutScan(ctx, id)
 	if err == nil && len(versions) == 0 && id != r.get("id") {
-		return r.Records.Lookup(ctx, r.get("id"))
+		return r.Records.LookupWithoutScan(ctx, r.get("id"))
 	}
 	return versions, err
 }

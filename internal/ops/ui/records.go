@@ -40,7 +40,9 @@ type recordsView struct {
 	Stopped, Billed bool
 	BilledMegabytes int
 	// Why links to the searched URL's state, if the search is for one.
-	Why   string
+	Why string
+	// Lost names a long value that can't be shown.
+	Lost  string
 	Pager pager
 	CSV   string
 }
@@ -67,33 +69,23 @@ func (r *request) search() (records.Search, error) {
 	return s, err
 }
 
-// findRecords returns a page of a search. The first page starts with the records that the text names exactly.
-func findRecords(ctx context.Context, r *request, search records.Search, exact []shared.Record) (records.Matches, error) {
-	found, err := r.Records.Search(ctx, search)
-	if err != nil {
-		return found, err
+// sameAsAny returns a test for the records that are among some others.
+func sameAsAny(others []shared.Record) func(shared.Record) bool {
+	known := map[string]bool{}
+	for _, other := range others {
+		known[recordKey(other)] = true
 	}
-	isExact := map[[4]string]bool{}
-	for _, e := range exact {
-		isExact[[4]string{e.Type, e.ID, e.Geo, e.Pool}] = true
-	}
-	found.Records = slices.DeleteFunc(found.Records, func(f shared.Record) bool { return isExact[[4]string{f.Type, f.ID, f.Geo, f.Pool}] })
-	if search.After != (table.Key{}) {
-		return found, nil
-	}
-	found.Records = slices.Concat(exact, found.Records)
-	if found.Next == (table.Key{}) {
-		found.Total = len(found.Records)
-	}
-	return found, nil
+	return func(r shared.Record) bool { return known[recordKey(r)] }
 }
+
+func recordKey(r shared.Record) string { return table.Digest(r.Type, r.ID, r.Geo, r.Pool) }
 
 // exactRecords returns what `trawl get` finds for a text and, if it is a URL, the records that its page gave. It needs no scan.
 func exactRecords(ctx context.Context, r *request, search records.Search) (exact []shared.Record, err error) {
 	if search.Text == "" {
 		return nil, nil
 	}
-	versions, err := r.Records.Lookup(ctx, search.Text)
+	versions, err := r.Records.LookupWithoutScan(ctx, search.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -145,19 +137,31 @@ func readRecords(ctx context.Context, r *request, _ *content) (*content, error) 
 	if err != nil {
 		return nil, err
 	}
-	found, err := findRecords(ctx, r, search, exact)
+	found, err := r.Records.Search(ctx, search)
 	if err != nil {
 		return nil, err
+	}
+	listed, lost, err := r.Records.List(ctx, found.Keys)
+	if err != nil {
+		return nil, err
+	}
+	// The first page starts with the records that the text names exactly.
+	listed = slices.DeleteFunc(listed, sameAsAny(exact))
+	if r.after() == "" {
+		listed = slices.Concat(exact, listed)
+	}
+	if r.after() == "" && found.Next == (table.Key{}) {
+		found.Total = len(listed)
 	}
 	v := &recordsView{
-		Search: search.Text, Selectors: r.recordSelectors(), Total: found.Total,
+		Search: search.Text, Selectors: r.recordSelectors(), Total: found.Total, Lost: lost,
 		Stopped: found.Stopped, Billed: r.billed, BilledMegabytes: billedScans,
 	}
-	kept, err := r.Records.Kept(ctx, found.Records)
+	kept, err := r.Records.Kept(ctx, listed)
 	if err != nil {
 		return nil, err
 	}
-	for i, record := range found.Records {
+	for i, record := range listed {
 		shown := newVersion(record)
 		shown.kept = kept[i]
 		v.add(r, shown)
@@ -184,7 +188,7 @@ func (v *recordsView) add(r *request, record version) {
 		v.Tables = append(v.Tables, recordTable{Type: record.Type, Fields: mainFields(r.Crawl, record.Type, listedFields)})
 	}
 	row := recordRow{
-		Key: table.Digest(record.Type, record.ID, record.Geo, record.Pool), State: record.State,
+		Key: recordKey(record.Record), State: record.State,
 		Label: record.label(r.Crawl), LastSeen: parseTime(record.LastSeen),
 	}
 	for _, field := range v.Tables[at].Fields {
@@ -209,19 +213,25 @@ func recordsCSV(ctx context.Context, r *request, out *download) error {
 		// One scan in order does it, where sifting would take a whole pass for each step.
 		search.Sifter, search.Enough, search.Limit = nil, nil, downloadStep
 	}
-	rows := out.records(r.Crawl, search.Type)
+	rows, isExact := out.records(r.Crawl, search.Type), sameAsAny(exact)
+	for i := 0; i < len(exact) && r.after() == ""; i++ {
+		if err := rows.Write(exact[i]); err != nil {
+			return err
+		}
+	}
 	for {
-		found, err := findRecords(ctx, r, search, exact)
+		found, err := r.Records.Search(ctx, search)
 		if err != nil {
 			return err
 		}
-		for _, record := range found.Records {
-			if err := rows.Write(record); err != nil {
-				return err
+		err = r.Records.EachOf(ctx, found.Keys, records.Filter{}, func(record shared.Record) error {
+			if isExact(record) {
+				return nil
 			}
-		}
-		if r.billed || found.Next == (table.Key{}) {
-			return nil
+			return rows.Write(record)
+		})
+		if err != nil || r.billed || found.Next == (table.Key{}) {
+			return err
 		}
 		search.After = found.Next
 	}

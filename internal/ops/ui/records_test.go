@@ -83,3 +83,72 @@ func TestNoDownloadHasAFormula(t *testing.T) {
 		}
 	}
 }
+
+func TestLastSeenIsExactWhenUnchangedRecordsAreNotWritten(t *testing.T) {
+	f := newFixture(t)
+	edits := []string{oneGeo, "", "retries:", "revisit: 1h\nretries:", "50000", "50000, rewrite_unchanged: 30d"}
+	shop := onePage(`<article data-sku="A1"><h2>Mug</h2><b>12.50</b></article>`)
+	var written []table.Item
+	synctest.Test(t, func(t *testing.T) {
+		f.edit(edits...)
+		for day := range 4 {
+			_, err := f.Shards[us].Recrawl(t.Context(), func(*frontier.Page, weburl.URL) bool { return day < 0 })
+			f.must(errors.Join(err, f.revisit(t.Context(), shop)))
+			time.Sleep(24 * time.Hour)
+		}
+	})
+	f.edit(edits...)
+	written, _, err := f.tables.Scan(t.Context(), table.Records, "", table.Key{})
+	f.must(err)
+	if len(written) != 1 || strings.Contains(string(written[0].Body), "2000-01-04") {
+		t.Fatalf("the last visit was not a quiet one: %s", written)
+	}
+	f.page("/records").wantText(".records time", "2000-01-04")
+	f.page("/records?q=A1").wantText(".records time", "2000-01-04")
+	f.page("/record?id=A1").wantText(".facts tr", "Last seen 2000-01-04")
+	for _, target := range []string{"/records.csv", "/record.csv?id=A1"} {
+		if row := f.csv(target)[1]; !strings.Contains(row, "2000-01-04") {
+			t.Errorf("%s has %q", target, row)
+		}
+	}
+}
+
+func TestLongTextsAreShownAndALostOneHidesNothingElse(t *testing.T) {
+	f := newFixture(t, oneGeo, "")
+	shop := func(fee string) site {
+		return onePage(`<article data-sku="A1"><h2>Terms</h2><p>` + strings.Repeat("All sales are final. ", 20_000) + `The fee is ` + fee +
+			`</p></article><article data-sku="B2"><h2>Mug</h2></article>`)
+	}
+	f.run(shop("6.50"))
+	f.runAgain(shop("6.75"))
+	f.page("/").wantText("del, ins", "6.50 | 6.75")
+	f.page("/record?id=A1").wantText("del, ins", "6.50 | 6.75")
+	f.page("/records").wantText(".records td", "All sales are final.")
+	for _, target := range []string{"/changes.csv", "/records.csv", "/record.csv?id=A1"} {
+		if !strings.Contains(strings.Join(f.csv(target), ""), "The fee is 6.75") {
+			t.Errorf("%s lacks the end of the text", target)
+		}
+	}
+
+	_, err := f.blobs.Remove(t.Context(), content.Prefix+"shop/", func(string) bool { return true })
+	f.must(err)
+	for _, target := range []string{"/", "/records"} {
+		page := f.page(target)
+		page.wantText("#lost", "is missing or damaged")
+		page.wantText(".name", "Mug")
+	}
+	if w := f.request(http.MethodGet, "localhost", "/records.csv"); w.Code != http.StatusServiceUnavailable {
+		t.Errorf("a download without the text has status %d", w.Code)
+	}
+}
+
+func TestIDOfSeveralFieldsCostsNoScanBeyondTheSearch(t *testing.T) {
+	f := newFixture(t, "id: sku", "id: [name, sku]")
+	f.run(onePage(`<article data-sku="A1"><h2>Mug</h2></article>`))
+	before := f.tables.scans.Load()
+	f.page("/record?id=A1").wantText("#view", "Search names, IDs and URLs")
+	f.page("/records?q=A1").wantText(".records .id", "Mug|A1")
+	if scans := f.tables.scans.Load() - before; scans != 1 {
+		t.Errorf("%d scans, want the search's one", scans)
+	}
+}

@@ -84,13 +84,13 @@ func (f *Feed) Events(ctx context.Context, b *Batch, positions []int) (events []
 	return events, open, nil
 }
 
-// LoadContent puts the long values of what Events returned in place of their references.
-func (f *Feed) LoadContent(ctx context.Context, events []shared.Event) error {
+// LoadContent puts the long values of what Events returned in place of their references. If any is lost, gap says so.
+func (f *Feed) LoadContent(ctx context.Context, events []shared.Event) (gap string, err error) {
 	r := &reading{feed: f}
 	for i := range events {
 		if err := r.load(ctx, &events[i]); err != nil {
-			return err
+			return "", err
 		}
 	}
-	return nil
+	return r.page.Gap, nil
 }

@@ -15,6 +15,15 @@ import (
 // Lookup is Versions for an ID as a person gives it: whole, as any spelling of its URL, or as a bare SKU. That
 // finds the preset's "shop.example/A1" and the "acme|A1" of an id with several fields, for every site that has it.
 func (s *Store) Lookup(ctx context.Context, id string) ([]shared.Record, error) {
+	return s.lookup(ctx, id, true)
+}
+
+// LookupWithoutScan is Lookup for a reader that asks again and again. It misses a part of an ID whose other parts can't be guessed.
+func (s *Store) LookupWithoutScan(ctx context.Context, id string) ([]shared.Record, error) {
+	return s.lookup(ctx, id, false)
+}
+
+func (s *Store) lookup(ctx context.Context, id string, mayScan bool) ([]shared.Record, error) {
 	versions, err := s.Versions(ctx, id)
 	if u, notURL := weburl.Parse(id); err == nil && len(versions) == 0 && notURL == nil {
 		// A record without an id is kept under its URL, which has many spellings.
@@ -23,7 +32,7 @@ func (s *Store) Lookup(ctx context.Context, id string) ([]shared.Record, error) 
 	if err != nil {
 		return nil, err
 	}
-	longer, err := s.longerIDs(ctx, id, len(versions) == 0)
+	longer, err := s.longerIDs(ctx, id, mayScan && len(versions) == 0)
 	if err != nil {
 		return nil, err
 	}

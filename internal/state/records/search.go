@@ -3,10 +3,12 @@ package records
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"trawl/internal/port/table"
+	"trawl/internal/state/content"
 	"trawl/shared"
 )
 
@@ -29,7 +31,8 @@ type Search struct {
 
 // Matches is a page of a search.
 type Matches struct {
-	Records []shared.Record
+	// Keys name the records, for List or EachOf.
+	Keys []table.Key
 	// Next is where to go on. It is zero at the end.
 	Next table.Key
 	// Stopped is set when Enough ended the search before the page was full.
@@ -68,11 +71,26 @@ func (s *Store) Search(ctx context.Context, search Search) (Matches, error) {
 		r.keys = r.keys[:r.Limit]
 		r.found.Next = r.keys[r.Limit-1]
 	}
-	err = s.EachOf(ctx, r.keys, Filter{}, func(record shared.Record) error {
-		r.found.Records = append(r.found.Records, record)
-		return nil
+	r.found.Keys = r.keys
+	return r.found, nil
+}
+
+// List returns the current records with these keys. One lost value must not hide a whole
+// list, so it stays a reference, and lost says what is missing.
+func (s *Store) List(ctx context.Context, keys []table.Key) (found []shared.Record, lost string, err error) {
+	rows, err := s.records.Get(ctx, keys)
+	if err != nil {
+		return nil, "", err
+	}
+	err = s.visitRows(ctx, s.visits.Reader(), rows, Filter{}, func(r shared.Record) error {
+		err := s.Content.Load(ctx, &r)
+		if _, isLost := errors.AsType[*content.LostError](err); isLost {
+			lost, err = err.Error(), nil
+		}
+		found = append(found, r)
+		return err
 	})
-	return r.found, err
+	return found, lost, err
 }
 
 func (r *searching) inGeo(key table.Key) bool {

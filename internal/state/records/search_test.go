@@ -21,7 +21,9 @@ func (f *fixture) found(t *testing.T, search Search) (ids []string) {
 	for {
 		matches, err := f.Search(t.Context(), search)
 		f.must(err)
-		for _, r := range matches.Records {
+		found, _, err := f.List(t.Context(), matches.Keys)
+		f.must(err)
+		for _, r := range found {
 			ids = append(ids, r.ID)
 		}
 		if matches.Next == (table.Key{}) {
