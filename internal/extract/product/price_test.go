@@ -65,6 +65,17 @@ func TestPricesThatNotEveryonePaysAreLeftOut(t *testing.T) {
 	}
 }
 
+func TestOrdinaryPriceBesideAMembersStands(t *testing.T) {
+	const member, ordinary = `<p class=price>Medlemspris 399 kr</p>`, `<p class=price>Ord. pris 499 kr</p>`
+	check(t, page(t, mugURL, shop("sv", member+ordinary)), "price=499")
+	check(t, page(t, mugURL, shop("sv", `<p class=price>449 kr</p>`+member+ordinary)), "price=449")
+}
+
+func TestLoyaltyPriceUnderAShopsOwnNameIsNeverTaken(t *testing.T) {
+	checkBothOrders(t, "Acme Plus price £3.00", "£4.50", "4.50")
+	checkBothOrders(t, "£3.00 with Acme", "£4.50", "4.50")
+}
+
 func TestCaptionMayHaveALineOfItsOwn(t *testing.T) {
 	for _, box := range []string{
 		`<div><p>Club price</p><p class=price>$40.00</p></div><div><p>Non-member price</p><p class=price>$60.00</p></div>`,

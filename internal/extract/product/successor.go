@@ -41,7 +41,11 @@ func (r *reading) markSuccessor() {
 		if box.Contains(r.title) && !isOver {
 			continue
 		}
-		for _, e := range r.page.Elements[min(start.Index, price.Element.Index) : box.Last+1] {
+		first := start
+		if start.Start >= price.End {
+			first = price.Element
+		}
+		for _, e := range r.page.Elements[first.Index : box.Last+1] {
 			e.Foreign = e.Foreign || e.Start <= price.End+maxNotice
 		}
 		price.Role = money.Extra

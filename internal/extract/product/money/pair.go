@@ -52,6 +52,9 @@ func (p *Prices) correctPair(a, b captioned) {
 	case isRange && low.Amount == a.Amount:
 		// The product's price is where its range starts.
 		b.Role = max(a.Role, b.Role, Aside)
+	case high.Role == Old && low.isConditional() && !isStruck(high.Element):
+		// Beside a member's price, the "ordinary" one is not past: everyone else pays it.
+		high.Role = Regular
 	case low.Role == Net && ratio < HighestTax, isTaxPair(low, high):
 		low.Role = Net
 		// Some templates call a price the old one although its net price is the only other.
