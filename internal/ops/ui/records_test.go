@@ -1,12 +1,19 @@
 package ui
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"trawl/internal/port/stamp"
+	"trawl/internal/port/table"
+	blobs "trawl/internal/state/content"
 )
 
 func TestRecordsArePagedSearchedAndOpenedByKeyboard(t *testing.T) {
@@ -88,20 +95,24 @@ func TestLastSeenIsExactWhenUnchangedRecordsAreNotWritten(t *testing.T) {
 	f := newFixture(t)
 	edits := []string{oneGeo, "", "retries:", "revisit: 1h\nretries:", "50000", "50000, rewrite_unchanged: 30d"}
 	shop := onePage(`<article data-sku="A1"><h2>Mug</h2><b>12.50</b></article>`)
-	var written []table.Item
 	synctest.Test(t, func(t *testing.T) {
 		f.edit(edits...)
-		for day := range 4 {
-			_, err := f.Shards[us].Recrawl(t.Context(), func(*frontier.Page, weburl.URL) bool { return day < 0 })
-			f.must(errors.Join(err, f.revisit(t.Context(), shop)))
+		for range 4 {
+			if err := f.crawl(t.Context(), shop); err != nil {
+				t.Fatal(err)
+			}
 			time.Sleep(24 * time.Hour)
 		}
 	})
 	f.edit(edits...)
 	written, _, err := f.tables.Scan(t.Context(), table.Records, "", table.Key{})
 	f.must(err)
-	if len(written) != 1 || strings.Contains(string(written[0].Body), "2000-01-04") {
-		t.Fatalf("the last visit was not a quiet one: %s", written)
+	var item struct {
+		LastSeen stamp.Time `json:"last_seen"`
+	}
+	f.must(json.Unmarshal(written[0].Body, &item))
+	if item.LastSeen == 0 || item.LastSeen.String() >= "2000-01-04" {
+		t.Fatalf("the last visit was not a quiet one: %s", written[0].Body)
 	}
 	f.page("/records").wantText(".records time", "2000-01-04")
 	f.page("/records?q=A1").wantText(".records time", "2000-01-04")
@@ -130,7 +141,7 @@ func TestLongTextsAreShownAndALostOneHidesNothingElse(t *testing.T) {
 		}
 	}
 
-	_, err := f.blobs.Remove(t.Context(), content.Prefix+"shop/", func(string) bool { return true })
+	_, err := f.blobs.Remove(t.Context(), blobs.Prefix+"shop/", func(string) bool { return true })
 	f.must(err)
 	for _, target := range []string{"/", "/records"} {
 		page := f.page(target)
