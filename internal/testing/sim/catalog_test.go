@@ -26,7 +26,7 @@ func (c *csvCatalog) serve(download.Request) (*download.Response, error) {
 	return reply(200, "sku,cents\n"+rows+"S1,1\nS6000,1\n", "Content-Type", "text/csv")
 }
 
-const catalogFile = `name: sim
+const csvCatalogFile = `name: sim
 seeds: [` + catalogURL + `]
 follow: []
 records:
@@ -69,7 +69,7 @@ func TestALongFeedIsDownloadedOnceAVisitAndStoredInParts(t *testing.T) {
 	eachRunner(t, func(w *world, r *region, start func()) {
 		feed := &csvCatalog{cents: 1999, removed: -1}
 		w.script = feed.serve
-		w.deploy(catalogFile + "revisit: 10m\n")
+		w.deploy(csvCatalogFile + "revisit: 10m\n")
 		start()
 		r.awaitCatalog(time.Now(), map[string]int{"live v1 19.99": catalogItems - 2})
 		if _, times := r.tallyCatalog(); len(times) != 1 || r.status().Problems["product: conflicting id"] != 4 {
@@ -87,7 +87,7 @@ func TestALongFeedIsDownloadedOnceAVisitAndStoredInParts(t *testing.T) {
 func TestALongFeedSurvivesCrashesAndTheLossOfItsParts(t *testing.T) {
 	inWorld(t, func(w *world, r *region) {
 		w.script = (&csvCatalog{cents: 5, removed: -1}).serve
-		w.deploy(catalogFile)
+		w.deploy(csvCatalogFile)
 		w.setFaults(faults{crash: 0.0002, unconfirmed: 0.001, duplicate: 0.3, delay: 0.1})
 		began := time.Now()
 		r.runFunctions()
@@ -104,7 +104,7 @@ func TestALongFeedSurvivesCrashesAndTheLossOfItsParts(t *testing.T) {
 func TestALongFeedGoesOnWhenTheBudgetRenews(t *testing.T) {
 	inWorld(t, func(w *world, r *region) {
 		w.script = (&csvCatalog{cents: 5, removed: -1}).serve
-		w.deploy(catalogFile + "budget: {writes_per_day: 8000}\n")
+		w.deploy(csvCatalogFile + "budget: {writes_per_day: 8000}\n")
 		for day := 0; day < 3 && r.lookUp(catalogURL).State != frontier.Done; day++ {
 			r.runOnce(false)
 			w.sleep(24 * time.Hour)
