@@ -10,14 +10,24 @@ import (
 	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
 	"trawl/internal/crawl"
+	"trawl/internal/ops/monitor"
 	"trawl/internal/ops/rebuild"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/table/remote"
 )
 
+// runMode is what the flags ask of a run.
+type runMode struct {
+	watch bool
+	// monitor is nil without --metrics.
+	monitor *monitor.Monitor
+}
+
 func (a *cli) runCommand() *cobra.Command {
-	var watch bool
-	command := a.onFile(&cobra.Command{
+	var mode runMode
+	var metrics string
+	var command *cobra.Command
+	command = a.onFile(&cobra.Command{
 		Use:   "run FILE",
 		Short: "Crawl, or resume a crawl",
 		Long: `Crawl until nothing is in flight and no retry falls due within a minute, then say
@@ -28,15 +38,27 @@ outputs as they are stored, and once more before it exits.
 Any number of runs, on any machines, can share a crawl whose --state is PostgreSQL or
 Redis. With --aws this machine is one more worker on the deployed tables.`,
 		Example: "  trawl run shoes.yaml\n  trawl run shoes.yaml --watch --state env:DATABASE_URL\n  AWS_REGION=eu-central-1 trawl run shoes.yaml --aws",
-	}, func(ctx context.Context, c *crawl.Crawl, _ []string) error { return a.run(ctx, c, watch) })
-	command.Flags().BoolVar(&watch, "watch", false, "keep going: make revisits as they fall due, and wait out pauses")
+	}, func(ctx context.Context, c *crawl.Crawl, _ []string) (err error) {
+		if command.Flags().Changed("metrics") {
+			mode.monitor, err = a.serveMetrics(ctx, c, metrics)
+			if err != nil {
+				return err
+			}
+		}
+		return a.run(ctx, c, mode)
+	})
+	command.Flags().StringVar(&metrics, "metrics", "", "serve Prometheus metrics at /metrics and a health check at /healthz on this `address`, such as 127.0.0.1:9464")
+	command.Flags().BoolVar(&mode.watch, "watch", false, "keep going: make revisits as they fall due, read the intake topic, and wait out pauses")
 	return command
 }
 
-func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
+func (a *cli) run(ctx context.Context, c *crawl.Crawl, mode runMode) error {
 	a.warn(c)
+	if c.Intake != nil && !mode.watch {
+		a.say("warning: the intake topic %s is read only with --watch; its messages wait in Kafka", c.Intake.Name)
+	}
 	for {
-		err := a.runOnce(ctx, c, watch)
+		err := a.runOnce(ctx, c, mode)
 		if !errors.Is(err, remote.ErrLost) || ctx.Err() != nil {
 			return err
 		}
@@ -46,7 +68,7 @@ func (a *cli) run(ctx context.Context, c *crawl.Crawl, watch bool) error {
 }
 
 // runOnce opens the state, and crawls until the run is over or the state has lost writes.
-func (a *cli) runOnce(ctx context.Context, c *crawl.Crawl, watch bool) error {
+func (a *cli) runOnce(ctx context.Context, c *crawl.Crawl, mode runMode) error {
 	s, err := a.backend.Open(ctx, c, backend.Running)
 	if err != nil {
 		return err
@@ -59,9 +81,18 @@ func (a *cli) runOnce(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	clean := false
 	defer func() { presence.Close(clean) }()
 	presence.LogCrashes()
-	options := worker.Options{Presence: presence, Watch: watch}
-	if watch && a.backend.Traits().Remote {
+	options := worker.Options{Presence: presence, Watch: mode.watch}
+	if mode.watch && a.backend.Traits().Remote {
 		options.Survive = a.warnOccasionally()
+	}
+	if mode.watch && c.Intake != nil {
+		options.Intake, err = worker.Intake(ctx, s.State, a.sayLine)
+		if err != nil {
+			return err
+		}
+	}
+	if mode.monitor != nil {
+		options.Round = mode.monitor.NoteRound
 	}
 	if s.Rebuilt != nil {
 		options.AfterSeeds = func(ctx context.Context) error { return a.finishRebuild(ctx, s) }
@@ -73,6 +104,9 @@ func (a *cli) runOnce(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	if err != nil {
 		return err
 	}
+	if mode.monitor != nil {
+		mode.monitor.Follow(countsOf(s, w))
+	}
 	delivery, err := worker.Delivery(ctx, s.State, c.Outputs, a.sayWarning)
 	if err != nil {
 		return err
@@ -81,8 +115,8 @@ func (a *cli) runOnce(ctx context.Context, c *crawl.Crawl, watch bool) error {
 	var ending worker.Ending
 	err = delivery.During(ctx, func() (err error) {
 		defer a.showProgress(ctx, s, w)()
-		if watch {
-			defer a.watchHealth(ctx, s)()
+		if mode.watch || mode.monitor != nil {
+			defer a.watchHealth(ctx, s, mode)()
 		}
 		ending, err = w.Run(ctx)
 		return err

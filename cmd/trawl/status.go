@@ -88,6 +88,7 @@ func (a *cli) printStatus(c *crawl.Crawl, s *report.Status) error {
 		out.row("", orphanNote(orphan))
 	}
 	printOutputs(out, s.Outputs, a.commandLine("outputs replay", c))
+	printIntake(out, s.Intake)
 	printHosts(out, s)
 	out.counts("Failed", s.Failures)
 	out.counts("To be retried", s.Retries)

@@ -19,19 +19,34 @@ const (
 	idlePerRead = 50
 )
 
-// watchHealth says when the crawl's verdicts change, since a watch prints no summary for months.
-func (a *cli) watchHealth(ctx context.Context, s *backend.Opened) (stop func()) {
+// watchHealth keeps reading the crawl's status for the metrics. It also says when the
+// verdicts of a watch change, since that prints no summary for months.
+func (a *cli) watchHealth(ctx context.Context, s *backend.Opened, mode runMode) (stop func()) {
 	every := checkupEvery
 	if a.backend.Traits().BilledReads {
 		every = checkupEveryBilled
 	}
+	quietUntil, wait := time.Now().Add(every), every
+	if mode.monitor != nil {
+		wait = 0
+	}
 	return inBackground(ctx, func(ctx context.Context) {
-		for wait, last := every, "ok"; stamp.Sleep(ctx, wait) == nil; {
+		var took time.Duration
+		for last := "ok"; stamp.Sleep(ctx, wait) == nil; {
 			began := time.Now()
 			status, err := report.Read(ctx, s.State, report.Options{Detail: true})
-			wait = max(every, idlePerRead*time.Since(began))
+			// One slow reading may only have waited out an outage, so it takes two in a row to space them out.
+			tookNow := time.Since(began)
+			wait, took = max(every, idlePerRead*min(took, tookNow)), tookNow
 			// The run itself reports state that can't be read.
-			if err != nil || status.Summary() == last {
+			if err != nil {
+				continue
+			}
+			if mode.monitor != nil {
+				mode.monitor.NoteStatus(status)
+			}
+			// The first reading for the metrics comes before the crawl has begun.
+			if !mode.watch || began.Before(quietUntil) || status.Summary() == last {
 				continue
 			}
 			last = status.Summary()

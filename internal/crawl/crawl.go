@@ -58,6 +58,8 @@ type Crawl struct {
 	Rules []Rule
 	// Outputs are where the changes are delivered.
 	Outputs []Output
+	// Intake is the topic whose messages add URLs, or nil.
+	Intake *KafkaTopic `json:",omitempty"`
 }
 
 // Shard is a geo and a pool. What it inherits from the top of the file is merged in.

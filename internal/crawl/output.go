@@ -48,6 +48,20 @@ type Output struct {
 	TLS         bool
 }
 
+// KafkaTopic is a topic, and how to reach it.
+type KafkaTopic struct {
+	// Brokers has commas between them.
+	Brokers Value
+	// SASL names a secret with the login, or is empty.
+	Name, SASL string
+	TLS        bool
+}
+
+// Into makes an output go to the topic.
+func (t *KafkaTopic) Into(o *Output) {
+	o.Kind, o.Address, o.Topic, o.SASL, o.TLS = Kafka, t.Brokers, t.Name, t.SASL, t.TLS
+}
+
 // CopiesRecords reports whether the output starts with the records that exist, and not only with later changes.
 func (o *Output) CopiesRecords() bool { return o.Kind == Postgres || o.Kind == Files }
 

@@ -20,6 +20,7 @@ import (
 	"trawl/internal/state/records"
 	"trawl/internal/state/regions"
 	"trawl/internal/state/sessions"
+	"trawl/internal/state/topic"
 )
 
 // Ports connects a crawl to the place where it runs.
@@ -50,6 +51,8 @@ type State struct {
 	Feed      *feed.Feed
 	Outputs   *outputs.Store
 	Sessions  *sessions.Store
+	// Topic is nil unless the crawl has an intake topic.
+	Topic *topic.Store
 }
 
 // New assembles the protocol. All writes go through the meter except those of Control,
@@ -69,6 +72,9 @@ func New(c *crawl.Crawl, ports Ports) *State {
 	s.Outputs = outputs.New(s.Unmetered, c, ports.Region, s.Feed, s.Control)
 	s.Records.Feed, s.Records.Hosts = s.Outputs, s.hosts
 	s.Sessions = sessions.New(metered, c, ports.Region, ports.Secrets)
+	if c.Intake != nil {
+		s.Topic = topic.New(metered, s.Unmetered, c)
+	}
 	return s
 }
 

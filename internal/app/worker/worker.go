@@ -43,6 +43,10 @@ type Options struct {
 	Survive func(error)
 	// AfterSeeds, if set, is called once all that the seeds lead to has been fetched. The run goes on with what it admits.
 	AfterSeeds func(context.Context) error
+	// Intake, if set, runs beside the crawl until its context ends. An error ends the run.
+	Intake func(context.Context) error
+	// Round, if set, is told of each look at what is due, and of the error that it met.
+	Round func(error)
 	// Client replaces the HTTP client in simulations. Nil is the real one.
 	Client func(proxy string) (fetch.Client, error)
 }
@@ -145,6 +149,9 @@ func (w *Worker) Run(ctx context.Context) (Ending, error) {
 		return nil
 	}
 	tasks.Go(func() error { return w.keepSweeping(running) })
+	if w.options.Intake != nil {
+		tasks.Go(func() error { return w.options.Intake(running) })
+	}
 	ending, err := w.poll(running)
 	stop()
 	return ending, cmp.Or(err, tasks.Wait())
@@ -213,6 +220,9 @@ func (w *Worker) poll(ctx context.Context) (ending Ending, err error) {
 	// A round can only show the end if no lease was in flight when it began.
 	settled, slots := true, w.claim.Slots
 	w.claim.Poll(ctx, frontier.Forever, w.wake, func(_ *state.State, round claim.Round) bool {
+		if w.options.Round != nil {
+			w.options.Round(round.Err)
+		}
 		err = w.fatal(round.Err)
 		if round.Worked {
 			w.recheck = 0

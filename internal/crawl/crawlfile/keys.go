@@ -16,7 +16,7 @@ type section struct {
 
 var (
 	topKeys = section{"crawl", "", strings.Fields(`name seeds seeds_file sitemaps setup follow scope user_agent headers cookies
-		shards pools politeness retries limits revisit conditional budget history archive render browser records outputs`)}
+		shards pools politeness retries limits revisit conditional budget history archive render browser records outputs intake`)}
 	scopeKeys      = section{"scope", "scope", strings.Fields("hosts include exclude max_depth max_pages allow_networks")}
 	politenessKeys = section{"politeness", "politeness", strings.Fields("rate concurrency")}
 	retriesKeys    = section{"retries", "retries", strings.Fields("attempts backoff")}
@@ -38,11 +38,12 @@ var (
 	followKeys     = section{"link", "follow", strings.Fields("css xpath jsonld json header column attr regex match each param step while url post priority paginate carry")}
 	postKeys       = section{"post", "post", strings.Fields("json form")}
 	outputKeys     = section{"output", "outputs", strings.Fields("name type when every webhook sign slack postgres files format sqs sns kafka")}
+	intakeKeys     = section{"intake", "intake", strings.Fields("kafka")}
 	kafkaKeys      = section{"kafka", "kafka", strings.Fields("brokers topic tls sasl")}
 
 	sections = []section{topKeys, scopeKeys, politenessKeys, retriesKeys, limitsKeys, budgetKeys, historyKeys, shardKeys, poolKeys,
 		ruleKeys, seedKeys, revisitKeys, loginKeys, accountKeys, secretKeys, fieldKeys, eachKeys, conditionKeys, followKeys, postKeys, tokenKeys,
-		outputKeys, kafkaKeys}
+		outputKeys, intakeKeys, kafkaKeys}
 
 	// synonyms are other crawlers' words for a key or a value.
 	synonyms = map[string]string{

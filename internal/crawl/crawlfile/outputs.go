@@ -27,7 +27,6 @@ var (
 	outputKinds = []string{"webhook", "slack", "postgres", "files", "sqs", "sns", "kafka"}
 
 	bucketPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$`)
-	topicPattern  = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 	dsnPassword   = regexp.MustCompile(`://[^/]*:.*@|password=`)
 )
 
@@ -92,7 +91,7 @@ func (r *reader) output(n *node) crawl.Output {
 		r.fail(n.get("every"), "every must be at most 7d")
 	}
 	if o.Kind == crawl.Kafka {
-		r.kafka(r.section(n.get("kafka"), kafkaKeys), &o)
+		r.kafka(n.get("kafka")).Into(&o)
 	} else {
 		o.Address = r.address(n.get(kinds[0]), o.Kind)
 	}
@@ -176,25 +175,4 @@ func AddressFault(kind crawl.OutputKind, address string) string {
 func isPort(text string) bool {
 	port, err := strconv.ParseUint(text, 10, 16)
 	return err == nil && port > 0
-}
-
-func (r *reader) kafka(n *node, o *crawl.Output) {
-	brokers := r.need(n, "brokers", "kafka")
-	if entries := r.list(brokers); len(entries) == 1 {
-		o.Address = r.address(entries[0], crawl.Kafka)
-	} else if brokers != nil {
-		var all []string
-		for _, entry := range entries {
-			all = append(all, r.address(entry, crawl.Kafka).Text)
-		}
-		if len(all) == 0 || slices.Contains(all, "") {
-			r.fail(brokers, "brokers takes a list of HOST:PORT, or one secret that holds them all with commas between them")
-		}
-		o.Address.Text = strings.Join(all, ",")
-	}
-	topic := r.need(n, "topic", "kafka")
-	o.Topic, o.TLS, o.SASL = r.text(topic), r.boolean(n.get("tls")), r.secretOnly(n.get("sasl"))
-	if topic != nil && !topicPattern.MatchString(o.Topic) {
-		r.fail(topic, `topic %q is not a Kafka topic; use up to 249 letters, digits, ".", "_" and "-"`, o.Topic)
-	}
 }

@@ -54,3 +54,26 @@ func TestFaultyOutputsAreRefusedWithTheirLineAndWithoutTheirSecrets(t *testing.T
 		}
 	}
 }
+
+func TestIntakeTakesKafkasSettingsAndStandsInForSeeds(t *testing.T) {
+	const kafka = "kafka: {brokers: {secret: env:BROKERS}, topic: urls, tls: true}"
+	c, err := new(Loader).Parse("c.yaml", []byte("name: a\nscope: {hosts: [a.example]}\nintake: {"+kafka+"}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d := diff(&crawl.KafkaTopic{Brokers: crawl.Value{Secret: "env:BROKERS"}, Name: "urls", TLS: true}, c.Intake); d != "" {
+		t.Error(d)
+	}
+	for text, want := range map[string]string{
+		"intake: {" + kafka + "}": "name the hosts under scope.hosts",
+		"intake: {}":              `needs a value for "kafka"`,
+		"intake: {kafka: }":       `needs a value for "kafka"`,
+		"intake: {kafak: {}}":     `did you mean "kafka"`,
+		"intake: {kafka: {brokers: [a.example], topic: t}}":          "must each be HOST:PORT",
+		"intake: {" + kafka + "}\noutputs: {name: o, " + kafka + "}": "a topic of its own",
+	} {
+		if _, err := new(Loader).Parse("c.yaml", []byte("name: a\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}

@@ -109,6 +109,12 @@ func (r *reader) checkStarts(top *node) {
 		if s.AutoSitemaps {
 			r.fail(at, "%s has no seeds, and sitemaps: auto needs one to find robots.txt; add the site's home page to seeds", who)
 		}
+		if r.crawl.Intake != nil {
+			if len(r.crawl.Scope.Hosts) == 0 {
+				r.fail(at, "%s has no seeds, so no URL of the intake would be in scope; name the hosts under scope.hosts", who)
+			}
+			continue
+		}
 		r.fail(at, "%s has nowhere to start; add seeds, a seeds_file, or URLs under sitemaps", who)
 	}
 }

@@ -59,6 +59,7 @@ func (r *reader) top(n *node) {
 		c.Rules = append(c.Rules, r.rule(entry))
 	}
 	r.outputs(n.get("outputs"))
+	r.intake(n.get("intake"))
 	r.checkStarts(n)
 }
 

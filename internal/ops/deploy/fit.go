@@ -44,6 +44,15 @@ func Unfit(c *crawl.Crawl) []error {
 	return faults
 }
 
+// Unused lists what a crawl file asks for and a deployment does without.
+func Unused(c *crawl.Crawl) []string {
+	if c.Intake == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s: no function reads the intake topic %s, which is a command-line feature; "+
+		"keep `trawl run %[1]s --aws --watch` running, or send the messages to the deployment's intake queue", c.Path, c.Intake.Name)}
+}
+
 // undeployableOutputs lists the outputs that a function could not write to.
 func undeployableOutputs(c *crawl.Crawl) (faults []error) {
 	for _, o := range c.Outputs {

@@ -12,6 +12,7 @@ import (
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/outputs"
 	"trawl/internal/state/regions"
+	"trawl/internal/state/topic"
 )
 
 const (
@@ -83,6 +84,23 @@ func (h *Health) checkOutput(o outputs.Status, now stamp.Time) {
 		return
 	}
 	h.OK, h.Findings = false, append(h.Findings, Finding{Verdict: OutputStuck, Message: "output " + o.Name + ": " + trouble})
+}
+
+// checkIntake adds the findings of the intake topic.
+func (h *Health) checkIntake(in *topic.Status, now stamp.Time) {
+	find := func(format string, args ...any) {
+		message := "topic " + in.Topic + ": " + fmt.Sprintf(format, args...)
+		h.OK, h.Findings = false, append(h.Findings, Finding{Verdict: IntakeStuck, Message: message})
+	}
+	if in.Waits != "" {
+		find("%s; its messages wait in Kafka", in.Waits)
+	}
+	if in.ExpiredAt > now.Add(-lossNews) {
+		find("Kafka deleted %s before they were read; send them again, and raise the topic's retention", plural(int(in.Expired), "message"))
+	}
+	if n := len(in.Refusals); n > 0 && in.Refusals[n-1].At > now.Add(-lossNews) {
+		find("%s set aside, the last at %s; correct it and send it again", plural(int(in.SetAside), "message"), in.Refusals[n-1])
+	}
 }
 
 // checkHosts makes one finding of all the hosts that have a verdict.

@@ -12,6 +12,7 @@ import (
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/outputs"
 	"trawl/internal/state/regions"
+	"trawl/internal/state/topic"
 )
 
 // Status is `trawl status --json`.
@@ -46,6 +47,8 @@ type Status struct {
 	Accounts  []Account        `json:"accounts"`
 	Budget    Budget           `json:"budget"`
 	Outputs   []outputs.Status `json:"outputs"`
+	// Intake is left out unless the crawl file names a topic.
+	Intake *topic.Status `json:"intake,omitempty"`
 }
 
 // Pages counts URLs by state.
@@ -264,6 +267,13 @@ func (s *Status) addDetail(ctx context.Context, p *state.State, now stamp.Time) 
 		}
 		s.Outputs = append(s.Outputs, output)
 		s.Health.checkOutput(output, now)
+	}
+	if p.Topic != nil {
+		s.Intake, err = p.Topic.Status(ctx)
+		if err != nil {
+			return err
+		}
+		s.Health.checkIntake(s.Intake, now)
 	}
 	accounts, err := p.Sessions.Accounts(ctx)
 	for _, a := range accounts {

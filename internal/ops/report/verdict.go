@@ -26,10 +26,11 @@ const (
 	PageOverBudget Verdict = "page-over-budget"
 	RevisitsBehind Verdict = "revisits-behind"
 	OutputStuck    Verdict = "output-stuck"
+	IntakeStuck    Verdict = "intake-stuck"
 )
 
 // Verdicts lists the verdicts that a crawl can get, the gravest first. On AWS each has an alarm.
-// It leaves out OutputStuck, which comes last and whose alarm watches the deliver function.
+// It leaves out OutputStuck, whose alarm watches the deliver function, and IntakeStuck, since no function reads a topic. Those two come last.
 func Verdicts(c *crawl.Crawl) []Verdict {
 	all := []Verdict{
 		HalfDeleted, Blocked, HostFailing, Doubted, NothingFetched, NoRecords,
@@ -55,6 +56,7 @@ func (v Verdict) Meaning() string {
 		PageOverBudget: "A page has more records than a whole day's budget can store.",
 		RevisitsBehind: "Revisits are more than a period late.",
 		OutputStuck:    "An output is failing or far behind, or has lately lost events.",
+		IntakeStuck:    "The intake topic can't be read, or some of its messages were lately not admitted.",
 	}[v]
 }
 

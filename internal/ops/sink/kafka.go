@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"trawl/internal/crawl"
 	"trawl/internal/stage/deliver"
 	"trawl/shared"
 )
@@ -75,7 +76,21 @@ func (s *Sinks) kafka(ctx context.Context, r *receiver, events []shared.Event) (
 	return deliver.Receipt{Taken: taken, Answer: fmt.Sprintf("Kafka stored it in partition %d of %s", records[0].Partition, r.Topic)}, nil
 }
 
-func (s *Sinks) kafkaClient(r *receiver) (*kgo.Client, error) {
+// WithKafka lends use a client of a topic's brokers, which are reached as those of an output are. It masks the secrets in any error.
+func (s *Sinks) WithKafka(ctx context.Context, t *crawl.KafkaTopic, options []kgo.Opt, use func(*kgo.Client) error) error {
+	var o crawl.Output
+	t.Into(&o)
+	return s.call(ctx, &o, func(r *receiver) error {
+		client, err := s.kafkaClient(r, options...)
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		return use(client)
+	})
+}
+
+func (s *Sinks) kafkaClient(r *receiver, more ...kgo.Opt) (*kgo.Client, error) {
 	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := s.dial(ctx, network, address)
 		if err != nil || !r.TLS {
@@ -91,5 +106,5 @@ func (s *Sinks) kafkaClient(r *receiver) (*kgo.Client, error) {
 	if r.SASL != "" {
 		options = append(options, kgo.SASL(r.login.mechanism()))
 	}
-	return kgo.NewClient(options...)
+	return kgo.NewClient(append(options, more...)...)
 }

@@ -171,6 +171,13 @@ func (r *receiver) printable(text string) string {
 	if r.Address.Secret != "" {
 		hidden = append(hidden, r.address)
 	}
+	if r.Address.Secret != "" && r.Kind == crawl.Kafka {
+		// An error names one broker, or only its host.
+		for broker := range strings.SplitSeq(r.address, ",") {
+			host, _, _ := net.SplitHostPort(strings.TrimSpace(broker))
+			hidden = append(hidden, strings.TrimSpace(broker), host)
+		}
+	}
 	if u, err := url.Parse(r.address); err == nil {
 		password, _ := u.User.Password()
 		hidden = append(hidden, password, basicCredentials(u))

@@ -82,6 +82,9 @@ func Examine(ctx context.Context, subject Subject) []Finding {
 	for _, fault := range deploy.Unfit(subject.Crawl) {
 		all.add(Problem, "crawl file", fault.Error(), "edit "+subject.Crawl.Path)
 	}
+	for _, unused := range deploy.Unused(subject.Crawl) {
+		all.add(Warning, "crawl file", unused, "if no such worker is meant to run, remove intake from "+subject.Crawl.Path)
+	}
 	cfg, err := signIn(ctx, &all)
 	if err != nil {
 		all.add(Problem, "credentials", awsconf.Explain(err).Error(), "`aws sts get-caller-identity` must work, and AWS_REGION be set")

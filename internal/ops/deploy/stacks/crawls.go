@@ -30,7 +30,7 @@ func loadCrawls(path string, notes io.Writer) ([]*crawl.Crawl, error) {
 			faults = append(faults, err)
 			continue
 		}
-		for _, warning := range c.Warnings {
+		for _, warning := range append(deploy.Unused(c), c.Warnings...) {
 			fmt.Fprintln(notes, "warning:", warning)
 		}
 		if first, taken := named[c.Name]; taken {

@@ -133,3 +133,12 @@ func TestWriteCeilingGrowsWithTheBudgetsUnlessSet(t *testing.T) {
 		t.Errorf("set ceiling = %d, want 50", got)
 	}
 }
+
+func TestDeploySaysThatNoFunctionReadsTheIntakeTopic(t *testing.T) {
+	var notes strings.Builder
+	_, err := loadCrawls(folder(t, map[string]string{"a.yaml": news + "intake: {kafka: {brokers: {secret: env:BROKERS}, topic: urls}}"}), &notes)
+	wantError(t, err)
+	if !strings.Contains(notes.String(), "no function reads the intake topic urls") {
+		t.Errorf("the notes are %q", notes.String())
+	}
+}
