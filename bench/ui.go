@@ -57,6 +57,7 @@ func questions(site string, last int) []question {
 		{"Changes that nothing passes", "?host=other.example", "Latest changes", viewTarget},
 		{"Records", "records?", "SKU-", viewTarget},
 		{"One record", "record?id=" + rangeSKU(1), "price in EUR", viewTarget},
+		{"Two versions", "diff?type=product&geo=default&pool=default&to=2&id=" + rangeSKU(1), "version 2", viewTarget},
 		{"Trouble", "trouble?", "HTTP 404", viewTarget},
 		{"The URLs of a reason", "urls?reason=HTTP+404", "/dead/", viewTarget},
 		{"Why", "why?url=" + url.QueryEscape(site+"/dead/1"), "HTTP 404", viewTarget},

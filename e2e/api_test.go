@@ -79,8 +79,10 @@ func TestInitReadsAWooCommerceShopThroughItsStoreAPI(t *testing.T) {
 	s := newSite(t)
 	s.page("/", `<body class="woocommerce">`)
 	s.handle("/wp-json/wc/store/v1/products", paged(130, "per_page", "%s",
-		`{"id":%d,"name":"Mug","prices":{"price":"1999","currency_code":"EUR","currency_minor_unit":2}}`))
-	equal(t, "prices", countBy(initAndRun(t, s.URL).records(), "minor_price"), map[string]int{"1999": 130})
+		`{"id":%d,"name":"Mug &#8211; blue","prices":{"price":"1999","currency_code":"EUR","currency_minor_unit":2}}`))
+	products := initAndRun(t, s.URL).records()
+	equal(t, "prices", countBy(products, "price"), map[string]int{"19.99": 130})
+	equal(t, "names", countBy(products, "name"), map[string]int{"Mug – blue": 130})
 }
 
 func TestJSONServerIsReadFromListToDetail(t *testing.T) {

@@ -16,6 +16,7 @@ records:
       id: {json: $.id, type: text}
       product_id: {json: $.product_id, type: text}
       sku: {json: $.sku}
+      name: {json: $.title, from: parent}    # the product's; a variant's own title is often "Default Title"
       title: {json: $.title}
       price: {json: $.price, type: decimal, required: true}
       available: {json: $.available, type: boolean}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -39,7 +40,14 @@ func (d *document) countOn(f *follow) (Link, bool) {
 	if !d.Asked.IsZero() {
 		u, post = d.Asked, d.AskedPost
 	}
-	link, ok := d.withParam(u, post, f.Param, func(old any) (any, error) { return advance(old, f.Step) })
+	link, ok := d.withParam(u, post, f.Param, func(old any) (any, error) {
+		if old == nil && post != nil {
+			if deeper := param.Nested(post.Body, f.Param); deeper != "" {
+				return nil, fmt.Errorf("the body has it only further in; write param: %s, or give the body its own %s", deeper, f.Param)
+			}
+		}
+		return advance(old, f.Step)
+	})
 	link.Step = f.Step
 	return link, ok
 }
@@ -68,6 +76,9 @@ func (d *document) withParam(u weburl.URL, post *Post, name string, change param
 		request.IsPost, request.Body, request.ContentType = true, post.Body, post.ContentType
 	}
 	request, err := request.Set(name, change)
+	if err == nil && post == nil && request.URL.Key() == u.Key() && queryValue(request.URL, name) != queryValue(u, name) {
+		err = errors.New("a URL's session and tracking parameters don't tell its pages apart")
+	}
 	if errors.Is(err, weburl.ErrTooLong) {
 		d.exceed("URL limit", "the cursor makes the URL too long")
 	} else if err != nil {
@@ -79,6 +90,22 @@ func (d *document) withParam(u weburl.URL, post *Post, name string, change param
 		link.Post = &Post{Body: request.Body, ContentType: request.ContentType}
 	}
 	return link, err == nil
+}
+
+func queryValue(u weburl.URL, name string) string {
+	query, _ := url.ParseQuery(u.Query()) // A malformed parameter is only left out.
+	return query.Get(name)
+}
+
+// misspells reports whether a while names something that an API's first page does not have at all, not even as false or null.
+func (d *document) misspells(while *source) bool {
+	if d.InChain || d.format != formatJSON || while.json == nil || while.json.stoppable != "" || while.regex != nil || d.readsFragment(while, value{}) {
+		return false
+	}
+	for range d.values(while, value{}, query{}) {
+		return false
+	}
+	return true
 }
 
 // saysMore reports whether a rule's while holds. Beyond what fails any condition, so do 0 and

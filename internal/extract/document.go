@@ -14,6 +14,7 @@ import (
 	"trawl/internal/extract/jsonld"
 	"trawl/internal/extract/tree"
 	"trawl/internal/extract/xpath"
+	"trawl/internal/web/charset"
 	"trawl/internal/web/weburl"
 )
 
@@ -86,6 +87,7 @@ type landmarks struct {
 // body nor the tree, whose memory is used again. If the page fails, the result is zero.
 func withDocument[T any](ctx context.Context, e *Extractor, response Response, read func(*document) T) (T, error) {
 	contentType := response.Header.Get("Content-Type")
+	response.Body = charset.Narrowed(response.Body)
 	d := &document{Response: response, extractor: e, format: e.formatOf(&response)}
 	var cancel context.CancelFunc
 	d.ctx, cancel = context.WithTimeoutCause(ctx, d.timeLimit(), errTimeLimit)

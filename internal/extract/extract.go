@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -123,6 +124,16 @@ func (e *Extractor) Satisfies(ctx context.Context, cond crawl.Condition, p Respo
 		holds := d.workOn("a condition", nil) && d.holds(compiled.(*source), value{}) && d.err == nil
 		d.err = nil // Extract reports why the page cannot be read.
 		return holds
+	})
+}
+
+// JSON returns a page's value as rules would see it, so also that of JSONP or JSON Lines. It is nil if the page is not JSON.
+func (e *Extractor) JSON(ctx context.Context, p Response) (json.RawMessage, error) {
+	return withDocument(ctx, e, p, func(d *document) json.RawMessage {
+		if d.format != formatJSON {
+			return nil
+		}
+		return encode(d.bodyJSON().json)
 	})
 }
 

@@ -11,10 +11,20 @@ import (
 
 const csvRule = `each: {csv: true}, id: sku, fields: {sku: {column: sku}, name: {column: Product name}, price: {column: price, type: decimal}}`
 
+func inUTF16(text string) string {
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return wide
+}
+
+func TestUnpackedXMLInUTF16IsReadAsXML(t *testing.T) {
+	page := pageOf("application/gzip", inUTF16(`<?xml version="1.0" encoding="UTF-16"?><items><item><id>é</id></item></items>`))
+	equal(t, lines(run(t, ruleIn(t, `each: item, id: id, fields: {id: id}`), page)), []string{`é {"id":"é"}`})
+}
+
 func TestCSVIsReadHoweverItWasSaved(t *testing.T) {
 	const clean = "sku,Product name,price\n007,\"Café, \"\"big\"\"\nmug\",9.90\nB,24\" <b>screen,12\n"
 	const semicolons = "sku;Product name;price\n007;\"Café, \"\"big\"\"\nmug\";9,90\nB;24\" <b>screen;12\n"
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(semicolons, ";", "\t"))
+	wide := inUTF16(strings.ReplaceAll(semicolons, ";", "\t"))
 	legacy, _ := charmap.Windows1252.NewEncoder().String(clean)
 	for name, body := range map[string]string{
 		"clean": clean, "semicolons": semicolons, "UTF-16 with tabs": wide, "windows-1252": legacy,
@@ -26,7 +36,7 @@ func TestCSVIsReadHoweverItWasSaved(t *testing.T) {
 		"padded":       strings.Replace(clean, "screen,", "screen\x00\x00,", 1),
 		"joined":       clean + "\uFEFF" + clean,
 	} {
-		for _, contentType := range []string{"text/csv", "text/html", "application/octet-stream", "application/vnd.ms-excel"} {
+		for _, contentType := range []string{"text/csv", "text/csv; charset=utf-8", "text/html", "application/octet-stream", "application/vnd.ms-excel"} {
 			t.Run(name+" as "+contentType, func(t *testing.T) {
 				page := pageOf(contentType, body)
 				page.FromSeed = true
@@ -55,7 +65,7 @@ func TestCSVThatWouldGiveWrongValuesSaysWhy(t *testing.T) {
 
 func TestJSONLinesAndJSONPAreReadUnderAnyType(t *testing.T) {
 	c := ruleIn(t, `each: {json: '$[*]'}, id: n, fields: {n: {json: $.n}}`)
-	for _, body := range []string{"{\"n\":1}\r\n\r\n{\"n\":2}\r\n", `/**/ jQuery1_2([{"n":1},{"n":2}]);`} {
+	for _, body := range []string{"{\"n\":1}\r\n\r\n{\"n\":2}\r\n", `/**/ jQuery1_2([{"n":1},{"n":2}]);`, inUTF16("{\"n\":1}\n{\"n\":2}\n")} {
 		for _, contentType := range []string{"application/x-ndjson", "application/javascript", "text/plain", "text/html", ""} {
 			equal(t, lines(run(t, c, pageOf(contentType, body))), []string{`1 {"n":1}`, `2 {"n":2}`})
 		}

@@ -60,6 +60,7 @@ func (d *document) chains(f *follow) bool {
 // labelled gives a link what its rule says of it.
 func (d *document) labelled(link Link, f *follow, readings []*reading) Link {
 	link.Priority, link.Paginate, link.Cursor, link.Carry = f.Priority, f.Paginate, d.chains(f), d.carried(f, readings)
+	link.Promised = f.while != nil
 	return link
 }
 
@@ -67,7 +68,13 @@ func (d *document) labelled(link Link, f *follow, readings []*reading) Link {
 func (d *document) followed(links []Link, f *follow) []Link {
 	d.workOn(f.label, nil)
 	counts := f.Step > 0
-	if !f.Match.Matches(d.URL.Target()) || counts && f.Match == nil && !d.FromSeed || f.while != nil && !d.saysMore(f.while) {
+	if !f.Match.Matches(d.URL.Target()) || counts && f.Match == nil && !d.FromSeed {
+		return links
+	}
+	if f.while != nil && !d.saysMore(f.while) {
+		if counts && d.misspells(f.while) {
+			count(&d.linkProblems, f.label+": the first page has nothing at the path in while")
+		}
 		return links
 	}
 	from := d.followedFrom

@@ -121,6 +121,8 @@ func (f format) decode(body []byte, contentType string) charset.Text {
 		return charset.JSON(body, contentType)
 	case formatHTML:
 		return charset.HTML(body, contentType)
+	case formatCSV:
+		return charset.CSV(body, contentType)
 	default:
 		return charset.XML(body, contentType)
 	}

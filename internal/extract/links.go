@@ -41,7 +41,18 @@ func (d *document) links() []Link {
 		d.pagingWithheld = slices.ContainsFunc(links, func(l Link) bool { return l.Cursor })
 		return nil
 	}
+	if d.ignoresNextPage() {
+		count(&d.linkProblems, "pagination: the Link header names a next page, and no follow rule has paginate")
+	}
 	return links
+}
+
+// ignoresNextPage reports whether an API's first page names a next one that the follow rules leave out. They
+// replace the default that follows it, which is easy to miss when the first rule for detail pages is added.
+func (d *document) ignoresNextPage() bool {
+	rules := d.extractor.follow
+	return len(rules) > 0 && d.FromSeed && d.format == formatJSON && len(nextLinks(d.Header["Link"])) > 0 &&
+		!slices.ContainsFunc(rules, func(f *follow) bool { return f.Paginate || d.chains(f) || f.each == nil })
 }
 
 // headerLinks appends the Link header's next page, for a crawl without follow rules. In HTML that

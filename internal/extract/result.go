@@ -139,6 +139,8 @@ type Link struct {
 	Cursor bool
 	// Step is the step of the rule that counted its way to the link, and zero if the page named it.
 	Step int
+	// Promised is set when the rule's while held, so that the page itself says that there is more.
+	Promised bool
 	// Carry holds the values of the follow rule's carry.
 	Carry map[string]string
 	// Logout is set, in a crawl that logs in, when the link's URL, text or attributes suggest that it ends a login.

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -144,6 +146,25 @@ func setWithin(container any, name string, change Change) (_ any, err error) {
 		}
 	}
 	return setWithin(map[string]any{}, name, change)
+}
+
+// Nested returns the dotted name of a number that a JSON body holds under this name inside another object, or nothing.
+func Nested(body, name string) string {
+	root, _ := lenient.Strict(body) // Anything else holds nothing.
+	return nestedIn(root, name)
+}
+
+func nestedIn(container any, name string) string {
+	object, _ := container.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		if _, isNumber := object[key].(json.Number); isNumber && key == name {
+			return name
+		}
+		if inner := nestedIn(object[key], name); inner != "" {
+			return key + "." + inner
+		}
+	}
+	return ""
 }
 
 // SortedJSON returns a JSON body as Set would spell it: compact, with its keys in order. Any other body stays as it is.

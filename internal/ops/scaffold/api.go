@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"trawl/internal/crawl"
+	"trawl/internal/extract"
 	"trawl/internal/extract/lenient"
 	"trawl/internal/web/weburl"
 )
@@ -23,8 +25,13 @@ type api struct {
 }
 
 // decode returns a page's JSON, if that is an object or a list.
-func (p page) decode() (root any, ok bool) {
-	root, _ = lenient.Strict(strings.TrimPrefix(string(p.Body), "\uFEFF")) // Anything else gives nil.
+func (p page) decode(ctx context.Context) (root any, ok bool) {
+	extractor, err := extract.New(&crawl.Crawl{})
+	if err != nil {
+		return nil, false
+	}
+	text, _ := extractor.JSON(ctx, extract.Response{URL: p.url, Header: p.Header, Body: p.Body}) // Damaged JSON gives nothing.
+	root, _ = lenient.Strict(string(text))
 	switch root.(type) {
 	case map[string]any, []any:
 		return root, true
@@ -38,7 +45,7 @@ func (v *visitor) getJSON(ctx context.Context, u weburl.URL) (root any, ok bool)
 	if err != nil || p.Status/100 != 2 {
 		return nil, false
 	}
-	return p.decode()
+	return p.decode(ctx)
 }
 
 // draftAPI writes the crawl file for a first page that is JSON.

@@ -1,6 +1,9 @@
 package scaffold
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -30,6 +33,22 @@ func TestAnAPIsPagingIsKeptOnlyIfTheAPIHeedsIt(t *testing.T) {
 			map[string]string{"/jobs": `{"items":` + first + `,"nextPageToken":"a","hasMore":true}`, "/jobs?pageToken=a": `{"items":` + second + `}`},
 			"/jobs", "{json: $.nextPageToken, param: pageToken, while: {json: $.hasMore}, paginate: true}",
 		},
+		"a cursor that is a number": {
+			map[string]string{"/jobs": `{"items":` + first + `,"next_cursor":7}`, "/jobs?cursor=7": `{"items":` + second + `}`},
+			"/jobs", "{json: $.next_cursor, param: cursor, paginate: true}",
+		},
+		"a list of links": {
+			map[string]string{"/jobs": `{"items":` + first + `,"links":[{"rel":"self","href":"/jobs"},{"rel":"next","href":"/jobs?x=1"}]}`},
+			"/jobs", `{json: '$.links[?@.rel=="next"].href', paginate: true}`,
+		},
+		"the last ID": {
+			map[string]string{"/jobs": `{"data":` + first + `,"has_more":true}`, "/jobs?starting_after=2": `{"data":` + second + `}`},
+			"/jobs", "{json: '$.data[-1].id', param: starting_after, while: {json: $.has_more}, paginate: true}",
+		},
+		"JSONP and JSON Lines": {
+			map[string]string{"/jobs": "{\"id\":1}\n{\"id\":2}\n", "/jobs?page=2": "show(" + second + ");"},
+			"/jobs", "{param: page, step: 1, paginate: true}",
+		},
 		"page": {
 			map[string]string{"/jobs": first, "/jobs?page=1": first, "/jobs?page=2": second},
 			"/jobs", "{param: page, step: 1, paginate: true}",
@@ -48,6 +67,16 @@ func TestAnAPIsPagingIsKeptOnlyIfTheAPIHeedsIt(t *testing.T) {
 			wantLines(t, result, c.seed, c.rule, "type: job", "id: id")
 		})
 	}
+}
+
+func TestACursorInAHeaderIsFound(t *testing.T) {
+	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Next-Cursor", "b")
+		fmt.Fprintf(w, `[{"id":"a%s"}]`, r.URL.Query().Get("cursor"))
+	}))
+	defer s.Close()
+	_, result := draft(t, s.URL+"/jobs")
+	wantLines(t, result, "{header: X-Next-Cursor, param: cursor, paginate: true}")
 }
 
 func TestAnAPIsItemsIDAndFieldsAreFoundWhateverTheirNames(t *testing.T) {

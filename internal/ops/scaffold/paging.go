@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"net/http"
 	"net/url"
 	"reflect"
 	"regexp"
@@ -16,7 +18,7 @@ import (
 )
 
 // maxProbes bounds the requests that are spent on finding out how an API pages.
-const maxProbes = 10
+const maxProbes = 12
 
 var (
 	nextName   = regexp.MustCompile(`(?i)(^|[._])(next|next_?(page_?)?(url|uri|link|href)|next_?page|next\.(href|url))$`)
@@ -34,7 +36,7 @@ type paging struct {
 
 // findPaging tries the likely ways to page, and returns the first that the API bears out. Its rule is zero if none is.
 func (a *api) findPaging(ctx context.Context, first page, root any) paging {
-	for _, guess := range a.guesses(first.url, root) {
+	for _, guess := range a.guesses(first, root) {
 		next, ok := a.nextPage(ctx, guess, first)
 		switch {
 		case !ok:
@@ -50,25 +52,60 @@ func (a *api) findPaging(ctx context.Context, first page, root any) paging {
 }
 
 // guesses lists the ways to page, from what the answer says to what is merely common.
-func (a *api) guesses(u weburl.URL, root any) []paging {
+func (a *api) guesses(first page, root any) []paging {
+	u, all := first.url, places(root, maxNesting)
 	guesses := []paging{{u, crawl.Follow{Source: crawl.Source{Header: "Link"}}}}
 	var while *crawl.Condition
-	all := places(root, maxNesting)
 	if i := slices.IndexFunc(all, func(p place) bool { return moreName.MatchString(p.name()) && p.value == true }); i >= 0 {
 		while = &crawl.Condition{JSON: all[i].path}
 	}
-	for _, p := range all {
-		text, _ := p.value.(string)
-		dotted, source := strings.Join(p.names, "."), crawl.Source{JSON: p.path}
+	for _, rule := range namedPages(first.Header, all) {
+		rule.While = while
+		guesses = append(guesses, paging{u, rule})
+	}
+	guesses = append(guesses, a.counts(u, all, while)...)
+	if while != nil && a.id != "" {
+		// The API says that there is more, and not how to get it. Stripe's and its imitators want the last item's ID.
+		last := crawl.Source{JSON: a.list.path + "[-1]" + strings.TrimPrefix(a.fields[0].path, "$")}
+		for _, name := range []string{"starting_after", "after"} {
+			guesses = append(guesses, paging{u, crawl.Follow{Source: last, Param: name, While: while}})
+		}
+	}
+	return guesses
+}
+
+// namedPages returns rules for whatever an answer or its headers call the next page or a cursor.
+func namedPages(header http.Header, all []place) (rules []crawl.Follow) {
+	consider := func(source crawl.Source, names []string, text string) {
+		dotted := strings.Join(names, ".")
 		isLink := strings.HasPrefix(text, "http") || strings.HasPrefix(text, "/") || strings.HasPrefix(text, "?")
 		if isLink && nextName.MatchString(dotted) {
-			guesses = append(guesses, paging{u, crawl.Follow{Source: source, While: while}})
+			rules = append(rules, crawl.Follow{Source: source})
 		} else if text != "" && cursorName.MatchString(dotted) {
-			for _, name := range cursorParams(p.name()) {
-				guesses = append(guesses, paging{u, crawl.Follow{Source: source, Param: name, While: while}})
+			for _, name := range cursorParams(names[len(names)-1]) {
+				rules = append(rules, crawl.Follow{Source: source, Param: name})
 			}
 		}
 	}
+	for _, p := range all {
+		switch value := p.value.(type) {
+		case string, json.Number:
+			consider(crawl.Source{JSON: p.path}, p.names, fmt.Sprint(value))
+		case []any:
+			if strings.HasSuffix(p.name(), "links") {
+				rules = append(rules, crawl.Follow{Source: crawl.Source{JSON: p.path + `[?@.rel=="next"].href`}})
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		words := strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(name), "x-"), "-", "_")
+		consider(crawl.Source{Header: name}, []string{words}, header.Get(name))
+	}
+	return rules
+}
+
+// counts returns guesses at a page number or an offset: those that the address or the answer names, and then the common ones.
+func (a *api) counts(u weburl.URL, all []place, while *crawl.Condition) (guesses []paging) {
 	query, _ := url.ParseQuery(u.Query()) // A malformed parameter is only left out.
 	var names []string
 	for name := range query {

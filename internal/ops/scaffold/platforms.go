@@ -42,6 +42,7 @@ func platforms() []platform {
       id: {json: $.id, type: text}
       product_id: {json: $.product_id, type: text}
       sku: {json: $.sku}
+      name: {json: $.title, from: parent}
       title: {json: $.title}
       price: {json: $.price, type: decimal}
       compare_at_price: {json: $.compare_at_price, type: decimal}
@@ -56,10 +57,11 @@ func platforms() []platform {
     fields:
       id: {json: $.id, type: text}
       sku: {json: $.sku}
-      name: {json: $.name}
+      name: {json: $.name, html: true}
       link: {json: $.permalink, type: url}
-      minor_price: {json: $.prices.price, type: integer}  # in cents, if minor_unit is 2
-      minor_unit: {json: $.prices.currency_minor_unit, type: integer}
+      price: {expr: 'minor_price / 10 ** minor_unit', type: decimal}
+      minor_price: {json: $.prices.price, type: integer, keep: false}  # in cents, if minor_unit is 2
+      minor_unit: {json: $.prices.currency_minor_unit, type: integer, keep: false}
       currency: {json: $.prices.currency_code}
       in_stock: {json: $.is_in_stock, type: boolean}
 `,

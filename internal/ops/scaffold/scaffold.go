@@ -56,7 +56,7 @@ func Draft(ctx context.Context, rawURL, userAgent string, progress func(string))
 // draft writes the file for an API if the first page is one or leads to one, and else for the site's pages.
 func (s *survey) draft(ctx context.Context) (Result, error) {
 	if s.first.Response != nil {
-		if root, isJSON := s.first.decode(); isJSON {
+		if root, isJSON := s.first.decode(ctx); isJSON {
 			return draftAPI(ctx, s.visitor, s.first, root)
 		}
 		if strings.Contains(s.first.Header.Get("Content-Type"), "json") {

@@ -116,6 +116,16 @@ func stylesInTheQuery() map[string]pagingStyle {
 				return replyJSON(c.list(at), "X-Next-Cursor", fmt.Sprintf("c%d/%d", at+perPage, time.Now().Unix()), "X-More", fmt.Sprint(c.has(at+perPage)))
 			},
 		},
+		"a cursor that looks like a trap": {
+			follow: "[{header: X-Next, param: after, paginate: true}]",
+			serve: func(c *catalogue, request download.Request) (*download.Response, error) {
+				at := numberIn(request, "after", 0)
+				if !c.has(at + perPage) {
+					return replyJSON(c.list(at))
+				}
+				return replyJSON(c.list(at), "X-Next", fmt.Sprint(at+perPage, strings.Repeat("A", 30)))
+			},
+		},
 		"next URL in the body": {
 			follow: "[{json: $.next, paginate: true}]", each: "$.results[*]",
 			serve: func(c *catalogue, request download.Request) (*download.Response, error) {
@@ -266,6 +276,12 @@ func TestAChainThatStopsShortOfItsEndSaysWhy(t *testing.T) {
 		"next page not followed":      linking("?page=2", "X-Robots-Tag", "nofollow"),
 		"next page repeats the first": linking("?p=N"),
 		"endless empty pages":         linking("?page=9&p=N"),
+		"repeats the first": {follow: "[{param: ofset, step: 10, while: {header: X-More}}]", serve: func(c *catalogue, _ download.Request) (*download.Response, error) {
+			return replyJSON(c.list(0), "X-More", "true")
+		}},
+		"is the same request": {follow: "[{header: X-Scroll, param: page, while: {header: X-More}}]", serve: func(c *catalogue, request download.Request) (*download.Response, error) {
+			return replyJSON(c.list(pageOffset(request)), "X-More", "true", "X-Scroll", "2")
+		}},
 		"fewer items than step": {follow: "[{param: offset, step: 20, paginate: true}]", serve: func(c *catalogue, request download.Request) (*download.Response, error) {
 			return replyJSON(c.list(numberIn(request, "offset", 0)))
 		}},

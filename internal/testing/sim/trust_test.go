@@ -308,6 +308,7 @@ func TestAPageOfAJSONChainThatAnswersSomethingElseIsRetriedOrReported(t *testing
 	for name, body := range map[string]string{
 		"HTML": "<h1>Oops</h1><a href=/>Home</a>", "nothing": "", "an error": `{"error":"busy"}`, "half": `{"items":[{"id"`,
 		"a message": `{"message":"API rate limit exceeded"}`, "a flag": `{"success":false}`,
+		"a status": `{"statusCode":503,"items":[]}`, "a code": `{"errorCode":"E17"}`,
 	} {
 		for failures, want := range map[int]int{1: 3, 100: 1} {
 			t.Run(fmt.Sprint(name, "/", failures), func(t *testing.T) {

@@ -49,6 +49,15 @@ func XML(body []byte, contentType string) Text {
 	return decode(body, contentType, func() string { return fromXML(body) })
 }
 
+// CSV is XML for a file that a spreadsheet may have saved. Servers call every text UTF-8, so that is not believed of one that has none.
+func CSV(body []byte, contentType string) Text {
+	isMultibyte := func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }
+	if fromContentType(contentType) == UTF8 && !utf8.Valid(body) && !bytes.ContainsFunc(body, isMultibyte) {
+		contentType = ""
+	}
+	return XML(body, contentType)
+}
+
 // JSON decodes as UTF-8, unless the byte order mark or the header says otherwise.
 func JSON(body []byte, contentType string) Text {
 	return decode(body, contentType, func() string { return UTF8 })
@@ -62,6 +71,16 @@ func Stream(in io.Reader, head []byte) io.Reader {
 		decoder = enc.NewDecoder()
 	}
 	return transform.NewReader(in, unicode.BOMOverride(decoder))
+}
+
+// Narrowed turns text that is marked as UTF-16 into UTF-8 with a mark of its own, so that its first bytes show what it is.
+// Any other body stays as it is.
+func Narrowed(body []byte) []byte {
+	name, _ := cutBOM(body)
+	if name == "" || name == UTF8 {
+		return body
+	}
+	return convert(body, name).UTF8
 }
 
 func decode(body []byte, contentType string, declared func() string) Text {

@@ -3,6 +3,7 @@ package judge
 import (
 	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -64,23 +65,41 @@ func readsOnlyJSON(field *crawl.Field) bool {
 
 // troubleWords are what an API's message says of a failure, and not of a listing that has ended.
 func troubleWords() []string {
-	return []string{"rate limit", "too many", "throttl", "quota", "busy", "try again", "retry", "unavailable", "maintenance", "timeout", "timed out", "unauthor", "forbidden", "error", "fail"}
+	return []string{
+		"rate limit", "too many", "throttl", "quota", "busy", "try again", "try later", "retry", "slow down", "unavailable", "maintenance",
+		"timeout", "timed out", "unauthor", "forbidden", "denied", "expired", "went wrong", "exception", "error", "fail",
+	}
 }
 
+var (
+	// faultName matches the members in which APIs name a failure, such as errorCode, and messageName those that hold any news.
+	faultName   = regexp.MustCompile(`^(err(or)?_?(code|no|type|id)?|exception|fault)$`)
+	messageName = regexp.MustCompile(`^(status|detail|reason|(err(or)?|status)?_?(message|msg|description))$`)
+	// codeName matches the members that may repeat an HTTP status, and failedCode the values that are no answer about the request's items.
+	codeName   = regexp.MustCompile(`^(code|status|(status|http)_?(code|status))$`)
+	failedCode = regexp.MustCompile(`(?i)^"?(40[138]|429|50[0-4]|error|fail(ed|ure)?)"?$`)
+)
+
 // isJSONError reports whether a body is a JSON object that reports a failure: by an "error",
-// by a flag such as "success", or in the words of its "message" or "status".
+// by a flag such as "success", by a status, or in the words of its message.
 func isJSONError(body []byte) bool {
-	var answer struct{ Error, Errors, Success, OK, Status, Message, Msg, Detail json.RawMessage }
+	var answer map[string]json.RawMessage
 	if len(body) > maxNoticeBytes || !bytes.HasPrefix(body, []byte("{")) || json.Unmarshal(body, &answer) != nil {
 		return false
 	}
-	says := func(value json.RawMessage) bool {
-		return !slices.Contains([]string{"", "null", "false", "0", `""`, "[]", "{}"}, string(value))
+	// An answer that has a list, even an empty one, is the API at work unless it plainly says otherwise.
+	hasList := bytes.Contains(body, []byte("["))
+	for name, raw := range answer {
+		name, value := strings.ToLower(name), strings.ToLower(string(raw))
+		says := !slices.Contains([]string{"", "null", "false", "0", `"0"`, `""`, "[]", "{}"}, value)
+		isTrouble := slices.ContainsFunc(troubleWords(), func(word string) bool { return strings.Contains(value, word) })
+		switch {
+		case (name == "error" || name == "errors") && says,
+			(name == "success" || name == "ok") && value == "false",
+			codeName.MatchString(name) && failedCode.MatchString(value),
+			!hasList && (faultName.MatchString(name) && says || messageName.MatchString(name) && isTrouble):
+			return true
+		}
 	}
-	if says(answer.Error) || says(answer.Errors) || string(answer.Success) == "false" || string(answer.OK) == "false" {
-		return true
-	}
-	// An answer that has a list, even an empty one, is the API at work whatever its message says.
-	words := strings.ToLower(string(slices.Concat(answer.Status, answer.Message, answer.Msg, answer.Detail)))
-	return !bytes.Contains(body, []byte("[")) && slices.ContainsFunc(troubleWords(), func(word string) bool { return strings.Contains(words, word) })
+	return false
 }

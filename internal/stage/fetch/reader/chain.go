@@ -26,6 +26,7 @@ const (
 	reasonNextOutOfScope = "next page out of scope"
 	reasonNextWithheld   = "next page not followed"
 	reasonNextIgnored    = "next page repeats the first"
+	reasonNextSame       = "next page is the same request"
 	reasonNextEmpty      = "endless empty pages"
 )
 
@@ -70,7 +71,9 @@ func (r *Reader) turnPage(o *message.Observation, a *Answer, read *reading) fron
 		read.sightings, read.Records, read.overflow, read.yield = nil, nil, nil, frontier.Yield{}
 		o.Detail = "it repeats an earlier page of its listing"
 	}
-	named := slices.ContainsFunc(read.Links, func(l extract.Link) bool { return l.Cursor && l.Step == 0 })
+	named := slices.ContainsFunc(read.Links, func(l extract.Link) bool { return l.Cursor && (l.Step == 0 || l.Promised) })
+	// Many APIs repeat their cursor to mark the end. That is no end if the page also says that there is more.
+	stuck := listing.Items > 0 && slices.ContainsFunc(read.Links, func(l extract.Link) bool { return l.Cursor && l.Promised && linkDigest(&l) == own })
 	barren := next.Idle >= maxEmpty && len(read.Records) == 0
 	exhausted := barren || repeated && (next.Idle >= maxRepeats || listing.Digest != past.Latest)
 	read.Links = slices.DeleteFunc(read.Links, func(l extract.Link) bool {
@@ -86,6 +89,9 @@ func (r *Reader) turnPage(o *message.Observation, a *Answer, read *reading) fron
 	case named && repeated && next.Latest == next.First:
 		o.More = true
 		read.yield.Mark(frontier.GroupCut, reasonNextIgnored)
+	case stuck && !repeated:
+		o.More = true
+		read.yield.Mark(frontier.GroupCut, reasonNextSame)
 	case named && barren:
 		o.More = true
 		read.yield.Mark(frontier.GroupCut, reasonNextEmpty)

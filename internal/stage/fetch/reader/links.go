@@ -56,7 +56,11 @@ func (r *Reader) links(o *message.Observation, a *Answer, read *reading, progres
 		if r.shard.Knows(&next, link.URL.Host(), next.Identity(link.URL)) || !r.shard.Scope.Allows(link.URL) {
 			continue
 		}
-		reason := frontier.Reason(trap.Check(link.URL))
+		var reason frontier.Reason
+		// A cursor is opaque, and may look like any trap. A chain that has items to go by finds its own end.
+		if !link.Cursor || !read.Listing.Selected {
+			reason = frontier.Reason(trap.Check(link.URL))
+		}
 		if trail != "" && !link.Paginate && trap.Dated(link.URL) {
 			next.Barren, next.Trail = barren, trail
 			if barren > maxBarren {
