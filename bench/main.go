@@ -29,6 +29,7 @@ func scenarios() []command {
 		{"seeds", "memory for a list of a million seeds", seedLists},
 		{"catalog", "time and memory for a product feed of 200,000 items, in four formats", catalog},
 		{"units", "DynamoDB units a page, and the meter against the wire", units},
+		{"bills", "a month of a small and a large crawl, in dollars", bills},
 		{"feed", "what the change feed costs, and how fast it is read", changeFeed},
 		{"ui", "how fast `trawl ui` answers on a million records", page},
 		{"delivery", "how soon a change reaches a webhook, locally and through the functions", delivery},

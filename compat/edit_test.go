@@ -3,6 +3,7 @@ package compat
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 // editWithTheUpgrade moves every product rule to another position, and gives the lamps a second site.
@@ -22,6 +23,32 @@ func TestAnEditThatComesWithTheUpgradeMakesNoFalseVersion(t *testing.T) {
 		p.both("recrawl")
 		p.both("run")
 		p.checkHistory("after a recrawl", released, todaysChanges())
+	})
+}
+
+func TestQuietAndAdaptiveRevisitsTakeOverTheReleasesState(t *testing.T) {
+	eachRelease(t, func(t *testing.T, release string) {
+		const longest = 200 * time.Millisecond
+		p, outputs := openLocal(t, release, nextDay)
+		p.edit(shop, "budget: {", "budget: {rewrite_unchanged: 30d, ")
+		p.edit(lamps, "revisit: 24h", "budget: {rewrite_unchanged: 30d}\nrevisit: {min: 100ms, max: "+longest.String()+"}")
+		type sighting struct {
+			ID       string
+			LastSeen time.Time `json:"last_seen"`
+		}
+		// The first visit gives each page its seat, and the later ones are quiet.
+		for range 3 {
+			time.Sleep(2 * longest)
+			began := time.Now().Truncate(time.Millisecond)
+			p.both("run")
+			p.checkHistory("after the revisits", p.releasedHistory(outputs), todaysChanges())
+			for _, lamp := range decode[sighting](t, p.trawl("export", lamps)) {
+				if lamp.LastSeen.Before(began) {
+					t.Errorf("%s was last seen at %s, before a run that began at %s", lamp.ID, lamp.LastSeen, began)
+				}
+			}
+		}
+		p.checkFinished()
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"trawl/internal/ops/report"
 	"trawl/internal/stage"
 	"trawl/internal/state/bill"
 )
@@ -27,6 +28,10 @@ func (m *model) assumptions() []string {
 			memory.Claim, memory.Fetch, memory.Store, 1000*bill.RoundTripSeconds),
 		m.history(),
 		"The idle cost is for a deployment of this crawl alone. Proxies, a NAT gateway and a remote browser's own fee are not included.",
+	}
+	if m.page.Basis == CountedRevisits && m.rewritesUncounted() {
+		all = append(all, fmt.Sprintf("Each page and its records are written again every %s (rewrite_unchanged). "+
+			"That has not been counted yet, and is added at a write unit for each.", report.Span(c.RewriteUnchanged)))
 	}
 	if c.Adapts() {
 		all = append(all, "A page with an adaptive period goes on changing as it has so far. One that has not changed yet is taken to stay so, "+

@@ -11,6 +11,7 @@ import (
 
 	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
+	"trawl/internal/port/stamp"
 	"trawl/internal/state/bill"
 	"trawl/internal/state/budget"
 )
@@ -205,6 +206,20 @@ func TestAMonthOfRevisitsIsPricedByTheRevisitsThatWereCounted(t *testing.T) {
 	})
 	in.Crawl.KeepHistory = 2 * 730 * time.Hour
 	monthly(t, estimate(t, in), map[string]float64{"history": 0.06266})
+}
+
+func TestTheRewriteOfUnchangedPagesIsAddedUntilItHasBeenCounted(t *testing.T) {
+	in := revisited()
+	in.Crawl.RewriteUnchanged, in.Load.Rewrites = 30*24*time.Hour, 24_000/30
+	// Each page is a listing of 44 records.
+	in.Counters[0].Records = 4_400_000
+	began := stamp.Of(time.Date(2026, 3, 1, 2, 30, 0, 0, time.UTC))
+	for i := range in.Counters {
+		in.Counters[i].Hours, in.Counters[i].Updated = []int64{0, 0, 100_000}, began.Add(time.Duration(i)*29*24*time.Hour)
+	}
+	near(t, "a revisit's writes after 29 days", estimate(t, in).Page.Writes, 0.6+45.0/30)
+	in.Counters[1].Updated = began.Add(31 * 24 * time.Hour)
+	near(t, "a revisit's writes after 31 days", estimate(t, in).Page.Writes, 0.6)
 }
 
 func TestEgressRenderingAndOutputsAreBilled(t *testing.T) {

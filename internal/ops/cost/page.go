@@ -1,8 +1,10 @@
 package cost
 
 import (
+	"slices"
 	"time"
 
+	"trawl/internal/port/stamp"
 	"trawl/internal/state/bill"
 )
 
@@ -14,6 +16,8 @@ const (
 	pageBytes, versionBytes = 1200, 500
 	// changeShare is the part of revisits that find a change.
 	changeShare = 0.1
+	// readsPerRewrite is the read units of an item that a quiet visit would have left alone.
+	readsPerRewrite = 2
 )
 
 const month = bill.HoursPerMonth * time.Hour
@@ -52,10 +56,27 @@ func (m *model) typicalPage() Page {
 		r := c.Revisits
 		p.Basis, p.Writes, p.Reads, p.Versions = CountedRevisits, float64(r.Writes)/revisits, r.Reads/revisits, float64(c.Versions)/revisits
 		p.batches, p.archiveBytes = float64(r.Batches)/revisits, float64(r.ArchiveBytes)/revisits
+		if m.rewritesUncounted() {
+			items := m.in.Load.Rewrites / m.in.Load.PerDay * (1 + m.recordsPerPage())
+			p.Writes, p.Reads = p.Writes+items, p.Reads+items*readsPerRewrite
+		}
 	default:
 		p.Versions = changeShare * min(1, m.recordsPerPage())
 	}
 	return p
+}
+
+// rewritesUncounted reports whether the counts end before rewrite_unchanged first had the pages written again.
+// For a listing, that one visit can cost more than all the month's others.
+func (m *model) rewritesUncounted() bool {
+	var first, last stamp.Time
+	for _, c := range m.in.Counters {
+		if hour := slices.IndexFunc(c.Hours, func(pages int64) bool { return pages > 0 }); hour >= 0 {
+			began := c.Updated.Std().Truncate(24 * time.Hour).Add(time.Duration(hour) * time.Hour)
+			first, last = stamp.Earliest(first, stamp.Of(began)), max(last, c.Updated)
+		}
+	}
+	return last.Sub(first) < m.in.Crawl.RewriteUnchanged
 }
 
 func (m *model) firstVisits() float64 { return float64(m.counts.Pages - m.counts.Revisits.Pages) }

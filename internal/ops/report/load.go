@@ -8,13 +8,11 @@ import (
 	"trawl/internal/port/stamp"
 	"trawl/internal/port/table"
 	"trawl/internal/state"
+	"trawl/internal/state/bill"
 	"trawl/internal/state/frontier"
 	"trawl/internal/state/regions"
 	"trawl/internal/web/weburl"
 )
-
-// revisitCost is the write units of an unchanged revisit in one replica.
-const revisitCost = 2.4
 
 // Load is the work that revisit asks for each day.
 type Load struct {
@@ -22,6 +20,8 @@ type Load struct {
 	Basis string
 	// PerDay counts the revisits, and WritesPerDay their write units over all replicas.
 	PerDay, WritesPerDay float64
+	// Rewrites is the part of PerDay that writes a page and its records even if they are unchanged.
+	Rewrites float64
 	// Adaptive is the part of PerDay that follows the pages' changes, and may be anything from Least to Most.
 	Adaptive, Least, Most float64
 	// Host is the host that gets the most revisits, and HostPerDay how many.
@@ -46,8 +46,11 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 		if rule.Every == 0 {
 			return
 		}
-		visits := float64(pages) * past.VisitsPerDay(rule, now)
+		each := past.VisitsPerDay(rule, now)
+		visits, period := float64(pages)*each, time.Duration(float64(24*time.Hour)/each)
 		hosts[u.Host()] += visits
+		load.Rewrites += visits * bill.RewriteShare(c, period)
+		load.WritesPerDay += visits * bill.RevisitUnits(c, period)
 		if rule.Adaptive() {
 			days := float64(pages) * float64(24*time.Hour)
 			load.Adaptive, load.Least, load.Most = load.Adaptive+visits, load.Least+days/float64(rule.Every), load.Most+days/float64(rule.Min)
@@ -84,7 +87,7 @@ func RevisitLoad(ctx context.Context, p *state.State) (Load, error) {
 			load.Host, load.HostPerDay = host, perDay
 		}
 	}
-	load.WritesPerDay = load.PerDay * revisitCost * float64(max(p.Replicas, len(regions.Of(c, homeOf(p)))))
+	load.WritesPerDay *= float64(max(p.Replicas, len(regions.Of(c, homeOf(p)))))
 	return load, nil
 }
 

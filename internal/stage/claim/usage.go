@@ -6,7 +6,6 @@ import (
 	"trawl/internal/port/stamp"
 	"trawl/internal/state"
 	"trawl/internal/state/budget"
-	"trawl/internal/state/regions"
 )
 
 // countTime counts the time since the crawl's last round, if the claim function would have been up for it.
@@ -22,10 +21,10 @@ func (s *Stage) countTime(ctx context.Context, r *crawlRound) {
 	}
 }
 
-// counting returns the context for a look at a crawl. An idle local run looks each second, where a deployment
-// does once a minute as part of its fixed cost, so those reads are not counted.
+// counting returns the context for a look at a crawl. Looking at an idle crawl is part of the fixed
+// cost, so those reads are not counted as its pages' too.
 func (s *Stage) counting(ctx context.Context, crawl *state.State) context.Context {
-	if crawl.Region == regions.Local && s.awake[crawl] == 0 {
+	if s.awake[crawl] == 0 {
 		return budget.FreeReads(ctx)
 	}
 	return ctx

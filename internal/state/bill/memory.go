@@ -30,7 +30,32 @@ func MemoryOf(crawls ...*crawl.Crawl) Memory {
 	if slices.ContainsFunc(crawls, func(c *crawl.Crawl) bool { return c.Limits.BodyBytes > hugeBody }) {
 		memory.Fetch *= 2
 	}
-	return memory
+	seeds := seedMemory(crawls)
+	return Memory{Claim: memory.Claim + seeds, Fetch: memory.Fetch + seeds, Store: memory.Store + seeds, Deliver: memory.Deliver + seeds}
+}
+
+// A seed list is streamed. While it is read, each seed takes seedBytes, to find repeats. Each origin in it takes originBytes in
+// every shard, for the scope.
+const (
+	seedBytes    = 100
+	originBytes  = 1000
+	memoryStepMB = 128
+)
+
+// seedMemory is the MB that the functions need beyond their usual size. Each of them
+// loads every crawl, including those that run only in other regions.
+func seedMemory(crawls []*crawl.Crawl) int {
+	lists, bytes := map[*crawl.Seeds]bool{}, 0
+	for _, c := range crawls {
+		for _, shard := range c.Shards {
+			bytes += originBytes * len(shard.Seeds.Starts())
+			if !lists[shard.Seeds] {
+				bytes += seedBytes * shard.Seeds.Len()
+			}
+			lists[shard.Seeds] = true
+		}
+	}
+	return (bytes>>20 + memoryStepMB/2) / memoryStepMB * memoryStepMB
 }
 
 // LargeMemory is enough for full messages.

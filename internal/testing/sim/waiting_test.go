@@ -235,3 +235,20 @@ func TestRegionsShareABudgetInDollarsAndCountTheTimeThatLambdaBills(t *testing.T
 		}
 	})
 }
+
+func TestIdleTicksAreNotCountedBesideTheFixedCost(t *testing.T) {
+	inWorld(t, func(w *world, r *region) {
+		w.script = pagesOf(3)
+		w.deploy("name: sim\nrevisit: 10h\n" + hostsOf(1))
+		r.runFunctions()
+		w.sleep(22 * time.Hour)
+		// The meter reports its reads with its next block of writes.
+		counters, err := budget.Counters(w.ctx, r.tables, "sim", "")
+		if err != nil || len(counters) != 1 {
+			w.t.Fatal(counters, err)
+		}
+		if c := counters[0]; c.Pages < 8 || c.Reads > 600 {
+			w.t.Errorf("%.0f read units were counted for %d pages and 1,320 ticks", c.Reads, c.Pages)
+		}
+	})
+}

@@ -12,6 +12,7 @@ import (
 	"trawl/internal/stage/claim"
 	"trawl/internal/stage/message"
 	"trawl/internal/state"
+	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
 )
 
@@ -51,11 +52,13 @@ func New(env *function.Env, config Config) *Handler {
 // It returns at once when every crawl is idle, paused or out of budget.
 func (h *Handler) Tick(ctx context.Context) error {
 	var failures []error
+	// What every tick reads is part of the fixed cost.
+	fixed := budget.FreeReads(ctx)
 	for _, s := range h.env.Crawls {
-		failures = append(failures, s.Control.Tick(ctx, h.config.Bucket), s.Outputs.Enroll(ctx))
+		failures = append(failures, s.Control.Tick(fixed, h.config.Bucket), s.Outputs.Enroll(fixed))
 	}
 	if errors.Join(failures...) == nil {
-		failures = append(failures, h.reportRegions(ctx))
+		failures = append(failures, h.reportRegions(fixed))
 	}
 	until, last, active := stamp.Now().Add(h.config.Poll), map[*state.State]claim.Round{}, map[*state.State]bool{}
 	h.stage.Poll(ctx, until, nil, func(s *state.State, round claim.Round) bool {

@@ -10,6 +10,7 @@ import (
 	"trawl/internal/ops/report"
 	"trawl/internal/stage/claim"
 	"trawl/internal/state"
+	"trawl/internal/state/budget"
 	"trawl/internal/state/regions"
 )
 
@@ -41,7 +42,7 @@ func (h *Handler) reportCrawl(ctx context.Context, s *state.State, round claim.R
 		// None of its shards can run here.
 		return nil
 	}
-	if _, err := s.Meter.Remaining(ctx); err != nil {
+	if _, err := s.Meter.Remaining(budget.FreeReads(ctx)); err != nil {
 		return err
 	}
 	_, used := s.Meter.Tightest(ctx)

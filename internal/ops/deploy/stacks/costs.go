@@ -11,12 +11,6 @@ import (
 	"trawl/internal/state/bill"
 )
 
-// What a page with one record costs in write units, in each replica.
-const (
-	newPageUnits = 3.5
-	revisitUnits = 2.4
-)
-
 // printCosts says what each crawl's budget costs and buys, before anything is deployed.
 func printCosts(w io.Writer, p plan) {
 	grouped := message.NewPrinter(language.English)
@@ -31,7 +25,7 @@ func printCosts(w io.Writer, p plan) {
 		share := float64(budget) / float64(len(regions)) / replicas
 		for _, region := range regions {
 			fmt.Fprint(w, grouped.Sprintf("  %s: about %d new pages or %d unchanged revisits a day\n",
-				region, roughly(share/newPageUnits), roughly(share/revisitUnits)))
+				region, roughly(share/bill.NewPageUnits), roughly(share/bill.RevisitUnits(c, c.ShortestRevisit()))))
 		}
 	}
 	fmt.Fprintf(w, "Each write is billed in every replica: %s. Prices are those of %s in %s.\n",

@@ -124,7 +124,7 @@ func (r *regionStack) addFunctions(dir string) {
 			Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 			Handler:      jsii.String("bootstrap"),
 			Architecture: architecture,
-			MemorySize:   jsii.Number(f.memoryMB + r.plan.seedMemory()),
+			MemorySize:   jsii.Number(f.memoryMB),
 			Timeout:      duration(f.timeout),
 			Environment:  &environment,
 			LogGroup:     logs,

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"trawl/internal/crawl"
 	"trawl/internal/ops/deploy"
 )
 
@@ -18,36 +17,12 @@ const (
 // maxMemoryMB is the most that Lambda gives any function.
 const maxMemoryMB = 10_240
 
-// A seed list is streamed. While it is read, each seed takes seedBytes, to find repeats. Each origin in it takes originBytes in
-// every shard, for the scope.
-const (
-	seedBytes    = 100
-	originBytes  = 1000
-	memoryStepMB = 128
-)
-
-// seedMemory is the MB that the functions need beyond their usual size. Each of them
-// loads every crawl, including those that run only in other regions.
-func (p plan) seedMemory() int {
-	lists, bytes := map[*crawl.Seeds]bool{}, 0
-	for _, c := range p.crawls {
-		for _, shard := range c.Shards {
-			bytes += originBytes * len(shard.Seeds.Starts())
-			if !lists[shard.Seeds] {
-				bytes += seedBytes * shard.Seeds.Len()
-			}
-			lists[shard.Seeds] = true
-		}
-	}
-	return (bytes>>20 + memoryStepMB/2) / memoryStepMB * memoryStepMB
-}
-
 // largestMemory is the MB of the largest function.
 func (p plan) largestMemory() (mb int) {
 	for _, f := range functions(p.crawls) {
 		mb = max(mb, f.memoryMB)
 	}
-	return mb + p.seedMemory()
+	return mb
 }
 
 const shortenSeeds = "send the longest seed list with `trawl add --aws` instead"

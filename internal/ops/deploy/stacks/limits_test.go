@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"trawl/internal/crawl"
+	"trawl/internal/state/bill"
 )
 
 // planWithSeeds has one list of seeds, spread over some hosts, that all its shards share.
@@ -23,7 +24,7 @@ func planWithSeeds(seeds, hosts, shards int) plan {
 
 func TestSeedListsAddMemoryOnceHoweverManyShardsShareThem(t *testing.T) {
 	for seeds, want := range map[int]int{1000: 0, 1_000_000: 128} {
-		if got := planWithSeeds(seeds, 5, 4).seedMemory(); got != want {
+		if got := bill.MemoryOf(planWithSeeds(seeds, 5, 4).crawls...).Store - bill.LargeMemory().Store; got != want {
 			t.Errorf("%d seeds add %d MB, want %d", seeds, got, want)
 		}
 	}
