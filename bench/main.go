@@ -26,6 +26,7 @@ func scenarios() []command {
 		{"speed", "pages a second on one host, beside wget2, Colly and Scrapy", speed},
 		{"hosts", "the share of a polite rate on many slow hosts", hosts},
 		{"scale", "CPU and memory on ten times the pages", scale},
+		{"stores", "speed and size on PostgreSQL and Redis, beside SQLite", stores},
 		{"seeds", "memory for a list of a million seeds", seedLists},
 		{"catalog", "time and memory for a product feed of 200,000 items, in four formats", catalog},
 		{"units", "DynamoDB units a page, and the meter against the wire", units},

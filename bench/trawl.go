@@ -22,6 +22,8 @@ type crawl struct {
 	binary, file string
 	// aws is the environment that leads to an emulator; nil keeps the state on disk.
 	aws []string
+	// flags name a server for the state.
+	flags []string
 }
 
 func (b *bench) crawl(binary, text string) *crawl {
@@ -49,7 +51,7 @@ func (c *crawl) do(stdout io.Writer, verb string, args ...string) resources {
 	if c.aws != nil {
 		args = append(args, "--aws")
 	}
-	cmd := c.command(append([]string{verb, c.file}, args...)...)
+	cmd := c.command(slices.Concat([]string{verb, c.file}, c.flags, args)...)
 	cmd.Stdout = stdout
 	return c.b.measure(cmd)
 }

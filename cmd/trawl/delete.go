@@ -38,7 +38,10 @@ A deployed crawl starts again from its seeds unless it is paused or removed firs
 }
 
 func (a *cli) delete(ctx context.Context, c *crawl.Crawl, picked deletion.Selection, yes bool) error {
-	s, err := a.openExisting(ctx, c, backend.Operating)
+	if !a.backend.Exists(ctx, c) {
+		return errors.New(a.noState(c))
+	}
+	s, err := a.openAsItIs(ctx, a.backend, c, backend.Operating)
 	if err != nil {
 		return err
 	}

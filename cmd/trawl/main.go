@@ -130,7 +130,7 @@ budget, 4 an expect was missed, 130 interrupted.`,
 		{"Start", []*cobra.Command{a.demoCommand(), a.initCommand(), a.checkCommand(), a.tryCommand(), a.runCommand()}},
 		{"Read", []*cobra.Command{a.statusCommand(), a.changesCommand(), a.exportCommand(), a.getCommand(), a.diffCommand(), a.whyCommand(), a.costCommand(), a.uiCommand()}},
 		{"Steer", []*cobra.Command{a.addCommand(), a.pauseCommand(), a.resumeCommand(), a.recrawlCommand(), a.reextractCommand(), a.outputsCommand(), a.deleteCommand()}},
-		{"Operate", []*cobra.Command{a.doctorCommand(), a.repairCommand(), a.failoverCommand(), a.tablesCommand(), a.schemaCommand()}},
+		{"Operate", []*cobra.Command{a.doctorCommand(), a.repairCommand(), a.failoverCommand(), a.copyCommand(), a.tablesCommand(), a.schemaCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, command := range group.commands {

@@ -75,9 +75,18 @@ func (a *cli) chooseDeployment(name string, given bool) (err error) {
 	return nil
 }
 
-// open opens the crawl's state until the command ends.
+// open opens the crawl's state until the command ends. It refuses one that is half copied.
 func (a *cli) open(ctx context.Context, c *crawl.Crawl, access backend.Access) (*backend.Opened, error) {
-	s, err := a.backend.Open(ctx, c, access)
+	s, err := a.openAsItIs(ctx, a.backend, c, access)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Control.CheckArrival(ctx)
+}
+
+// openAsItIs is open for the commands that can deal with half a copy.
+func (a *cli) openAsItIs(ctx context.Context, place backend.Backend, c *crawl.Crawl, access backend.Access) (*backend.Opened, error) {
+	s, err := place.Open(ctx, c, access)
 	if err == nil {
 		a.closers = append(a.closers, s.Close)
 	}
@@ -97,8 +106,11 @@ func (a *cli) noState(c *crawl.Crawl) string {
 }
 
 // commandLine spells another command for the same crawl and state, as a shell would take it.
-func (a *cli) commandLine(name string, c *crawl.Crawl) string {
-	words := append(append(strings.Fields("trawl "+name), c.Path), a.backend.Traits().Flags...)
+func (a *cli) commandLine(name string, c *crawl.Crawl) string { return commandOn(a.backend, name, c) }
+
+// commandOn is commandLine for any state.
+func commandOn(place backend.Backend, name string, c *crawl.Crawl) string {
+	words := append(append(strings.Fields("trawl "+name), c.Path), place.Traits().Flags...)
 	for i, word := range words {
 		if strings.ContainsAny(word, " \t'\"`$&|;<>()*?#") {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"

@@ -140,6 +140,9 @@ func (u *uiSource) open(ctx context.Context) (ui.State, error) {
 		}
 		u.state = s
 	}
+	if err := u.state.Control.CheckArrival(ctx); err != nil {
+		return ui.State{}, err
+	}
 	return ui.State{State: u.state.State, Where: u.state.Where, Start: u.commandLine("run", u.crawl), NoWorker: u.backend.NoWorker(u.crawl)}, nil
 }
 

@@ -78,6 +78,9 @@ func New(c *crawl.Crawl, ports Ports) *State {
 	return s
 }
 
+// PlacePartition holds the control items in which a backend notes where it keeps a crawl's queue and files.
+func PlacePartition(crawl string) string { return table.Join(crawl, "$store") }
+
 // hosts lists those that have a lane in any shard.
 func (s *State) hosts(ctx context.Context) (hosts []string, _ error) {
 	for _, shard := range s.Shards {

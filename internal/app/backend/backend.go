@@ -71,8 +71,9 @@ const operatorAllowance = 1000
 // Opened is a crawl's state, with what its backend knows besides.
 type Opened struct {
 	*state.State
-	// Where names the place for people.
-	Where string
+	// Where names the place for people. If InFolder is set, it is a file's path.
+	Where    string
+	InFolder bool
 	// Missing is set when the crawl has no state yet, and reads as empty.
 	Missing bool
 	// ArchiveFolder holds the crawl's archives. It is empty if they expire by themselves.
@@ -83,6 +84,8 @@ type Opened struct {
 	LostAt stamp.Time
 	// Rebuilt is nil unless a queue in Redis was lost and has yet to be rebuilt. It notes that this is done.
 	Rebuilt func(context.Context) error
+	// QueueLost is set while a queue in Redis lacks some of its writes. Unlike Rebuilt, a reader knows it too.
+	QueueLost bool
 
 	// inRegion opens the same crawl in another region. It is nil without regions.
 	inRegion func(region string) *state.State
@@ -148,6 +151,14 @@ func (o *Opened) AtOwner(ctx context.Context, shard *frontier.Shard) (*state.Sta
 	}
 	s := o.inRegion(view.Owner(shard.Spec))
 	return s, s.Shards[slices.Index(o.Shards, shard)], nil
+}
+
+// InRegion returns the state as a region sees it. A backend without regions has only one.
+func (o *Opened) InRegion(region string) *state.State {
+	if o.inRegion == nil {
+		return o.State
+	}
+	return o.inRegion(region)
 }
 
 // Replaced reports whether the state has appeared, gone or been made anew since it was opened.

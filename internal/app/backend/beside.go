@@ -9,6 +9,7 @@ import (
 	"trawl/internal/port/table"
 	"trawl/internal/port/table/redis"
 	"trawl/internal/port/table/remote"
+	"trawl/internal/state"
 )
 
 // beside is what a state outside AWS may keep elsewhere: its queue, and its archives and files.
@@ -23,7 +24,7 @@ type beside struct {
 
 // placeKey addresses one of the state's notes.
 func placeKey(c *crawl.Crawl, name string) table.Key {
-	return table.Key{PK: table.Join(c.Name, "$store"), SK: name}
+	return table.Key{PK: state.PlacePartition(c.Name), SK: name}
 }
 
 func (b beside) patient(ctx context.Context, tables remote.Tables) remote.Tables {

@@ -24,19 +24,29 @@ type Choice struct {
 	Files      string
 	AWS        bool
 	Deployment deploy.Deployment
+	// Target is set for the place that `trawl copy` writes to, whose flags have other names.
+	Target bool
 	// Say takes what the user should know about the place. It is called from many goroutines.
 	Say func(line string)
+}
+
+// flagError names the flag that is at fault.
+func (c Choice) flagError(name string, err error) error {
+	if c.Target {
+		name = strings.TrimSuffix("to-"+name, "-state")
+	}
+	return fmt.Errorf("--%s: %w", name, err)
 }
 
 // Choose returns the backend that the flags name. It connects to nothing, and its errors hold no password.
 func Choose(choice Choice) (Backend, error) {
 	address, err := resolve(choice.State)
 	if err != nil {
-		return nil, fmt.Errorf("--state: %w", err)
+		return nil, choice.flagError("state", err)
 	}
 	kind, err := kindOf(address)
 	if err != nil {
-		return nil, fmt.Errorf("--state: %w", err)
+		return nil, choice.flagError("state", err)
 	}
 	if choice.AWS {
 		if kind != kindFolder || choice.Frontier != "" || choice.Files != "" {
@@ -58,7 +68,7 @@ func Choose(choice Choice) (Backend, error) {
 		s.dialer, err = newRedisDialer(address)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--state: %w", err)
+		return nil, choice.flagError("state", err)
 	}
 	return s, nil
 }
@@ -68,7 +78,7 @@ func chooseBeside(choice Choice) (b beside, err error) {
 	if choice.Files != "" {
 		b.files, err = parseFiles(choice.Files)
 		if err != nil {
-			return b, fmt.Errorf("--files: %w", err)
+			return b, choice.flagError("files", err)
 		}
 	}
 	if choice.Frontier == "" {
@@ -76,14 +86,14 @@ func chooseBeside(choice Choice) (b beside, err error) {
 	}
 	address, err := resolve(choice.Frontier)
 	if err != nil {
-		return b, fmt.Errorf("--frontier: %w", err)
+		return b, choice.flagError("frontier", err)
 	}
 	if kind, _ := kindOf(address); kind != kindRedis {
-		return b, errors.New("--frontier takes the address of a Redis: redis://HOST:PORT, rediss://HOST:PORT or env:NAME")
+		return b, choice.flagError("frontier", errors.New("it takes the address of a Redis: redis://HOST:PORT, rediss://HOST:PORT or env:NAME"))
 	}
 	b.frontier, err = redis.Parse(address)
 	if err != nil {
-		return b, fmt.Errorf("--frontier: %w", err)
+		return b, choice.flagError("frontier", err)
 	}
 	b.flags = []string{"--frontier", Shown(choice.Frontier)}
 	return b, nil

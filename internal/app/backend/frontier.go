@@ -84,7 +84,7 @@ func (b beside) withFrontier(ctx context.Context, o *Opened, c *crawl.Crawl, acc
 	case note.Value.Rebuilding && access == Running:
 		b.say(fmt.Sprintf("warning: %s has lost some or all of the queue; rebuilding it from the seeds, and then from the records' own URLs", b.frontier))
 	}
-	o.LostAt = max(o.LostAt, note.Value.LostAt)
+	o.LostAt, o.QueueLost = max(o.LostAt, note.Value.LostAt), lost || note.Value.Rebuilding
 	if note.Value.Rebuilding {
 		o.Rebuilt = q.noteRebuilt
 	}

@@ -38,7 +38,7 @@ func (l local) Exists(_ context.Context, c *crawl.Crawl) bool {
 }
 
 func (l local) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opened, error) {
-	o := &Opened{Where: l.database(c)}
+	o := &Opened{Where: l.database(c), InFolder: true}
 	before, _ := os.Stat(o.Where)
 	o.replaced = append(o.replaced, func() bool {
 		now, _ := os.Stat(o.Where)

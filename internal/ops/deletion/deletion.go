@@ -107,6 +107,11 @@ func Run(ctx context.Context, s *state.State, picked Selection, shards []*fronti
 			return nil, err
 		}
 	}
+	if picked == (Selection{}) {
+		if err := s.Control.ForgetArrival(ctx); err != nil {
+			return nil, fmt.Errorf("the deletion is not complete, so run it again: %w", err)
+		}
+	}
 	return deleted, s.Control.EndDeletion(ctx, names)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"trawl/internal/port/stamp"
@@ -11,6 +12,7 @@ import (
 	"trawl/internal/state/bill"
 	"trawl/internal/state/budget"
 	"trawl/internal/state/frontier"
+	"trawl/internal/state/regions"
 )
 
 // smallestBatch is a little more than the write units, in one replica, below which claim leases nothing.
@@ -33,6 +35,8 @@ func readBudget(ctx context.Context, p *state.State, now stamp.Time) (Budget, er
 		b.WritesPerDay = &limit
 	}
 	counters, err := budget.Counters(ctx, p.Unmetered, p.Crawl.Name, now.Day())
+	// What a copied crawl spent in its former place does not count against the budget here.
+	counters = slices.DeleteFunc(counters, func(c budget.Counter) bool { return !regions.Together(c.Region, p.Region) })
 	for _, c := range counters {
 		b.WritesToday += c.Writes
 		b.Regions[c.Region] = c.Writes

@@ -35,10 +35,14 @@ type checkup struct {
 
 func health(s *state.State, status *Status, view *regions.View, r *reader) Health {
 	c := checkup{status: status, state: s, hosts: r.hosts, findings: []Finding{}}
-	if err := view.CheckWhole(); err != nil {
+	if err := view.CheckDeletion(); err != nil {
 		// The other figures mean nothing until the delete has ended.
 		c.find(HalfDeleted, "%v", err)
 		return Health{Findings: c.findings}
+	}
+	if view.CheckArrival() != nil {
+		// Commands refuse a half-copied crawl, and a deployment must raise no alarm over a part of one.
+		return Health{OK: true, Findings: c.findings}
 	}
 	c.checkHosts(Blocked, "trawl does not work around a block; lower politeness.rate, check the login, or ask the site for access")
 	c.checkHosts(HostFailing, "nothing is lost: the crawl tries again, and `trawl recrawl FILE --failed` queues pages that have used up their attempts")

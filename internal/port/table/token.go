@@ -19,9 +19,18 @@ func NewID() string {
 
 // Seal gives the item a fresh write token: a random ID, the item's size in write units, and a digest of its place in the due index.
 // A write names the old token as its condition, so the meter can price the item that it replaces without reading it.
-func Seal(it Item) Item {
+func Seal(it Item) Item { return seal(it, NewID()) }
+
+// Amend returns a stored item with another body, and a token that is the same whenever the same amendment
+// is made. change describes it. A copy that is run again can thus tell which items it has written.
+func Amend(it Item, body []byte, change string) Item {
+	it.Body = body
+	return seal(it, Digest(it.Token, change))
+}
+
+func seal(it Item, id string) Item {
 	it.Token = ""
-	it.Token = NewID() + "." + strconv.Itoa(WriteUnits(it.Size()+maxTokenSize))
+	it.Token = id + "." + strconv.Itoa(WriteUnits(it.Size()+maxTokenSize))
 	if mark := indexMark(it); mark != "" {
 		it.Token += "." + mark
 	}

@@ -103,6 +103,9 @@ func (t Tariff) Waiting(fetchSeconds, claimSeconds float64) float64 {
 	return functionTime(fetchSeconds, t.Memory.Fetch) + functionTime(claimSeconds, t.Memory.Claim)
 }
 
+// BlobWrites is what writing this many blobs costs.
+func BlobWrites(n int) float64 { return float64(n) * blobPutPrice }
+
 func blobs(w Work) (dollars float64) {
 	if w.ArchiveBytes > 0 {
 		dollars = w.Batches*blobPutPrice + w.ArchiveBytes/gigabyte*blobGBMonthPrice

@@ -71,7 +71,7 @@ func (f *Feed) Events(ctx context.Context, b *Batch, positions []int) (events []
 	}
 	// Readers agree on what a hint makes, so this asks the judge of Read.
 	r := &reading{feed: f, cutoff: stamp.Now().Add(-f.Retention())}
-	l := &log{region: b.region, foreign: b.region != f.region, horizon: stamp.Now()}
+	l := &log{region: b.region, foreign: f.isForeign(b.region), horizon: stamp.Now()}
 	events = make([]shared.Event, len(resolved))
 	for i, found := range resolved {
 		switch r.judge(entry{Version: versions[i], log: l, name: b.Name}, found) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"trawl/internal/port/stamp"
@@ -63,7 +64,7 @@ func (f *Feed) CatchUp(ctx context.Context, view *regions.View) (unfinished bool
 		return false, nil
 	}
 	jobs := table.Of[job]{Store: f.store, Table: table.Control}
-	row, err := jobs.One(ctx, table.Key{PK: f.controlPartition(), SK: table.Join("catchup", f.region)})
+	row, err := jobs.One(ctx, f.jobKey())
 	if err != nil {
 		return true, err
 	}
@@ -94,6 +95,32 @@ func (f *Feed) CatchUp(ctx context.Context, view *regions.View) (unfinished bool
 		return true, fmt.Errorf("catch up the change feed: %w", err)
 	}
 	return len(j.Shards) > 0, nil
+}
+
+const jobPrefix = "catchup#"
+
+func (f *Feed) jobKey() table.Key {
+	return table.Key{PK: f.controlPartition(), SK: jobPrefix + f.region}
+}
+
+// IsJob reports whether a control item is some region's catching up, which means nothing in another store.
+func (f *Feed) IsJob(key table.Key) bool {
+	return key.PK == f.controlPartition() && strings.HasPrefix(key.SK, jobPrefix)
+}
+
+// OwesCatchUp reports whether CatchUp has work left in this region.
+func (f *Feed) OwesCatchUp(ctx context.Context, view *regions.View) (bool, error) {
+	row, err := table.Of[job]{Store: f.store, Table: table.Control}.One(ctx, f.jobKey())
+	if err != nil {
+		return false, err
+	}
+	for shard, list := range f.repairs(view) {
+		_, underWay := row.Value.Shards[shard]
+		if underWay || slices.ContainsFunc(list, func(r regions.Repair) bool { return r.At > row.Value.Begun[shard] }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // sinceFeedBegan is the Since of the repair that follows a region's upgrade.

@@ -30,6 +30,11 @@ type log struct {
 	began stamp.Time
 }
 
+// isForeign reports whether a region's log may still be on its way here. One that came with a copy of the crawl is whole.
+func (f *Feed) isForeign(region string) bool {
+	return region != f.region && regions.Together(region, f.region)
+}
+
 // logs returns the log of each region that may have one. Foreign horizons are worked out as of asOf.
 func (f *Feed) logs(ctx context.Context, asOf stamp.Time) ([]log, error) {
 	view, err := f.control.View(ctx)
@@ -47,7 +52,7 @@ func (f *Feed) logs(ctx context.Context, asOf stamp.Time) ([]log, error) {
 	slices.Sort(names)
 	var logs []log
 	for _, region := range slices.Compact(names) {
-		l := log{region: region, foreign: region != f.region, horizon: stamp.Now().Add(-skew), began: began[region]}
+		l := log{region: region, foreign: f.isForeign(region), horizon: stamp.Now().Add(-skew), began: began[region]}
 		if l.foreign {
 			l.horizon = stamp.Earliest(asOf.Add(-replicationTime), view.ReplicatedUntil(region))
 		}

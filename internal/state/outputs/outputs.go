@@ -93,16 +93,21 @@ func (s *Store) enroll(ctx context.Context, o *crawl.Output) error {
 		if row.Value.Positions == nil {
 			row.Value.Positions = map[string]*Position{}
 		}
-		now := stamp.Now()
-		for _, shard := range s.crawl.Shards {
-			if name := ShardName(shard.Geo, shard.Pool); row.Value.Positions[name] == nil {
-				row.Value.Positions[name] = &Position{Cursor: s.feed.FromNow(), Start: now, Destination: destination(o)}
-				write = true
-			}
-		}
-		return write, nil
+		return s.start(o, row.Value.Positions), nil
 	})
 	return err
+}
+
+// start gives each shard that has no position one at the present, and reports whether there were any.
+func (s *Store) start(o *crawl.Output, positions map[string]*Position) (started bool) {
+	now := stamp.Now()
+	for _, shard := range s.crawl.Shards {
+		if name := ShardName(shard.Geo, shard.Pool); positions[name] == nil {
+			positions[name] = &Position{Cursor: s.feed.FromNow(), Start: now, Destination: destination(o)}
+			started = true
+		}
+	}
+	return started
 }
 
 // everyRegion returns each region's item for an output.

@@ -1,7 +1,11 @@
 package records
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"maps"
+	"slices"
 
 	"trawl/internal/port/table"
 	"trawl/internal/state/content"
@@ -31,4 +35,20 @@ func (s *Store) ContentOnlyOf(ctx context.Context, picked func(geo, pool string)
 		delete(theirs, hash)
 	}
 	return theirs, nil
+}
+
+// ReplaceBlobs returns the body of a stored version, with each field that may name a blob passed through replace.
+func ReplaceBlobs(it table.Item, replace func(json.RawMessage) json.RawMessage) ([]byte, error) {
+	if !bytes.Contains(it.Body, []byte(content.Prefix)) {
+		return it.Body, nil
+	}
+	row, err := table.Decode[record](it)
+	if err != nil {
+		return nil, err
+	}
+	// The order is fixed, so that replace sees the same values in the same order each time.
+	for _, field := range slices.Sorted(maps.Keys(row.Value.Fields)) {
+		row.Value.Fields[field] = replace(row.Value.Fields[field])
+	}
+	return table.Marshal(&row.Value)
 }

@@ -18,6 +18,10 @@ import (
 // Local is the region of a laptop, which owns every shard.
 const Local = "local"
 
+// Together reports whether two regions' items can reach each other by replication. A laptop's
+// and a deployment's meet only in a crawl that was copied, where one of the two writes no more.
+func Together(a, b string) bool { return (a == Local) == (b == Local) }
+
 const (
 	// MaxLag is the longest replication lag under which the promises hold.
 	MaxLag = 30 * time.Second
@@ -121,7 +125,9 @@ func (v *View) add(it table.Item) (err error) {
 	case "pause":
 		var p pause
 		p, err = value[pause](it)
-		v.Paused = p.Paused
+		v.Paused, v.pauseToken = p.Paused, it.Token
+	case "copy":
+		v.Arriving, err = value[Arrival](it)
 	case "delete":
 		v.deletion, err = value[deletion](it)
 	case "repair":

@@ -1,6 +1,7 @@
 package regions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -52,8 +53,11 @@ func (v *View) isDeleting(s *crawl.Shard) bool {
 	return slices.Contains(v.deletion.Shards, ShardName{Geo: s.Geo, Pool: s.Pool})
 }
 
-// CheckWhole returns an error, with the way out, if a delete has begun and not ended.
-func (v *View) CheckWhole() error {
+// CheckWhole returns an error, with the way out, if a delete or a copy has begun and not ended.
+func (v *View) CheckWhole() error { return cmp.Or(v.CheckDeletion(), v.CheckArrival()) }
+
+// CheckDeletion is the part of CheckWhole that is about a delete.
+func (v *View) CheckDeletion() error {
 	if len(v.deletion.Shards) == 0 {
 		return nil
 	}

@@ -17,11 +17,14 @@ type View struct {
 	Paused       bool
 	Heartbeats   map[string]Heartbeat
 	Shifts       Shifts
+	// Arriving is the zero value unless a copy into this state has begun and not ended.
+	Arriving Arrival
 
-	owners    map[string]owner
-	requested repairs
-	deletion  deletion
-	read      stamp.Time
+	pauseToken string
+	owners     map[string]owner
+	requested  repairs
+	deletion   deletion
+	read       stamp.Time
 }
 
 type owner struct {
@@ -90,6 +93,9 @@ func (v *View) Upgraded(c *crawl.Crawl) stamp.Time {
 func (v *View) Barred(s *crawl.Shard) string {
 	if v.isDeleting(s) {
 		return "it is half deleted"
+	}
+	if v.Arriving.From != "" {
+		return "it is half copied"
 	}
 	if v.Region == Local {
 		return ""

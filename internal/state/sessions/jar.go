@@ -77,6 +77,10 @@ type regionKey struct {
 	Key []byte `json:"key"`
 }
 
+func (s *Store) keyItem() table.Key {
+	return table.Key{PK: table.Join(s.crawl.Name, "$key"), SK: s.region}
+}
+
 // derive makes a key for one purpose from the region's, which the first caller creates.
 func (s *Store) derive(ctx context.Context, purpose ...string) ([]byte, error) {
 	s.mu.Lock()
@@ -84,7 +88,7 @@ func (s *Store) derive(ctx context.Context, purpose ...string) ([]byte, error) {
 	s.mu.Unlock()
 	if key == nil {
 		keys := table.Of[regionKey]{Store: s.tables, Table: table.Control}
-		row, err := keys.Update(ctx, table.Key{PK: table.Join(s.crawl.Name, "$key"), SK: s.region}, func(row *table.Row[regionKey]) (bool, error) {
+		row, err := keys.Update(ctx, s.keyItem(), func(row *table.Row[regionKey]) (bool, error) {
 			if row.Exists() {
 				return false, nil
 			}
