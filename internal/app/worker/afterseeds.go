@@ -23,7 +23,7 @@ func (w *Worker) afterSeeds(ctx context.Context, round claim.Round, ending Endin
 	case err == nil:
 		w.options.AfterSeeds, w.recheck = nil, 0
 	case ctx.Err() != nil:
-		return Interrupted, nil
+		return Interrupted, nil //nolint:nilerr // The error only says that the run was told to stop.
 	case errors.Is(err, budget.ErrSpent) && !w.options.Watch:
 		return Spent, nil
 	}

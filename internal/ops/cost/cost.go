@@ -79,7 +79,7 @@ func Of(in Input) (*Estimate, error) {
 		Crawl: in.Crawl.Name, Regions: in.Regions, Replicas: in.Replicas, Prices: bill.PricesRegion + ", " + bill.PricesAsOf,
 		Counted: m.counts, Page: m.page, Month: m.month, Assumptions: m.assumptions(),
 	}
-	for _, line := range in.Tariff.Lines(m.work()) {
+	for _, line := range in.Lines(m.work()) {
 		perMillion := 0.0
 		if m.month.Pages > 0 {
 			perMillion = line.Dollars / m.month.Pages * 1e6

@@ -91,7 +91,7 @@ func (m *model) heedDollars() {
 		return
 	}
 	stored := m.in.Storage(m.tableBytes())
-	wanted := bill.Total(m.in.Tariff.Lines(m.work())) - stored
+	wanted := bill.Total(m.in.Lines(m.work())) - stored
 	if funds := max(0, limit-bill.Total(m.in.Idle())); wanted > funds {
 		m.month.capBy(CapDollars)
 		for _, figure := range []*float64{&m.month.Pages, &m.month.FetchSeconds, &m.month.ClaimSeconds, &m.month.hours} {

@@ -82,7 +82,8 @@ func (p *packed) UnmarshalText(text []byte) (err error) {
 		return err
 	}
 	var r row
-	for rest, ok := *p, true; len(rest) > 0; {
+	for rest := *p; len(rest) > 0; {
+		var ok bool
 		rest, ok = r.advance(rest)
 		if !ok {
 			return errors.New("its visits are cut short")

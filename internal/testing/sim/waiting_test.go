@@ -36,7 +36,10 @@ func (w *world) requestsByHost(delay func(host string) time.Duration) map[string
 func TestLanesThatStartApartComeToShareOneInvocation(t *testing.T) {
 	inWorld(t, func(w *world, r *region) {
 		delay := func(host string) time.Duration {
-			return map[string]time.Duration{"h4.test": 6}[host]*time.Second + time.Second
+			if host == "h4.test" {
+				return 7 * time.Second
+			}
+			return time.Second
 		}
 		began := time.Now()
 		w.script = func(request download.Request) (*download.Response, error) {

@@ -88,10 +88,10 @@ func (s *Store) call(ctx context.Context, script *goredis.Script, name table.Nam
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.seen.Generation == "":
+	switch s.seen.Generation {
+	case "":
 		s.seen = now
-	case s.seen.Generation == now.Generation:
+	case now.Generation:
 		s.seen.Writes = max(s.seen.Writes, now.Writes)
 	}
 	return results, nil

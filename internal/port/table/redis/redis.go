@@ -86,7 +86,7 @@ func Open(ctx context.Context, config *Config, name string) (*Store, error) {
 	client := goredis.NewClient(&options)
 	s := &Store{config: config, client: client, prefix: "trawl:{" + name + "}:", scripts: newScripts()}
 	err := client.Ping(ctx).Err()
-	if err == nil && client.ClusterSlots(ctx).Err() == nil {
+	if err == nil && client.ClusterInfo(ctx).Err() == nil {
 		_ = client.Close()
 		s.client = config.clusterClient()
 	}
