@@ -56,7 +56,7 @@ func readProgress(_ context.Context, r *request, _ *content) (*content, error) {
 		v.Rate = figure(perMinute)
 	}
 	if !r.NoWorker && !r.status.Paused && (perMinute > 0 || pages.InFlight > 0) {
-		v.Left = timeLeft(r.status, perMinute)
+		v.Left = timeLeft(r.status, pace(r.samples, r.at))
 	}
 	v.Charts = []barChart{recentChart(r.samples, r.at), hourlyChart(r.counters, r.at), spendChart(r.counters, v.Spend.Limit, r.at)}
 	for i, shard := range r.status.Shards {
@@ -76,7 +76,7 @@ func readProgress(_ context.Context, r *request, _ *content) (*content, error) {
 	return &content{title: "Progress", data: v}, nil
 }
 
-// timeLeft goes by the pace of the last minute, and by the host that politeness keeps longest. It makes no
+// timeLeft goes by the recent pace, and by the host that politeness keeps longest. It makes no
 // guess about the last few pages: they are mostly retries, which wait for their time whatever the pace.
 func timeLeft(s *report.Status, perMinute float64) string {
 	var left time.Duration

@@ -95,3 +95,16 @@ func TestTimeLeftIsNoLessThanPolitenessTakesAndIsNotGuessedForStragglers(t *test
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestPaceLeavesOutTheTimeBeforeTheRun(t *testing.T) {
+	var samples []sample
+	const began = 100
+	want := map[int]float64{began + 4: 0, began + 20: 300, began + 200: 300}
+	for second := 0; second <= began+200; second += 2 {
+		at := noon.Add(time.Duration(second) * time.Second)
+		samples = withSample(samples, sample{at: at, busy: second > began, finished: int64(max(0, second-began) / 4 * 20)})
+		if perMinute, checked := want[second]; checked && pace(samples, at) != perMinute {
+			t.Errorf("%d s into the run, the pace is %v, want %v", second-began, pace(samples, at), perMinute)
+		}
+	}
+}

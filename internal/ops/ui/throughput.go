@@ -7,8 +7,12 @@ import (
 	"trawl/internal/port/stamp"
 )
 
-// recentSpan is the most that the chart of recent throughput covers.
-const recentSpan = 30 * time.Minute
+const (
+	// recentSpan is the most that the chart of recent throughput covers.
+	recentSpan = 30 * time.Minute
+	// paceSpan is the least work that a pace is taken from, since pages are stored several seconds' worth at a time.
+	paceSpan = 15 * time.Second
+)
 
 // sample is how far the crawl had come at one reading.
 type sample struct {
@@ -22,11 +26,13 @@ type sample struct {
 	unreported int64
 	// pages counts first visits and revisits since the first sample, each once.
 	pages int64
+	// busy is set if a worker held any page.
+	busy bool
 }
 
 func (s *snapshot) sample() sample {
 	now := sample{at: s.at, finished: int64(s.status.Pages.Done + s.status.Pages.Failed), due: int64(s.status.Pages.Revisits())}
-	now.unreported = now.finished
+	now.unreported, now.busy = now.finished, s.status.Pages.InFlight > 0
 	for _, c := range s.counters {
 		now.unreported = max(0, now.unreported-c.Pages)
 		if c.Day == s.at.Day() {
@@ -73,4 +79,20 @@ func rate(samples []sample, from, to stamp.Time) float64 {
 		return 0
 	}
 	return pages / millis * float64(time.Minute.Milliseconds())
+}
+
+// pace is the pages a minute since the crawl last stood still, over the last minute at most. It is zero while that is too short to tell.
+func pace(samples []sample, now stamp.Time) float64 {
+	from := now
+	for i := len(samples) - 1; i > 0 && from > now.Add(-time.Minute); i-- {
+		a, b := samples[i-1], samples[i]
+		if !a.busy && !b.busy && a.pages == b.pages {
+			break
+		}
+		from = a.at
+	}
+	if now.Sub(from) < paceSpan {
+		return 0
+	}
+	return rate(samples, max(from, now.Add(-time.Minute)), now)
 }
