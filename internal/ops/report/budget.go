@@ -27,6 +27,8 @@ type Budget struct {
 	// DollarsToday is the day's modelled bill so far, with the whole day's fixed cost. DollarsPerDay is left out when nothing limits it.
 	DollarsToday  float64  `json:"dollars_today"`
 	DollarsPerDay *float64 `json:"dollars_per_day,omitempty"`
+	// Spent is the key of the budget for which pages wait, or empty.
+	Spent string `json:"-"`
 }
 
 func readBudget(ctx context.Context, p *state.State, now stamp.Time) (Budget, error) {

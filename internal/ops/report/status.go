@@ -152,6 +152,7 @@ func Read(ctx context.Context, p *state.State, options Options) (*Status, error)
 	s.Health = health(p, s, view, &r)
 	s.HostCount, s.Hosts = len(r.hosts), append([]Host{}, r.hosts[:min(len(r.hosts), options.Hosts)]...)
 	s.Budget, err = readBudget(ctx, p, r.now)
+	s.Budget.Spent = r.spentKey
 	if err != nil || !options.Detail {
 		return s, err
 	}

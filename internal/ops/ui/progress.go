@@ -9,6 +9,8 @@ import (
 
 	"trawl/internal/ops/report"
 	"trawl/internal/port/stamp"
+	"trawl/internal/state/bill"
+	"trawl/internal/state/budget"
 	"trawl/internal/state/regions"
 )
 
@@ -20,10 +22,12 @@ type progressView struct {
 	// Rate is the pages of the last minute, and Left how long the rest will take.
 	Rate, Left string
 	Spend      spend
-	Charts     []barChart
-	Owners     []shardLine
-	Regions    []regionLine
-	CSV        string
+	// Bill is nil without a budget in dollars.
+	Bill    *dayBill
+	Charts  []barChart
+	Owners  []shardLine
+	Regions []regionLine
+	CSV     string
 }
 
 type spend struct {
@@ -31,6 +35,13 @@ type spend struct {
 	Limit int64
 	Share float64
 	Tone  string
+}
+
+// dayBill is today's modelled bill against its budget.
+type dayBill struct {
+	Today, Limit string
+	Share        float64
+	Tone         string
 }
 
 type shardLine struct {
@@ -49,7 +60,7 @@ type regionLine struct {
 
 func readProgress(_ context.Context, r *request, _ *content) (*content, error) {
 	pages := r.status.Pages
-	v := &progressView{Status: r.status, Rate: "–", Spend: newSpend(r.snapshot), CSV: r.link().csv()}
+	v := &progressView{Status: r.status, Rate: "–", Spend: newSpend(r.snapshot), Bill: newDayBill(r.snapshot), CSV: r.link().csv()}
 	v.Share = max(0, float64(pages.Known()-pages.ToGo())/float64(max(1, pages.Known())))
 	perMinute := rate(r.samples, r.at.Add(-time.Minute), r.at)
 	if len(r.samples) > 1 {
@@ -98,10 +109,22 @@ func newSpend(snap *snapshot) spend {
 	if s.Limit > 0 {
 		s.Share = float64(snap.status.Budget.WritesToday) / float64(s.Limit)
 	}
-	if s.Share >= nearlySpent || s.Limit > 0 && snap.status.Health.Count(report.BudgetSpent) > 0 {
+	if s.Share >= nearlySpent || snap.status.Budget.Spent == budget.WritesKey {
 		s.Tone = bad
 	}
 	return s
+}
+
+func newDayBill(snap *snapshot) *dayBill {
+	b := snap.status.Budget
+	if b.DollarsPerDay == nil {
+		return nil
+	}
+	d := &dayBill{Today: bill.Dollars(b.DollarsToday), Limit: bill.Dollars(*b.DollarsPerDay), Share: b.DollarsToday / *b.DollarsPerDay}
+	if d.Share >= nearlySpent || b.Spent == budget.DollarsKey {
+		d.Tone = bad
+	}
+	return d
 }
 
 func heartbeat(region string, last, now stamp.Time) note {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -107,4 +108,19 @@ func TestPaceLeavesOutTheTimeBeforeTheRun(t *testing.T) {
 			t.Errorf("%d s into the run, the pace is %v, want %v", second-began, pace(samples, at), perMinute)
 		}
 	}
+}
+
+func TestBudgetInDollarsIsShownAndIsTheOneMarkedSpent(t *testing.T) {
+	f := newFixture(t, oneGeo, "", "writes_per_day: 50000", "writes_per_day: 50000, dollars_per_day: 0.216")
+	f.run(func(string, string) (int, string) { return http.StatusOK, shopPage + links(1000) })
+	page := f.page("/progress")
+	page.wantText("#verdict", "budget-spent")
+	page.wantText("#dollars.bad", "of $0.216")
+	page.wantCount(".tiles > .bad", 1)
+
+	f.edit(oneGeo, "", "writes_per_day: 50000", "dollars_per_day: 5")
+	page = f.page("/progress")
+	page.wantText(".tiles", "limited by the dollars")
+	page.wantText("#dollars", "of $5.00")
+	page.wantCount(".tiles > .bad", 0)
 }
