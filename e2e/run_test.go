@@ -140,6 +140,18 @@ func TestInterruptStoresWhatWasFetched(t *testing.T) {
 	equal(t, "downloads", len(s.targets()), 120)
 }
 
+func TestInterruptCountsTheRevisitsThatWait(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.tree(120)
+	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p.run()
+	s.forget()
+	p.crawl("seeds: [%s/p/0]\nrevisit: 1ms\npoliteness: {rate: 5}", s.URL)
+	// At that period, the pages that the run has revisited are due again too.
+	p.startUntil(s, 3).signal(os.Interrupt).exits(130).says("interrupted: 120 pages wait")
+}
+
 // hang answers only when its caller has gone.
 func hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 

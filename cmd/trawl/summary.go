@@ -42,11 +42,11 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 	}
 	switch s.ending {
 	case worker.Interrupted:
-		return &exitError{exitInterrupted, fmt.Sprintf("interrupted: %s. Run again to resume.", waiting(waits))}
+		return &exitError{exitInterrupted, fmt.Sprintf("interrupted: %s. Run again to resume.", waiting(pages.ToGo()))}
 	case worker.Spent:
-		return &exitError{exitBudget, s.budgetMessage(ctx, waits+pages.Overdue)}
+		return &exitError{exitBudget, s.budgetMessage(ctx, pages.ToGo())}
 	case worker.Paused:
-		a.say("paused: %s. `trawl resume %s` lets it go on.", waiting(waits), s.state.Crawl.Path)
+		a.say("paused: %s. `trawl resume %s` lets it go on.", waiting(pages.ToGo()), s.state.Crawl.Path)
 		return nil
 	}
 	troubled := a.sayWaits(s)
