@@ -34,6 +34,16 @@ func TestLocalRunStopsAtTheBudgetInDollars(t *testing.T) {
 	p.wantTree(s, pages, 1)
 }
 
+func TestCostPricesACrawlThatIsQueuedAgain(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.tree(5)
+	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p.run()
+	p.do("recrawl").exits(0)
+	p.do("cost").exits(0).prints("5 pages (0 answered 304)", "5 known pages")
+}
+
 func TestCheckAllowsForQuietRevisitsAndAdaptivePeriods(t *testing.T) {
 	t.Parallel()
 	// One page makes 1,440 revisits a day.

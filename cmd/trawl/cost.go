@@ -52,7 +52,7 @@ func (a *cli) printCost(e *cost.Estimate) error {
 	out, pages := newSheet(a.stdout), float64(e.Counted.Pages)
 	out.section(e.Crawl)
 	out.row("", "regions", strings.Join(e.Regions, ", ")+", with "+plural(e.Replicas, "replica"))
-	out.row("", "counted", fmt.Sprintf("%s (%s unchanged), at %.2f write units and %.2f read units each",
+	out.row("", "counted", fmt.Sprintf("%s (%s answered 304), at %.2f write units and %.2f read units each",
 		plural(e.Counted.Pages, "page"), count(e.Counted.Unchanged), e.Counted.Writes/pages, e.Counted.Reads/pages))
 	if e.Page.Basis != cost.AllPages {
 		out.row("", "a revisit", fmt.Sprintf("%.2f write units and %.2f read units", e.Page.Writes, e.Page.Reads))

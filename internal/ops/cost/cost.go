@@ -70,7 +70,7 @@ func Of(in Input) (*Estimate, error) {
 	for _, lane := range in.Lanes {
 		m.known, m.finished = m.known+float64(lane.Finished+lane.Pending), m.finished+float64(lane.Finished)
 	}
-	if m.counts.Pages == 0 || m.finished == 0 {
+	if m.counts.Pages == 0 || m.known == 0 {
 		return nil, ErrNoCounts
 	}
 	m.page = m.typicalPage()

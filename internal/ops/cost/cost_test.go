@@ -185,6 +185,13 @@ func TestNothingCountedIsRefused(t *testing.T) {
 	}
 }
 
+func TestRecrawlLeavesTheBillAsItWas(t *testing.T) {
+	before, queued := onePass(), onePass()
+	before.Counters[0].FetchMillis, queued.Counters[0].FetchMillis = 150_000_000, 150_000_000
+	queued.Lanes[0].Finished, queued.Lanes[0].Pending = 0, 1_000_000
+	near(t, "the month", estimate(t, queued).PerMonth, estimate(t, before).PerMonth)
+}
+
 // revisited adds a day of 100,000 revisits, of which a tenth replaced a record.
 func revisited() Input {
 	in := onePass()

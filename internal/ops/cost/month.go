@@ -127,11 +127,16 @@ func (m *model) asked() []float64 {
 
 // slack returns how many seconds the average page took beyond its polite wait.
 func (m *model) slack() float64 {
-	var waited float64
+	var wait float64
 	for _, lane := range m.in.Lanes {
-		waited += float64(lane.Finished) * lane.Delay.Seconds()
+		// A recrawl leaves no page finished, and those that it has queued are the ones that were counted.
+		share := float64(lane.Pending) / m.known
+		if m.finished > 0 {
+			share = float64(lane.Finished) / m.finished
+		}
+		wait += share * lane.Delay.Seconds()
 	}
-	return max(0, m.perPage(float64(m.counts.FetchMillis))/1000-waited/m.finished)
+	return max(0, m.perPage(float64(m.counts.FetchMillis))/1000-wait)
 }
 
 func (m *model) fetchSlots() int {
