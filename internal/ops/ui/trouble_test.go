@@ -9,6 +9,9 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+
+	"trawl/internal/state/frontier"
+	"trawl/internal/web/weburl"
 )
 
 // inThePast runs a crawl on a test's clock, so that its waits take no time. That clock starts in the year 2000.
@@ -151,6 +154,17 @@ func TestToGoFallsAsRevisitsAreMade(t *testing.T) {
 	b.await(`parseInt(document.querySelector("#left").innerText.match(/^about (\d+) min$/)[1]) >= 4`, "true")
 	b.shows("#handed-out", "handed to workers, to be fetched in turn")
 	b.await(`document.body.innerText.includes("in flight")`, "false")
+}
+
+func TestDuePageThatIsQueuedAgainIsToGoOnce(t *testing.T) {
+	f := newFixture(t)
+	edits := []string{oneGeo, "", "retries:", "revisit: 1h\nretries:"}
+	f.inThePast(func(url, _ string) (int, string) { return http.StatusOK, url + links(9) }, edits...)
+	f.edit(edits...)
+	f.page("/").wantText("#counts", "10 pages · 10 to go")
+	_, err := f.Shards[0].Recrawl(t.Context(), func(*frontier.Page, weburl.URL) bool { return true })
+	f.must(err)
+	f.page("/").wantText("#counts", "10 pages · 10 to go")
 }
 
 func TestMissedExpectReadsAsWhatItIs(t *testing.T) {
