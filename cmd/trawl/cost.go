@@ -71,7 +71,7 @@ func (a *cli) printCost(e *cost.Estimate) error {
 	out.section("Cost")
 	amounts := func(perMillion, perMonth string) string { return fmt.Sprintf("%15s  %10s", perMillion, perMonth) }
 	out.row("", "", "", amounts("a million pages", "a month"), "")
-	for _, line := range e.Lines {
+	for _, line := range e.ByService() {
 		perMillion := ""
 		if line.PerMillionPages != nil {
 			perMillion = money(*line.PerMillionPages)

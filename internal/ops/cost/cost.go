@@ -5,6 +5,7 @@ package cost
 
 import (
 	"errors"
+	"slices"
 
 	"trawl/internal/ops/report"
 	"trawl/internal/state/bill"
@@ -85,17 +86,28 @@ func Of(in Input) (*Estimate, error) {
 			perMillion = line.Dollars / m.month.Pages * 1e6
 		}
 		e.PerMillionPages += perMillion
-		e.add(line, &perMillion)
+		e.insert(len(e.Lines), line, &perMillion)
 	}
-	for _, line := range in.Idle() {
-		e.add(line, nil)
+	for i, line := range in.Idle() {
+		e.insert(firstIdleLine+i, line, nil)
 	}
 	return e, nil
 }
 
-func (e *Estimate) add(line bill.Line, perMillion *float64) {
-	e.Lines = append(e.Lines, Line{Service: line.Service, Item: line.Item, Basis: line.Basis, PerMillionPages: perMillion, PerMonth: line.Dollars})
+// firstIdleLine is fixed, since programs may read the lines by position.
+const firstIdleLine = 10
+
+func (e *Estimate) insert(at int, line bill.Line, perMillion *float64) {
+	e.Lines = slices.Insert(e.Lines, at, Line{Service: line.Service, Item: line.Item, Basis: line.Basis, PerMillionPages: perMillion, PerMonth: line.Dollars})
 	e.PerMonth += line.Dollars
+}
+
+// ByService returns the lines in the order for people: each service's together.
+func (e *Estimate) ByService() []Line {
+	place := func(line Line) int {
+		return slices.IndexFunc(e.Lines, func(l Line) bool { return l.Service == line.Service })
+	}
+	return slices.SortedStableFunc(slices.Values(e.Lines), func(a, b Line) int { return place(a) - place(b) })
 }
 
 // model holds the figures from which an estimate is worked out.

@@ -59,7 +59,7 @@ func WorkOf(u budget.Usage) Work {
 	}
 }
 
-// Lines prices work.
+// Lines prices work. Programs may read `trawl cost --json` by position, so a new line goes last.
 func (t Tariff) Lines(w Work) []Line {
 	replicas := float64(t.Replicas)
 	storeSeconds := max(w.StoreSeconds, RoundTripSeconds*(storeSteps*w.Batches+w.Writes/StoreParallel))
@@ -74,15 +74,15 @@ func (t Tariff) Lines(w Work) []Line {
 		{"DynamoDB", "writes", Counted, w.Writes * replicas * WriteUnitPrice},
 		{"DynamoDB", "reads", Counted, w.Reads * ReadUnitPrice},
 		{"DynamoDB", "storage and recovery", Modelled, t.Storage(w.TableBytes)},
-		{"DynamoDB", "history", Modelled, t.Storage(w.HistoryBytes)},
 		{"Transfer", "between regions", Modelled, w.Writes * 1024 / gigabyte * (replicas - 1) * transferGBPrice},
-		{"Transfer", "egress to sites", Modelled, w.SentBytes / gigabyte * egressGBPrice},
 		{"Lambda", "claim", Modelled, functionTime(w.ClaimSeconds, t.Memory.Claim)},
 		{"Lambda", "fetch", Modelled, functionTime(w.FetchSeconds, t.Memory.Fetch) + w.Batches*functionCallPrice},
 		{"Lambda", "store", Modelled, functionTime(storeSeconds, t.Memory.Store) + w.Batches*functionCallPrice},
 		{"SQS", "messages", Counted, w.Messages * requestsPerMessage * queueRequestPrice},
 		{"S3", "archive and large results", Modelled, blobs(w)},
 		{"CloudWatch", "logs and metrics", Modelled, w.Batches*logBytes/gigabyte*logGBPrice + metrics*metricMonthPrice*w.Hours/HoursPerMonth},
+		{"DynamoDB", "history", Modelled, t.Storage(w.HistoryBytes)},
+		{"Transfer", "egress to sites", Modelled, w.SentBytes / gigabyte * egressGBPrice},
 	}
 	if len(t.Crawl.Render) > 0 {
 		lines = append(lines, Line{"Transfer", "egress to the browser, for render", Counted, w.BrowserBytes / gigabyte * egressGBPrice})
