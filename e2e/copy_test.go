@@ -291,3 +291,26 @@ func TestCopySaysWhatDynamoDBBills(t *testing.T) {
 	}
 	p.at("--aws").do("copy", "--to", "back", "--dry-run").exits(0).says("read units")
 }
+
+func TestDeletingOneEndOfACopyLeavesTheOtherItsFiles(t *testing.T) {
+	onEachServer(t, func(t *testing.T, server *emulator.Server) {
+		s, pdf := newSite(t), pdfs.Text("The fee is 120.")
+		s.file("/fees.pdf", "application/pdf", pdf)
+		laptop := newProject(t, "seeds: [%s/fees.pdf]\narchive: true\nrecords: [{type: filing, preset: file}]", s.URL)
+		wantWhole := func(p *project) {
+			t.Helper()
+			wantFile(t, p.byPath(s)["/fees.pdf"], pdf, "application/pdf")
+			p.do("reextract").exits(0).says("read 1 page")
+		}
+		laptop.run()
+		laptop.do("pause").exits(0)
+		laptop.do("copy", "--to", server.URL).exits(0)
+		laptop.do("delete", "--yes").exits(0)
+		respelled := laptop.at("--state", strings.Replace(server.URL, "127.0.0.1", "localhost", 1))
+		wantWhole(respelled)
+
+		respelled.do("copy", "--to", ".trawl").exits(0)
+		respelled.do("delete", "--yes").exits(0).says("2 files")
+		wantWhole(laptop)
+	})
+}

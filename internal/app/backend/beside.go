@@ -38,7 +38,7 @@ func (b beside) complete(ctx context.Context, o *Opened, c *crawl.Crawl, access 
 	if err != nil {
 		return err
 	}
-	o.Files, err = b.placeFiles(ctx, c, access, tables, folder)
+	o.Files, err = b.placeFiles(ctx, c, access, tables, folder, !o.InFolder)
 	if err != nil {
 		return err
 	}

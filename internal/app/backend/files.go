@@ -25,6 +25,8 @@ type Files struct {
 	Bucket string `json:"bucket,omitempty"`
 	// Prefix is empty or ends with a slash.
 	Prefix string `json:"prefix,omitempty"`
+	// Default is set if trawl has picked the folder, for a state in a server.
+	Default bool `json:"default,omitempty"`
 	// Chosen is set if --files has ever named the place.
 	Chosen bool `json:"-"`
 }
@@ -43,16 +45,20 @@ func parseFiles(flag string) (Files, error) {
 }
 
 // placeFiles returns the place that --files names, which a writer notes in the state, or else the one that was noted.
-func (b beside) placeFiles(ctx context.Context, c *crawl.Crawl, access Access, tables table.Store, folder string) (Files, error) {
+// Without either it is folder. A server notes that too, since its name comes from an address that can be spelled in other ways.
+func (b beside) placeFiles(ctx context.Context, c *crawl.Crawl, access Access, tables table.Store, folder string, inServer bool) (Files, error) {
 	notes := table.Of[Files]{Store: table.Retrying{Store: tables}, Table: table.Control}
 	row, err := notes.Update(ctx, placeKey(c, "files"), func(row *table.Row[Files]) (bool, error) {
-		row.Value.Chosen = row.Exists()
+		row.Value.Chosen = row.Exists() && !row.Value.Default
 		noted := row.Value
 		if b.files.Chosen {
 			row.Value = b.files
 		}
 		if row.Value.Folder == "" {
 			row.Value.Folder = noted.Folder
+		}
+		if row.Value.Folder == "" && inServer {
+			row.Value.Folder, row.Value.Default = folder, !row.Value.Chosen
 		}
 		return access != Reading && row.Value != noted, nil
 	})

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -70,16 +71,21 @@ func (s server) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opene
 		err = s.checkClock(ctx, tables)
 	}
 	if err == nil {
-		err = s.beside.complete(ctx, o, c, access, s.beside.patient(ctx, tables), DefaultFolder)
+		err = s.beside.complete(ctx, o, c, access, s.beside.patient(ctx, tables), s.ownFolder())
 	}
 	if err != nil {
 		o.Close()
 		return nil, err
 	}
 	if access == Running && !o.Files.Chosen && (c.Archive || c.KeepsFiles()) {
-		s.beside.say(fmt.Sprintf("warning: archives and files go to %s on this machine, where other machines can't read them; --files s3://BUCKET/FOLDER shares them", DefaultFolder))
+		s.beside.say(fmt.Sprintf("warning: archives and files go to %s on this machine, where other machines can't read them; --files s3://BUCKET/FOLDER shares them", o.Files.Folder))
 	}
 	return o, nil
+}
+
+// ownFolder keeps a server's files apart from those of any other state of the crawl, which a delete would take with it.
+func (s server) ownFolder() string {
+	return fmt.Sprintf("%s/server-%.4x", DefaultFolder, sha256.Sum256([]byte(s.dialer.String())))
 }
 
 // tables returns fs.ErrNotExist if a reader finds nothing of the crawl.
