@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -305,4 +306,20 @@ func fetchText(t *testing.T, address string) string {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(response.Body)
 	return string(body)
+}
+
+func TestAnotherFolderForFilesIsRefusedUntilTheyAreMoved(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.tree(3)
+	p := newProject(t, "seeds: [%s/p/0]\narchive: true", s.URL)
+	p.env = append(p.env, "FILES=shared")
+	p.run()
+	p.do("run", "--files", "env:FILES").exits(1).says("has files in .trawl", "archive/test")
+	p.do("reextract").exits(0).says("read 3 pages")
+	if err := errors.Join(os.Mkdir(p.path("shared"), 0o700), os.Rename(p.path(".trawl/archive"), p.path("shared/archive"))); err != nil {
+		t.Fatal(err)
+	}
+	p.do("run", "--files", "env:FILES").exits(0)
+	p.do("reextract").exits(0).says("read 3 pages")
 }

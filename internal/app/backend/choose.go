@@ -76,7 +76,11 @@ func Choose(choice Choice) (Backend, error) {
 func chooseBeside(choice Choice) (b beside, err error) {
 	b.say = choice.Say
 	if choice.Files != "" {
-		b.files, err = parseFiles(choice.Files)
+		var place string
+		place, err = resolve(choice.Files)
+		if err == nil {
+			b.files, err = parseFiles(place)
+		}
 		if err != nil {
 			return b, choice.flagError("files", err)
 		}

@@ -1,19 +1,25 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"trawl/internal/crawl"
+	"trawl/internal/ops/deploy"
 	"trawl/internal/port/awsconf"
 	"trawl/internal/port/blob"
 	"trawl/internal/port/blob/disk"
 	"trawl/internal/port/blob/s3"
 	"trawl/internal/port/table"
+	"trawl/internal/state/content"
 )
 
 const s3Scheme = "s3://"
@@ -60,7 +66,10 @@ func (b beside) placeFiles(ctx context.Context, c *crawl.Crawl, access Access, t
 		if row.Value.Folder == "" && inServer {
 			row.Value.Folder, row.Value.Default = folder, !row.Value.Chosen
 		}
-		return access != Reading && row.Value != noted, nil
+		if access == Reading || row.Value == noted {
+			return false, nil
+		}
+		return true, checkMoved(c, cmp.Or(noted.Folder, folder), b.files.Folder)
 	})
 	if err != nil {
 		return Files{}, err
@@ -69,6 +78,26 @@ func (b beside) placeFiles(ctx context.Context, c *crawl.Crawl, access Access, t
 		row.Value.Folder = folder
 	}
 	return row.Value, nil
+}
+
+// checkMoved refuses a new folder while the crawl's files are still in the old one. Items name them from the folder on, so none would be found.
+func checkMoved(c *crawl.Crawl, from, to string) error {
+	parts := []string{content.Prefix + c.Name, deploy.ArchivePrefix + c.Name}
+	for _, part := range parts {
+		if to != "" && holdsFile(filepath.Join(from, part)) && !holdsFile(filepath.Join(to, part)) {
+			return fmt.Errorf("crawl %s has files in %s, and would not find them in %s: stop its workers, move %s there, and run again",
+				c.Name, from, to, strings.Join(parts, " and "))
+		}
+	}
+	return nil
+}
+
+// holdsFile looks in the folders below too, since a delete leaves some empty ones.
+func holdsFile(folder string) bool {
+	entries, _ := os.ReadDir(folder) // What can't be listed can't be read either.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return !entry.IsDir() || holdsFile(filepath.Join(folder, entry.Name()))
+	})
 }
 
 // fileStore writes to the crawl's place, and reads from wherever a location says.
