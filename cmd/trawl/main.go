@@ -78,7 +78,7 @@ func (a *cli) main(ctx context.Context, args []string) int {
 	case err == nil:
 		return 0
 	case !a.started:
-		a.say("%v\nRun '%s --help' for usage.", err, command.CommandPath())
+		a.say("%s\nRun '%s --help' for usage.", withoutPasswords(err.Error(), args), command.CommandPath())
 		return exitUsage
 	case errors.As(err, &exit):
 		if exit.text != "" {
@@ -97,6 +97,17 @@ func (a *cli) main(ctx context.Context, args []string) int {
 	}
 	a.say("trawl: %v", firstError(err))
 	return exitFailed
+}
+
+// withoutPasswords respells the addresses that the flag parser has quoted from the arguments.
+func withoutPasswords(message string, args []string) string {
+	for _, arg := range args {
+		if _, value, isFlag := strings.Cut(arg, "="); isFlag && strings.HasPrefix(arg, "-") {
+			arg = value
+		}
+		message = strings.ReplaceAll(message, arg, backend.Shown(arg))
+	}
+	return message
 }
 
 // firstError picks one of several errors: they nearly always share a cause.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"trawl/internal/ops/deploy"
@@ -154,9 +155,17 @@ func kindOf(address string) (kind, error) {
 		return kindFolder, errNoKind
 	case isKeywords(address):
 		return kindPostgres, nil
+	case bareAddress.MatchString(address):
+		if _, err := os.Stat(address); err != nil {
+			return kindFolder, errNoKind
+		}
 	}
 	return kindFolder, nil
 }
+
+// bareAddress matches HOST:PORT, perhaps with options after a comma, and USER:PASSWORD@HOST. Taken for a
+// new folder, it would give each worker a crawl of its own, and show its password in every message.
+var bareAddress = regexp.MustCompile(`^([a-zA-Z][\w.-]*|\d+(\.\d+){3}|\[[\da-fA-F:]+\]):\d{4,5}($|[/,?])|^[^/\\]*:[^/\\]*@`)
 
 // isKeywords recognises PostgreSQL's other form of address, such as "host=db user=trawl".
 func isKeywords(address string) bool {
