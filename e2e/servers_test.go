@@ -62,7 +62,7 @@ func TestCommandsWorkOnAServer(t *testing.T) {
 			said.WriteString(r.stdout + r.stderr)
 			return r
 		}
-		do(0, "status").says("has no state in", server.Address)
+		do(0, "status").says("has no state in", server.Address, "trawl run crawl.yaml --state ")
 		do(1, "repair").says("has no state in")
 		do(0, "run")
 		p.wantTree(s, 12, 1)
@@ -71,10 +71,11 @@ func TestCommandsWorkOnAServer(t *testing.T) {
 		do(0, "recrawl", "--match", "/p/3")
 		do(0, "add", s.URL+"/extra")
 		do(0, "pause")
-		do(0, "run").says("paused: 2 pages")
+		do(0, "run").says("paused: 2 pages", "trawl resume crawl.yaml --state ")
 		do(0, "resume")
 		do(0, "repair")
 		do(0, "run").says("1 new, 1 changed")
+		do(0, "run").says("trawl recrawl crawl.yaml --state ")
 		equal(t, "events", len(p.changes()), 14)
 		do(0, "get", s.URL+"/p/3").prints("Changed")
 		do(0, "diff", s.URL+"/p/3").prints("Page 3", "Changed")

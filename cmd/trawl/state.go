@@ -102,7 +102,7 @@ func (a *cli) openExisting(ctx context.Context, c *crawl.Crawl, access backend.A
 }
 
 func (a *cli) noState(c *crawl.Crawl) string {
-	return fmt.Sprintf("crawl %s has no state in %s; start it with `trawl run %s`, or pass --state or --aws", c.Name, a.backend.Traits().Place, c.Path)
+	return fmt.Sprintf("crawl %s has no state in %s; start it with `%s`, or pass --state or --aws", c.Name, a.backend.Traits().Place, a.commandLine("run", c))
 }
 
 // commandLine spells another command for the same crawl and state, as a shell would take it.

@@ -10,6 +10,7 @@ import (
 
 	"trawl/internal/app/backend"
 	"trawl/internal/app/worker"
+	"trawl/internal/crawl"
 	"trawl/internal/ops/report"
 	"trawl/internal/port/table"
 	"trawl/internal/state/bill"
@@ -46,7 +47,7 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 	case worker.Spent:
 		return &exitError{exitBudget, s.budgetMessage(ctx, pages.ToGo())}
 	case worker.Paused:
-		a.say("paused: %s. `trawl resume %s` lets it go on.", waiting(pages.ToGo()), s.state.Crawl.Path)
+		a.say("paused: %s. `%s` lets it go on.", waiting(pages.ToGo()), a.commandLine("resume", s.state.Crawl))
 		return nil
 	}
 	troubled := a.sayWaits(s)
@@ -57,7 +58,7 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 		if !troubled {
 			a.sayFirstFailure(ctx, s.state)
 		}
-		return &exitError{exitFailed, "No page could be fetched. " + s.wayOut(troubled)}
+		return &exitError{exitFailed, "No page could be fetched. " + a.wayOut(s.state.Crawl, troubled)}
 	}
 	if missed := s.Missed(); len(missed) > 0 {
 		for _, f := range missed {
@@ -67,7 +68,7 @@ func (a *cli) conclude(ctx context.Context, s summary) error {
 		return &exitError{exitExpect, "Stored values were kept. `trawl try` shows what a page yields now."}
 	}
 	if s.worker.Observed.Load() == 0 && waits == 0 && pages.Done > 0 && s.Health.OK {
-		a.say("nothing was due. `trawl recrawl %s` queues the pages again.", s.state.Crawl.Path)
+		a.say("nothing was due. `%s` queues the pages again.", a.commandLine("recrawl", s.state.Crawl))
 	}
 	return nil
 }
@@ -92,11 +93,11 @@ func (a *cli) sayFirstFailure(ctx context.Context, s *backend.Opened) {
 	}
 }
 
-func (s *summary) wayOut(troubled bool) string {
+func (a *cli) wayOut(c *crawl.Crawl, troubled bool) string {
 	if troubled {
 		return "Nothing is lost: run again to retry."
 	}
-	return fmt.Sprintf("`trawl why %s URL` says more, and `trawl recrawl %[1]s --failed` tries again.", s.state.Crawl.Path)
+	return fmt.Sprintf("`%s URL` says more, and `%s --failed` tries again.", a.commandLine("why", c), a.commandLine("recrawl", c))
 }
 
 func (s *summary) budgetMessage(ctx context.Context, waits int) string {
