@@ -42,6 +42,8 @@ func (p *project) contents() map[string][]string {
 	for _, command := range []string{"export", "export --history", "export --pages", "changes --json"} {
 		words := strings.Fields(command)
 		text := p.do(words[0], words[1:]...).exits(0).stdout
+		// Whether a record is stale depends on the moment at which it is read.
+		text = strings.ReplaceAll(text, `"state":"stale"`, `"state":"live"`)
 		for line := range strings.Lines(cursorValue.ReplaceAllString(filesFolder.ReplaceAllString(text, `"`), "")) {
 			all[command] = append(all[command], line)
 		}
@@ -67,7 +69,7 @@ func TestACrawlGoesOnInEveryStoreThatItIsCopiedTo(t *testing.T) {
 		archive: true
 		revisit: 200ms
 		budget: {rewrite_unchanged: 30d}
-		records: [{type: item, match: list|quiet, each: li, id: id, fields: {id: b, price: {css: i, type: number}}},
+		records: [{type: item, match: list|quiet, each: li, id: id, fields: {id: b, price: {css: i, type: decimal}}},
 		  {type: doc, match: manual, fields: {text: main}}, {type: filing, match: pdf, preset: file}]
 		outputs: [{name: hook, webhook: '%[2]s'}]`, s.URL, hook.URL).withTables(emulator.Dynalite(t))
 	redis := emulator.StartRedis(t).URL
