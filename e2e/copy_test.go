@@ -316,3 +316,14 @@ func TestDeletingOneEndOfACopyLeavesTheOtherItsFiles(t *testing.T) {
 		wantWhole(laptop)
 	})
 }
+
+func TestADryRunExaminesTheTargetsRedis(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.tree(1)
+	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p.run()
+	p.do("pause").exits(0)
+	p.do("copy", "--dry-run", "--to", emulator.StartRedis(t, "--maxmemory-policy", "allkeys-lru").URL).exits(1).says("may evict")
+	p.do("copy", "--dry-run", "--to", emulator.StartRedis(t, "--save", "").URL).exits(0).says("a restart loses everything")
+}

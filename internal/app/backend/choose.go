@@ -66,7 +66,7 @@ func Choose(choice Choice) (Backend, error) {
 	case kindPostgres:
 		s.dialer, err = newPostgresDialer(address)
 	case kindRedis:
-		s.dialer, err = newRedisDialer(address)
+		s.dialer, err = newRedisDialer(address, choice.Target)
 	}
 	if err != nil {
 		return nil, choice.flagError("state", err)

@@ -139,14 +139,22 @@ func (d postgresDialer) dial(ctx context.Context, o *Opened, _ *crawl.Crawl, acc
 	return tables, nil
 }
 
-type redisDialer struct{ *redis.Config }
+type redisDialer struct {
+	*redis.Config
+	// target is set for the place that a copy will write to.
+	target bool
+}
 
-func newRedisDialer(address string) (dialer, error) {
+func newRedisDialer(address string, target bool) (dialer, error) {
 	config, err := redis.Parse(address)
-	return redisDialer{config}, err
+	return redisDialer{config, target}, err
 }
 
 func (d redisDialer) dial(ctx context.Context, o *Opened, c *crawl.Crawl, access Access, say func(string)) (serverTables, error) {
+	if d.target && access == Reading {
+		// A copy only reads its target at first, and a dry run never does more. Both must hear what a run would.
+		access = Running
+	}
 	tables, err := openRedis(ctx, o, d.Config, c.Name, access, say)
 	if err != nil {
 		return nil, err
