@@ -76,7 +76,7 @@ func TestACursorInAHeaderIsFound(t *testing.T) {
 	}))
 	defer s.Close()
 	_, result := draft(t, s.URL+"/jobs")
-	wantLines(t, result, "{header: X-Next-Cursor, param: cursor, paginate: true}")
+	wantLines(t, result, "{header: 'X-Next-Cursor', param: cursor, paginate: true}")
 }
 
 func TestAnAPIsItemsIDAndFieldsAreFoundWhateverTheirNames(t *testing.T) {
