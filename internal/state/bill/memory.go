@@ -21,8 +21,11 @@ const (
 // A feed over hugeBody is held whole while it is read, beside the other lanes' pages.
 const hugeBody = 100 << 20
 
-// MemoryOf fits the functions to the crawls that they run.
-func MemoryOf(crawls ...*crawl.Crawl) Memory {
+// MemoryOf fits the functions to a deployment whose crawls all run in one region.
+func MemoryOf(crawls ...*crawl.Crawl) Memory { return MemoryInRegion(crawls, crawls) }
+
+// MemoryInRegion fits a region's functions to the crawls that they run, and to the seeds of all that are deployed.
+func MemoryInRegion(crawls, deployed []*crawl.Crawl) Memory {
 	memory := LargeMemory()
 	if areSmall(crawls) {
 		memory.Claim, memory.Fetch = memory.Claim/2, memory.Fetch/2
@@ -30,7 +33,7 @@ func MemoryOf(crawls ...*crawl.Crawl) Memory {
 	if slices.ContainsFunc(crawls, func(c *crawl.Crawl) bool { return c.Limits.BodyBytes > hugeBody }) {
 		memory.Fetch *= 2
 	}
-	seeds := seedMemory(crawls)
+	seeds := seedMemory(deployed)
 	return Memory{Claim: memory.Claim + seeds, Fetch: memory.Fetch + seeds, Store: memory.Store + seeds, Deliver: memory.Deliver + seeds}
 }
 

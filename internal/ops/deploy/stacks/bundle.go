@@ -12,7 +12,7 @@ import (
 
 // bundle fills dir with a folder for each function, which the CDK then zips.
 func bundle(ctx context.Context, p plan, binaries binarySource, dir string) error {
-	for _, f := range functions(p.crawls) {
+	for _, f := range p.functions(p.crawls) {
 		root := filepath.Join(dir, f.name)
 		for _, c := range p.crawls {
 			if err := crawlfile.Bundle(c, filepath.Join(root, deploy.CrawlsDir, c.Name)); err != nil {

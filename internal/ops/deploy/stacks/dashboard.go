@@ -25,7 +25,7 @@ func newDashboard(stack awscdk.Stack, p plan) {
 		graph("Heartbeats", heartbeats(p)),
 	)
 	var tables, functionNames []string
-	for _, f := range functions(p.crawls) {
+	for _, f := range p.functions(p.crawls) {
 		functionNames = append(functionNames, f.name)
 	}
 	for _, name := range table.Names() {

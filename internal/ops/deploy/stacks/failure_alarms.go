@@ -19,7 +19,7 @@ const failingPeriods = 3
 // functionAlarms watch the ways in which Lambda can fail to do a function's work.
 func (r *regionStack) functionAlarms() (alarms []alarm) {
 	throttles := map[string]awscloudwatch.IMetric{}
-	for _, f := range functions(r.plan.crawlsIn(r.region)) {
+	for _, f := range r.plan.functions(r.plan.crawlsIn(r.region)) {
 		name := r.plan.name(f.name)
 		dimensions := map[string]*string{"FunctionName": name}
 		throttles[f.name] = awsMetric("AWS/Lambda", "Throttles", "Sum", dimensions)

@@ -32,9 +32,9 @@ type function struct {
 	trigger     func(*regionStack, awslambda.Function)
 }
 
-// functions lists those that some crawls need.
-func functions(crawls []*crawl.Crawl) []function {
-	memory := bill.MemoryOf(crawls...)
+// functions lists those that some of the plan's crawls need.
+func (p plan) functions(crawls []*crawl.Crawl) []function {
+	memory := bill.MemoryInRegion(crawls, p.crawls)
 	all := []function{
 		{deploy.Claim, memory.Claim, deploy.ClaimTimeout, false, claimEnvironment, claimGrants, triggerEachMinute},
 		{deploy.Fetch, memory.Fetch, deploy.FetchTimeout, true, fetchEnvironment, fetchGrants, triggerFetch},
@@ -103,7 +103,7 @@ func (r *regionStack) addFunctions(dir string) {
 		RuleName: r.plan.name("tick"),
 		Schedule: awsevents.Schedule_Rate(awscdk.Duration_Minutes(jsii.Number(1))),
 	})
-	for _, f := range functions(r.plan.crawlsIn(r.region)) {
+	for _, f := range r.plan.functions(r.plan.crawlsIn(r.region)) {
 		logs := awslogs.NewLogGroup(r.Stack, jsii.String(f.name+"-logs"), &awslogs.LogGroupProps{
 			LogGroupName:  jsii.String(r.plan.logGroup(f.name)),
 			Retention:     awslogs.RetentionDays_ONE_MONTH,

@@ -19,7 +19,7 @@ const maxMemoryMB = 10_240
 
 // largestMemory is the MB of the largest function.
 func (p plan) largestMemory() (mb int) {
-	for _, f := range functions(p.crawls) {
+	for _, f := range p.functions(p.crawls) {
 		mb = max(mb, f.memoryMB)
 	}
 	return mb

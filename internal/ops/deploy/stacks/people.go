@@ -76,7 +76,7 @@ func (w people) reads() []access {
 // addition widens the reads of its service, and so names only the resources that those lack.
 func (w people) operating() []awsiam.PolicyStatement {
 	var logs []string
-	for _, f := range functions(w.plan.crawls) {
+	for _, f := range w.plan.functions(w.plan.crawls) {
 		logs = append(logs, "log-group:"+w.plan.logGroup(f.name)+":*")
 	}
 	return []awsiam.PolicyStatement{
