@@ -149,6 +149,18 @@ func TestLeasesCanBeGivenBackAtTheCeiling(t *testing.T) {
 	}
 }
 
+func TestWhatIsKeptForGivingBackLeasesServesSeveralWorkers(t *testing.T) {
+	store, config := memory.New(), Config{Crawl: "c", Region: "r", Share: 1500}
+	fill(t.Context(), New(store, config))
+	for worker := range 10 {
+		m := New(store, config)
+		if err := put(Closing(t.Context()), m, table.NewID(), 0); err != nil {
+			t.Fatalf("worker %d: %v", worker, err)
+		}
+		fill(t.Context(), m)
+	}
+}
+
 func TestAnOperatorHasASmallAllowanceBeyondTheBudget(t *testing.T) {
 	store := memory.New()
 	fill(t.Context(), New(store, Config{Crawl: "c", Region: "r", Share: 300}))

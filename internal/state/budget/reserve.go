@@ -104,8 +104,11 @@ func (m *Meter) reserve(ctx context.Context, day string, missing int64) error {
 	}
 	room := ceiling - row.Value.Writes
 
+	// Blocks shrink with the room, but only to minBlock, except in the margin for Closing writes, which two such would empty.
+	least := min(minBlock*fee, m.dailyWrites()-row.Value.Writes-need)
+
 	m.mu.Lock()
-	spare := min(max(m.block, m.spent/16), maxBlock, max(room/16, minBlock*fee))
+	spare := min(max(m.block, m.spent/16), maxBlock, max(room/16, least, 0))
 	block := min(need+spare, room)
 	if room < need && need <= m.config.Allowance {
 		block = need
