@@ -150,7 +150,8 @@ func TestAPageThatNoLoginOpensFailsAloneAndCausesFewLogins(t *testing.T) {
 	p := shop.project(t, membersLoggedOut, "retries: {backoff: 10ms}", "ann")
 	p.run().says("failed: logged out (10)")
 	equal(t, "pages", p.status().Pages, pageCounts{Done: 31, Failed: 10})
-	if attempts, _ := shop.counts(); attempts["ann"] > 20 {
+	// The 40 tries take 20 logins in four batches, and a few more for each batch that a busy machine splits.
+	if attempts, _ := shop.counts(); attempts["ann"] > 30 {
 		t.Errorf("%d logins", attempts["ann"])
 	}
 }

@@ -60,7 +60,7 @@ outputs: [{name: hook, type: doc, webhook: '`+site+"/hook'}]", lambdas.Setup{})
 	r.trawl("recrawl")
 	r.awaitDelivery(2)
 	r.finish(2)
-	for path, want := range map[string]string{"/fees.pdf": "-The fee is 120.\n+The fee is 150.", "/manual": "-It costs 120.\n+It costs 150."} {
+	for path, want := range map[string]string{"/fees.pdf": `text: "The fee is 120." → "The fee is 150."`, "/manual": "-It costs 120.\n+It costs 150."} {
 		if diff := string(r.trawl("diff", site+path)); !strings.Contains(diff, want) {
 			t.Errorf("the diff of %s is %.500s", path, diff)
 		}

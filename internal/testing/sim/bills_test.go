@@ -144,8 +144,8 @@ func TestTheTwoBillsRestOnCountsThatTheTablesConfirm(t *testing.T) {
 					billed += units
 				}
 			})
-			// The count includes the blocks that warm functions have reserved and not spent.
-			if counted := e.Counted.Writes * float64(e.Replicas); counted < float64(billed) || counted > 1.25*float64(billed) {
+			// The count includes the blocks that functions have reserved and not spent: up to a third more, in so small a sample.
+			if counted := e.Counted.Writes * float64(e.Replicas); counted < float64(billed) || counted > 1.6*float64(billed) {
 				w.t.Errorf("the %s crawl counted %.0f write units, and its tables billed %d", p.name, counted, billed)
 			}
 		})

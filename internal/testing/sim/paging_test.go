@@ -276,10 +276,10 @@ func TestAChainThatStopsShortOfItsEndSaysWhy(t *testing.T) {
 		"next page not followed":      linking("?page=2", "X-Robots-Tag", "nofollow"),
 		"next page repeats the first": linking("?p=N"),
 		"endless empty pages":         linking("?page=9&p=N"),
-		"repeats the first": {follow: "[{param: ofset, step: 10, while: {header: X-More}}]", serve: func(c *catalogue, _ download.Request) (*download.Response, error) {
+		"repeats the first": {follow: "[{param: ofset, step: 10, while: {header: X-More}, paginate: true}]", serve: func(c *catalogue, _ download.Request) (*download.Response, error) {
 			return replyJSON(c.list(0), "X-More", "true")
 		}},
-		"is the same request": {follow: "[{header: X-Scroll, param: page, while: {header: X-More}}]", serve: func(c *catalogue, request download.Request) (*download.Response, error) {
+		"is the same request": {follow: "[{header: X-Scroll, param: page, while: {header: X-More}, paginate: true}]", serve: func(c *catalogue, request download.Request) (*download.Response, error) {
 			return replyJSON(c.list(pageOffset(request)), "X-More", "true", "X-Scroll", "2")
 		}},
 		"fewer items than step": {follow: "[{param: offset, step: 20, paginate: true}]", serve: func(c *catalogue, request download.Request) (*download.Response, error) {

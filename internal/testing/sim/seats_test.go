@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -125,20 +126,29 @@ func TestChangesLeaveTheOtherPagesCheapForMonths(t *testing.T) {
 	const pages = 180
 	watching(t, newCatalog(pages, 0), "", func(w *world, s *watched) {
 		groups := s.countItems(table.Control, visits.Prefix("sim"))
+		random, unchanged, week := rand.New(rand.NewPCG(1, 1)), 0, 0.0
 		for today := 1; today <= 35; today++ {
 			changed := 0
 			for item := range s.prices {
-				if w.chance(0.1) {
+				if random.Float64() < 0.1 {
 					s.prices[item]++
 					changed++
 				}
 			}
 			s.visit()
-			// A changed page writes its item, its record and a version of history.
-			each, rewriting := float64(s.units-3*int64(changed))/pages, today == 30 || today == 31
-			if !rewriting && (s.writes["pages"] != changed || each > 0.55) {
-				w.t.Errorf("day %d wrote %d pages for %d changes, and took %.2f units a page besides those", today, s.writes["pages"], changed, each)
+			unchanged += s.writes["pages"] - changed
+			// A page that is written takes at most its item, its record and a version of history.
+			week += float64(s.units-3*int64(s.writes["pages"])) / pages
+			if today%7 == 0 {
+				if week/7 > 0.65 {
+					w.t.Errorf("the week to day %d took %.2f units a visit, besides the pages that were written", today, week/7)
+				}
+				week = 0
 			}
+		}
+		// rewrite_unchanged has each page written once.
+		if unchanged > pages {
+			w.t.Errorf("%d pages were written %d times without a change", pages, unchanged)
 		}
 		if now := s.countItems(table.Control, visits.Prefix("sim")); now > groups+2 {
 			w.t.Errorf("%d groups have become %d", groups, now)

@@ -17,10 +17,10 @@ import (
 func TestOptionalSettings(t *testing.T) {
 	crawls := crawlWithOutputs(t, "  - {name: hook, webhook: 'https://hooks.example/'}\n  - {name: lake, files: 's3://lake/prices'}")
 	var seeds strings.Builder
-	for i := range 3000 {
-		fmt.Fprintf(&seeds, "https://shop.example/%d,%s\n", i, strings.Repeat("x", 8000))
+	for i := range 70_000 {
+		fmt.Fprintf(&seeds, "https://shop%d.example/\n", i)
 	}
-	wantError(t, os.WriteFile(filepath.Join(crawls, "urls.csv"), []byte("url,notes\n"+seeds.String()), 0o600))
+	wantError(t, os.WriteFile(filepath.Join(crawls, "urls.csv"), []byte(seeds.String()), 0o600))
 	wantError(t, os.WriteFile(filepath.Join(crawls, "large.yaml"), []byte("name: large\nseeds_file: urls.csv"), 0o600))
 	s := synthesise(t, object{
 		"crawls": crawls, "deployment": "staging", "tags": "team=data, cost-centre=42", "fetchConcurrency": 64, "maxWriteUnits": "none",
@@ -31,7 +31,7 @@ func TestOptionalSettings(t *testing.T) {
 
 	t.Run("nothing keeps the default name", s.testNoDefaultName)
 	t.Run("seeds of another region's crawl add memory", func(t *testing.T) {
-		region.has(1, function, object{"FunctionName": "staging-claim", "MemorySize": 512 + 128})
+		region.has(1, function, object{"FunctionName": "staging-claim", "MemorySize": 256 + 128})
 		region.has(1, function, object{"FunctionName": "staging-deliver", "MemorySize": 1024 + 128})
 	})
 	t.Run("store is sized from fetch", func(t *testing.T) {
