@@ -161,6 +161,19 @@ func TestWhatIsKeptForGivingBackLeasesServesSeveralWorkers(t *testing.T) {
 	}
 }
 
+func TestAWorkerSoonSeesThatAnotherHasSpentTheLastUnits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, config := memory.New(), Config{Crawl: "c", Region: "r", Share: 900}
+		claim := New(store, config)
+		before, _ := claim.Remaining(t.Context())
+		fill(t.Context(), New(store, config))
+		time.Sleep(100 * time.Millisecond)
+		if after, err := claim.Remaining(t.Context()); err != nil || before < 800 || after > 1 {
+			t.Errorf("%d units were left, and then %d: %v", before, after, err)
+		}
+	})
+}
+
 func TestAnOperatorHasASmallAllowanceBeyondTheBudget(t *testing.T) {
 	store := memory.New()
 	fill(t.Context(), New(store, Config{Crawl: "c", Region: "r", Share: 300}))

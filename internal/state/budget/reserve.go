@@ -18,6 +18,9 @@ const (
 	maxBlock = 20_000
 	// staleAfter is how long a reading of the counter is trusted.
 	staleAfter = 2 * time.Second
+	// lastUnits may all be spent by other workers within staleAfter. With no more left, a reading is trusted only
+	// briefly, or claim would go on leasing pages that store has no units for.
+	lastUnits, lastStaleAfter = 1000, 50 * time.Millisecond
 	maxRaces   = 12
 )
 
@@ -182,6 +185,9 @@ func (m *Meter) read(ctx context.Context, day string) (*table.Row[Counter], erro
 func (m *Meter) refresh(ctx context.Context) error {
 	m.mu.Lock()
 	day, fresh := m.roll(), m.fresh()
+	if room := m.dailyWrites() - m.counter; room > 0 && room <= lastUnits {
+		fresh = stamp.Now() < m.seenAt.Add(lastStaleAfter)
+	}
 	m.mu.Unlock()
 	if fresh {
 		return nil
