@@ -98,7 +98,8 @@ func (p pricedCrawl) count(w *world, home *region) cost.Input {
 			}
 		}
 		w.sleep(day)
-		if visits, want := countAsked(w.takeAsked(), productPrefix), hosts*shop.pages*len(w.crawl.Shards); visits != want {
+		// A page that has changed on the day of its check can take a second request, which tests its old validators.
+		if visits, want := countAsked(w.takeAsked(), productPrefix), hosts*shop.pages*len(w.crawl.Shards); visits < want || visits > want+want/20 {
 			w.t.Fatalf("day %d had %d visits for %d pages", today, visits, want)
 		}
 	}
