@@ -90,14 +90,29 @@ func (b *batch) read(ctx context.Context, from *backlog, want int) error {
 // next chunk, and in time hold a few pages of each of many groups.
 func (b *batch) pick(from *backlog, want int) (chunks []*table.Row[chunk]) {
 	whole := from.queue == queueRevisit && b.shard.crawl.RewriteUnchanged > 0
+	room := b.room()
+	if whole && len(b.draft.Tasks) == 0 {
+		// The first few show how large the host's tasks are.
+		want = min(want, sampleTasks)
+	}
 	for size := 0; len(from.unread) > 0 && size < max(1, want); from.unread = from.unread[1:] {
 		entries := len(from.unread[0].Value.Entries)
-		if whole && (from.began || size > 0) && len(b.draft.Tasks)+size+entries > b.limit {
+		if whole && (from.began || size > 0) && size+entries > room {
 			continue
 		}
 		chunks, size = append(chunks, from.unread[0]), size+entries
 	}
 	return chunks
+}
+
+// room is how many more tasks the batch can take, if they are as large as those that it has.
+// One that is read and then left out is read again by the release, and by the next pop.
+func (b *batch) room() int {
+	tasks := len(b.draft.Tasks)
+	if tasks == 0 {
+		return b.limit
+	}
+	return min(b.limit-tasks, (maxBatchBytes-b.bytes)/(b.bytes/tasks+1))
 }
 
 // heedMaxPages skips sitemaps while there is no room for what they list. Once there is

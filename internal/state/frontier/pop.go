@@ -16,6 +16,8 @@ const (
 	maxBatchBytes = 512 << 10
 	// refBytes is about what each of a page's records adds to that message.
 	refBytes = 96
+	// sampleTasks are read first, where the batch may reach maxBatchBytes before its limit.
+	sampleTasks = 64
 	// maxChunks bounds the chunks that one pop reads from each queue.
 	maxChunks = 128
 )

@@ -208,3 +208,17 @@ func TestAFunctionLeavesTheLinksThatItHasNoTimeForToClaim(t *testing.T) {
 		}
 	})
 }
+
+func TestABatchOfLargeRevisitsReadsLittleThatItCannotTake(t *testing.T) {
+	withRig(t, "revisit: 1h\nbudget: {rewrite_unchanged: 30d}", func(t *testing.T, r *rig) {
+		for i := range 900 {
+			r.admit(requests(fmt.Sprintf("/%03d/%s", i, strings.Repeat("x", 900)))...)
+		}
+		r.finish()
+		time.Sleep(2 * time.Hour)
+		r.table.reads = 0
+		if tasks := len(r.lease(MaxBatch).Tasks); tasks < 300 || tasks > 600 || r.table.reads > tasks+20 {
+			t.Errorf("%d items were read for %d tasks", r.table.reads, tasks)
+		}
+	})
+}

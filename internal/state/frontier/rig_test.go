@@ -21,7 +21,13 @@ const host = "shop.test"
 type hooked struct {
 	*memory.Store
 	before func(table.Write) error
-	writes int
+	// These count items.
+	writes, reads int
+}
+
+func (h *hooked) Get(ctx context.Context, name table.Name, keys []table.Key) ([]table.Item, error) {
+	h.reads += len(keys)
+	return h.Store.Get(ctx, name, keys)
 }
 
 func (h *hooked) Write(ctx context.Context, name table.Name, writes []table.Write) []error {
