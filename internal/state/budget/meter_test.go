@@ -198,3 +198,31 @@ func TestCloseLeavesTheCounterAtWhatWasWritten(t *testing.T) {
 		t.Errorf("usage: %+v", counters)
 	}
 }
+
+// contested loses the race for its next few writes.
+type contested struct {
+	table.Store
+	losses int
+}
+
+func (c *contested) Write(ctx context.Context, name table.Name, writes []table.Write) []error {
+	if c.losses > 0 {
+		c.losses--
+		return table.Refuse(writes, table.ErrConflict)
+	}
+	return c.Store.Write(ctx, name, writes)
+}
+
+func TestBlocksThatRacesEnlargedStartSmallAgainTheNextDay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := &contested{memory.New(), 8}
+		m := New(store, Config{Crawl: "c", Region: "r", Share: 1_000_000})
+		_ = put(t.Context(), m, "a", 0)
+		first := counted(t, store)
+		time.Sleep(24 * time.Hour)
+		_ = put(t.Context(), m, "b", 0)
+		if second := counted(t, store) - first; first < 1000 || second == 0 || second > 2*minBlock {
+			t.Errorf("one write reserved %d units after the races, and %d the next day", first, second)
+		}
+	})
+}

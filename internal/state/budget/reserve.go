@@ -41,7 +41,8 @@ func (m *Meter) ceiling(ctx context.Context) int64 {
 func (m *Meter) roll() string {
 	if day := stamp.Now().Day(); day != m.day {
 		m.day, m.left, m.spent, m.counter, m.seenAt = day, 0, 0, 0, 0
-		m.counted = Usage{}
+		// Blocks that a lost race has enlarged would otherwise only grow, and be reserved and left unspent each day.
+		m.counted, m.block = Usage{}, minBlock*int64(m.config.Replicas)
 	}
 	return m.day
 }
