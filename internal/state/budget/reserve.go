@@ -21,7 +21,7 @@ const (
 	// lastUnits may all be spent by other workers within staleAfter. With no more left, a reading is trusted only
 	// briefly, or claim would go on leasing pages that store has no units for.
 	lastUnits, lastStaleAfter = 1000, 50 * time.Millisecond
-	maxRaces   = 12
+	maxRaces                  = 12
 )
 
 // margin is held back from the share twice: once for reservations that lose a race, which are billed but
