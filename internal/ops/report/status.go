@@ -72,7 +72,10 @@ func (p Pages) Known() int {
 }
 
 // Revisits counts the finished pages that are due again, in flight or not.
-func (p Pages) Revisits() int { return max(p.Overdue, p.revisiting) }
+func (p Pages) Revisits() int {
+	// A recrawl leaves the entry of a page that is now pending, so the entries can outnumber the finished pages.
+	return max(min(p.Overdue, p.Done+p.Failed+p.Skipped), p.revisiting)
+}
 
 // ToGo counts the pages that are to be fetched: new ones, retries and due revisits.
 func (p Pages) ToGo() int { return p.Pending + p.InFlight - p.revisiting + p.Revisits() }
@@ -222,8 +225,8 @@ func (r *reader) shard(ctx context.Context, shard *frontier.Shard) (Shard, error
 		host.Pages.OverdueMore = r.overdueRead > maxOverdueRead
 		if r.Detail && !host.Pages.OverdueMore {
 			host.Pages.Overdue, host.Pages.OverdueMore, err = shard.Overdue(ctx, l, r.now)
-			// A repair may queue a page twice, and a recrawl leaves the entry of a page that is now pending, so the entries can outnumber the finished pages.
-			host.Pages.Overdue = min(host.Pages.Overdue, host.Pages.Done+host.Pages.Failed+host.Pages.Skipped)
+			// After a repair a page may be queued twice, so the entries can outnumber the pages.
+			host.Pages.Overdue = min(host.Pages.Overdue, l.Counts.Pages())
 			if l.Lease != nil && l.Counts[frontier.Pending] <= 0 {
 				// A batch's entries stay queued until it ends, also those that are stored by now.
 				host.Pages.Overdue = max(0, host.Pages.Overdue-l.Lease.Stored)
