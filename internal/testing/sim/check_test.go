@@ -100,10 +100,18 @@ func (w *world) checkOrder(e written) {
 		w.t.Errorf("P1: %s is done before its record is stored", p.url())
 	}
 	for _, link := range p.links {
-		if !has(table.Frontier, shard+"#"+link.host, "url#"+link.path) {
+		if !has(table.Frontier, shard+"#"+link.host, "url#"+link.path) && !e.region.inInbox(shard, link.url()) {
 			w.t.Errorf("P1: %s is done before its link to %s is stored", p.url(), link.url())
 		}
 	}
+}
+
+// inInbox reports whether a store that ran out of time has left a URL for claim to admit.
+func (r *region) inInbox(shard, url string) (found bool) {
+	r.eachItem(func(_ table.Name, it table.Item) {
+		found = found || it.PK == shard && strings.HasPrefix(it.SK, "job#inbox#") && strings.Contains(string(it.Body), `"url":"`+url+`"`)
+	})
+	return found
 }
 
 type storedRecord struct {
