@@ -226,3 +226,17 @@ func TestBlocksThatRacesEnlargedStartSmallAgainTheNextDay(t *testing.T) {
 		}
 	})
 }
+
+// A Lambda environment is frozen with whatever is left of its block.
+func TestIdleWorkersLeaveMostOfASmallBudgetToABusyOne(t *testing.T) {
+	tables, config := memory.New(), Config{Crawl: "c", Region: "r", Share: 140}
+	for range 4 {
+		if err := put(t.Context(), New(tables, config), table.NewID(), 0); err != nil {
+			t.Fatal(err)
+		}
+	}
+	alone := fill(t.Context(), New(memory.New(), config))
+	if n := fill(t.Context(), New(tables, config)); n < alone/2 {
+		t.Errorf("wrote %d beside four idle workers, and %d alone", n, alone)
+	}
+}

@@ -109,7 +109,8 @@ func (m *Meter) reserve(ctx context.Context, day string, missing int64) error {
 	room := ceiling - row.Value.Writes
 
 	// Blocks shrink with the room, but only to minBlock, except in the margin for Closing writes, which two such would empty.
-	least := min(minBlock*fee, m.dailyWrites()-row.Value.Writes-need)
+	// A very small budget has smaller ones throughout, or a few idle workers would hold all of it.
+	least := min(minBlock*fee, m.dailyWrites()/16, m.dailyWrites()-row.Value.Writes-need)
 
 	m.mu.Lock()
 	spare := min(max(m.block, m.spent/16), maxBlock, max(room/16, least, 0))
