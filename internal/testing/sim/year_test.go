@@ -41,6 +41,8 @@ type year struct {
 	// finished counts the pages that were written as done today.
 	finished int
 	months   map[int]*monthCost
+	// sixthPeriod is the revisit period of the sixth month.
+	sixthPeriod time.Duration
 }
 
 type monthCost struct{ requests, writes, stateBytes float64 }
@@ -89,6 +91,14 @@ func (y *year) planDay(today int) {
 	// A crash now and then is no trouble: the crawl must keep its periods through it.
 	y.setFaults(faults{crash: 0.0003, unconfirmed: 0.005, throttle: 0.005, duplicate: 0.02})
 	calm := func(month int) bool { return today > month-20 && today < month+monthDays }
+	if today == sixthMonth {
+		y.sixthPeriod = y.file.period
+	}
+	// Under a daily cron job, quiet revisits cost more at the shorter period, whatever the crawl's age.
+	if calm(lastMonth) && y.file.period != y.sixthPeriod {
+		y.file.period = y.sixthPeriod
+		y.deploy(y.file.String())
+	}
 	if today < 3 || today < y.troubleEnds+3 || calm(sixthMonth) || calm(lastMonth) || !y.chance(0.2) {
 		return
 	}
@@ -122,7 +132,6 @@ func (y *year) edit() {
 	case 0:
 		y.file.maxPages = 40 + y.intN(8)
 	case 1:
-		// The two are alike, so that the months' costs still compare.
 		y.file.period = 2*day - 10*time.Minute - y.file.period
 	case 2:
 		rules[0], rules[1] = rules[1], rules[0]
