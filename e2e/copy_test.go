@@ -133,9 +133,7 @@ func TestCopyKeepsALoginAndTheChangesThatWait(t *testing.T) {
 
 func TestCopyRefusesWhatWouldLoseOrMixState(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(3)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, s := newTreeProject(t, 3)
 	p.do("copy", "--to", "other").exits(1).says("has no state")
 	p.run()
 	p.do("copy", "--to", "other").exits(1).says("not paused", "trawl pause crawl.yaml")
@@ -319,9 +317,7 @@ func TestDeletingOneEndOfACopyLeavesTheOtherItsFiles(t *testing.T) {
 
 func TestADryRunExaminesTheTargetsRedis(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(1)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, _ := newTreeProject(t, 1)
 	p.run()
 	p.do("pause").exits(0)
 	p.do("copy", "--dry-run", "--to", emulator.StartRedis(t, "--maxmemory-policy", "allkeys-lru").URL).exits(1).says("may evict")

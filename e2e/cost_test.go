@@ -36,9 +36,7 @@ func TestLocalRunStopsAtTheBudgetInDollars(t *testing.T) {
 
 func TestCostPricesACrawlThatIsQueuedAgain(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(5)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, _ := newTreeProject(t, 5)
 	p.run()
 	p.do("recrawl").exits(0)
 	p.do("cost").exits(0).prints("5 pages (0 answered 304)", "5 known pages")

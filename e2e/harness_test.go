@@ -72,6 +72,14 @@ func newProject(t *testing.T, format string, args ...any) *project {
 	return p
 }
 
+// newTreeProject starts a site of linked pages, and writes a crawl file that has only its first page as a seed.
+func newTreeProject(t *testing.T, pages int) (*project, *site) {
+	t.Helper()
+	s := newSite(t)
+	s.tree(pages)
+	return newProject(t, "seeds: [%s/p/0]", s.URL), s
+}
+
 // crawl replaces the crawl file. Leading tabs are dropped, so that the text can be
 // indented with the test. Unless it says otherwise the crawl is named "test" and
 // has no rate limit.

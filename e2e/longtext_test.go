@@ -95,9 +95,7 @@ func TestATextTooLongForItsRecordIsReadWholeEverywhere(t *testing.T) {
 
 func TestMarkdownNeedsAFolder(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(3)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, _ := newTreeProject(t, 3)
 	p.run()
 	p.do("export", "--format", "markdown").exits(2).says("-o DIR")
 	p.write("taken", "mine")

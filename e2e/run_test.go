@@ -142,9 +142,7 @@ func TestInterruptStoresWhatWasFetched(t *testing.T) {
 
 func TestInterruptCountsTheRevisitsThatWait(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(120)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, s := newTreeProject(t, 120)
 	p.run()
 	s.forget()
 	p.crawl("seeds: [%s/p/0]\nrevisit: 1ms\npoliteness: {rate: 5}", s.URL)
@@ -178,9 +176,7 @@ func TestSecondRunIsRefusedWhileReadingWorks(t *testing.T) {
 
 func TestFinishedCrawlSendsNoRequest(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(3)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, s := newTreeProject(t, 3)
 	first := p.run("--state", "elsewhere")
 	if first.stdout != "" || strings.Count(first.stderr, "\n") != 1 || strings.ContainsAny(first.stderr, "\r\x1b") {
 		t.Errorf("off a terminal, want one plain line of summary from %s", first)

@@ -75,9 +75,7 @@ func TestMissingTablesOrCredentialsAreNamed(t *testing.T) {
 
 func TestFullDiskStopsTheRunAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(3000)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, s := newTreeProject(t, 3000)
 	for _, blocks := range []string{"0", "400", "2000"} {
 		limited := exec.Command("sh", "-c", `ulimit -f "$1" && exec "$0" run crawl.yaml`, binary, blocks)
 		limited.Dir, limited.Env = p.dir, p.env
@@ -89,9 +87,7 @@ func TestFullDiskStopsTheRunAndLosesNothing(t *testing.T) {
 
 func TestReadOnlyStateCanBeReadButNotRun(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(5)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL)
+	p, s := newTreeProject(t, 5)
 	permit := func(dirs, files fs.FileMode) {
 		err := filepath.WalkDir(filepath.Dir(p.dir), func(path string, entry fs.DirEntry, err error) error {
 			if err != nil {

@@ -101,9 +101,8 @@ func TestLocalRunStopsAtTheBudget(t *testing.T) {
 
 func TestKilledWorkerOnAWSIsRelievedByTheNext(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
-	s.tree(250)
-	p := newProject(t, "seeds: [%s/p/0]", s.URL).onAWS()
+	p, s := newTreeProject(t, 250)
+	p.onAWS()
 	p.startUntil(s, 100).signal(os.Kill)
 	p.run()
 	p.wantTree(s, 250, 1)
