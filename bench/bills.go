@@ -40,8 +40,9 @@ func bills(flags *flag.FlagSet) func(*bench) {
 		both("Write units a revisit", "%.2f", small.Page.Writes, large.Page.Writes)
 		both("Read units a revisit", "%.2f", small.Page.Reads, large.Page.Reads)
 		// Neither crawl has outputs, secrets or render, so their bills have the same lines.
+		largeLines := large.ByService()
 		for i, line := range small.ByService() {
-			both(line.Service+": "+line.Item, "$%.2f", line.PerMonth, large.ByService()[i].PerMonth)
+			both(line.Service+": "+line.Item, "$%.2f", line.PerMonth, largeLines[i].PerMonth)
 		}
 		targets()
 		atMost("The small bill, in dollars", small.PerMonth, 15)

@@ -107,11 +107,9 @@ func (w *world) checkOrder(e written) {
 }
 
 // inInbox reports whether a store that ran out of time has left a URL for claim to admit.
-func (r *region) inInbox(shard, url string) (found bool) {
-	r.eachItem(func(_ table.Name, it table.Item) {
-		found = found || it.PK == shard && strings.HasPrefix(it.SK, "job#inbox#") && strings.Contains(string(it.Body), `"url":"`+url+`"`)
-	})
-	return found
+func (r *region) inInbox(shard, url string) bool {
+	inbox, _ := r.tables.Range(r.world.ctx, table.Frontier, table.Range{PK: shard, Prefix: "job#inbox#"})
+	return slices.ContainsFunc(inbox, func(it table.Item) bool { return strings.Contains(string(it.Body), `"url":"`+url+`"`) })
 }
 
 type storedRecord struct {
