@@ -139,7 +139,7 @@ func (a *cli) writeCopy(ctx context.Context, c *crawl.Crawl, plan *transfer.Plan
 	case place == filesOf(from):
 		a.say("warning: both states keep their files in %s, so `trawl delete` on one takes them from the other too; --to-files gives the target a place of its own", place)
 	case !to.InFolder && to.Region == regions.Local && !to.Files.Chosen:
-		a.say("warning: archives and files go to %s on this machine, where other machines can't read them; --to-files s3://BUCKET/FOLDER shares them", to.Files.Folder)
+		a.say("%s", to.Files.UnsharedWarning("--to-files"))
 	}
 	said := time.Now()
 	err = plan.Run(ctx, placeOf(to), transfer.Options{AllowMissing: o.allowMissing, Say: a.say, Progress: func(items int) {

@@ -37,6 +37,11 @@ type Files struct {
 	Chosen bool `json:"-"`
 }
 
+// UnsharedWarning is for a shared state whose files stay on one machine. flag is the one that names another place.
+func (f Files) UnsharedWarning(flag string) string {
+	return fmt.Sprintf("warning: archives and files go to %s on this machine, where other machines can't read them; %s s3://BUCKET/FOLDER shares them", f.Folder, flag)
+}
+
 var s3Place = regexp.MustCompile(`^s3://([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])((?:/[\w.=-]+)*)/?$`)
 
 func parseFiles(flag string) (Files, error) {
@@ -51,7 +56,8 @@ func parseFiles(flag string) (Files, error) {
 }
 
 // placeFiles returns the place that --files names, which a writer notes in the state, or else the one that was noted.
-// Without either it is folder. A server notes that too, since its name comes from an address that can be spelled in other ways.
+// Without either, the files go to folder. A state in a server notes that default too: the folder is named after the server's
+// address, and another spelling of the address must still find it.
 func (b beside) placeFiles(ctx context.Context, c *crawl.Crawl, access Access, tables table.Store, folder string, inServer bool) (Files, error) {
 	notes := table.Of[Files]{Store: table.Retrying{Store: tables}, Table: table.Control}
 	row, err := notes.Update(ctx, placeKey(c, "files"), func(row *table.Row[Files]) (bool, error) {
@@ -80,7 +86,8 @@ func (b beside) placeFiles(ctx context.Context, c *crawl.Crawl, access Access, t
 	return row.Value, nil
 }
 
-// checkMoved refuses a new folder while the crawl's files are still in the old one. Items name them from the folder on, so none would be found.
+// checkMoved refuses a new folder while the crawl's files are still in the old one. Items hold their paths relative to the folder,
+// so none would be found.
 func checkMoved(c *crawl.Crawl, from, to string) error {
 	parts := []string{content.Prefix + c.Name, deploy.ArchivePrefix + c.Name}
 	for _, part := range parts {

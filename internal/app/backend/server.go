@@ -78,7 +78,7 @@ func (s server) Open(ctx context.Context, c *crawl.Crawl, access Access) (*Opene
 		return nil, err
 	}
 	if access == Running && !o.Files.Chosen && (c.Archive || c.KeepsFiles()) {
-		s.beside.say(fmt.Sprintf("warning: archives and files go to %s on this machine, where other machines can't read them; --files s3://BUCKET/FOLDER shares them", o.Files.Folder))
+		s.beside.say(o.Files.UnsharedWarning("--files"))
 	}
 	return o, nil
 }
