@@ -18,10 +18,11 @@ const (
 	maxBlock = 20_000
 	// staleAfter is how long a reading of the counter is trusted.
 	staleAfter = 2 * time.Second
-	// lastUnits may all be spent by other workers within staleAfter. With no more left, a reading is trusted only
-	// briefly, or claim would go on leasing pages that store has no units for.
-	lastUnits, lastStaleAfter = 1000, 50 * time.Millisecond
-	maxRaces                  = 12
+	// With lastUnits or fewer left, a reading is trusted only for lastStaleAfter. Other workers could spend them
+	// all within staleAfter, and claim would go on leasing pages that store has no units for.
+	lastUnits      = 1000
+	lastStaleAfter = 50 * time.Millisecond
+	maxRaces       = 12
 )
 
 // margin is held back from the share twice: once for reservations that lose a race, which are billed but
@@ -108,12 +109,8 @@ func (m *Meter) reserve(ctx context.Context, day string, missing int64) error {
 	}
 	room := ceiling - row.Value.Writes
 
-	// Blocks shrink with the room, but only to minBlock, except in the margin for Closing writes, which two such would empty.
-	// A very small budget has smaller ones throughout, or a few idle workers would hold all of it.
-	least := min(minBlock*fee, m.dailyWrites()/16, m.dailyWrites()-row.Value.Writes-need)
-
 	m.mu.Lock()
-	spare := min(max(m.block, m.spent/16), maxBlock, max(room/16, least, 0))
+	spare := min(max(m.block, m.spent/16), maxBlock, max(room/16, m.spareFloor(row.Value.Writes+need)))
 	block := min(need+spare, room)
 	if room < need && need <= m.config.Allowance {
 		block = need
@@ -124,6 +121,15 @@ func (m *Meter) reserve(ctx context.Context, day string, missing int64) error {
 		return ErrSpent
 	}
 	return m.post(ctx, row, block)
+}
+
+// spareFloor keeps blocks from shrinking to nothing as the day's units run out, since each block costs a write of
+// the counter. reserved is what the counter will hold without the spare units.
+func (m *Meter) spareFloor(reserved int64) int64 {
+	// An idle worker keeps its block, so a few full ones would hold all of a very small budget.
+	floor := min(minBlock*int64(m.config.Replicas), m.dailyWrites()/16)
+	// The floor stops short of the margin for Closing writes, which has to serve every worker.
+	return max(0, min(floor, m.dailyWrites()-reserved))
 }
 
 // post writes the counter with units and this worker's usage added, and gives the worker those units. The
