@@ -94,7 +94,8 @@ func Of(in Input) (*Estimate, error) {
 	return e, nil
 }
 
-// firstIdleLine is fixed, since programs may read the lines by position.
+// firstIdleLine is where the idle cost begins in `trawl cost --json`. Programs may read the lines by position, so
+// newer lines of work come after the idle ones.
 const firstIdleLine = 10
 
 func (e *Estimate) insert(at int, line bill.Line, perMillion *float64) {

@@ -106,7 +106,7 @@ func (b *batch) pick(from *backlog, want int) (chunks []*table.Row[chunk]) {
 }
 
 // room is how many more tasks the batch can take, if they are as large as those that it has.
-// One that is read and then left out is read again by the release, and by the next pop.
+// Reading more is a waste: a page that is left out is read again when the lease is released, and by the next pop.
 func (b *batch) room() int {
 	tasks := len(b.draft.Tasks)
 	if tasks == 0 {

@@ -16,7 +16,7 @@ const (
 	maxBatchBytes = 512 << 10
 	// refBytes is about what each of a page's records adds to that message.
 	refBytes = 96
-	// sampleTasks are read first, where the batch may reach maxBatchBytes before its limit.
+	// sampleTasks is how many revisits a pop reads first, to learn how many of them fit in maxBatchBytes.
 	sampleTasks = 64
 	// maxChunks bounds the chunks that one pop reads from each queue.
 	maxChunks = 128
